@@ -28,7 +28,7 @@ void dem_close(Dem *dem) {
         Chunk *c = dem->chunks.items + k;
         free(c->pairs.ends.items), free(c->pairs.springs.items), free(c->fresh.items);
         free(c->wall_pairs.ends.items), free(c->wall_pairs.springs.items);
-        free(c->touching.items), free(c->strays.items), free(c->found.items);
+        free(c->halo.items), free(c->touching.items), free(c->strays.items), free(c->found.items);
         free(c->barriers.items), free(c->gathered.items), free(c->nearest.items), free(c->hugs.items);
         free(c->planes.items), free(c->ghosts.items), free(c->ghost_loads.items), free(c->shoves.items);
     }
@@ -189,10 +189,20 @@ static bool return_grains(Context *ctx, Dem *dem, Granules *grains, Touches *tou
     return true;
 }
 
+static void fetch_balls(const Dem *dem, const Chunk *chunk) {
+    const Ball *balls = dem->now.items;
+    const uint32_t *halo = chunk->halo.items;
+    for (uint32_t i = chunk->start, end = i + chunk->count; i < end; i++)
+        fetch(balls + i);
+    for (size_t k = 0, count = chunk->halo.count; k < count; k++)
+        fetch(&balls[halo[k]].place), fetch(&balls[halo[k]].spin);
+}
+
 static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, bool survey) {
     Load loads[CHUNK + 1] = {0};
     Side side = {dem->now.items, loads, chunk->start, chunk->count};
     chunk->strays.count = 0;
+    fetch_balls(dem, chunk);
     if ((survey && !walls_survey_moving(ctx, dem, chunk)) || !walls_press(ctx, dem, chunk, side) ||
         !pairs_press(ctx, dem, dem->law.grains, &chunk->pairs, (Side[]){side, side}, &chunk->touching) ||
         !ARRAY_RESERVE(ctx, &chunk->strays, CHUNK))

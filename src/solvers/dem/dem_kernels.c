@@ -15,27 +15,37 @@ WIDE_INLINE size_t append_bits(uint32_t *list, size_t count, unsigned bits, uint
     return count + counts[bits >> 4];
 }
 
-size_t KERNEL(dem_find)(const DemLaw *law, const Pairs *pairs, const Side sides[2], uint32_t *touching) {
-    const Ball *firsts = sides[0].balls, *seconds = sides[1].balls;
+WIDE_INLINE unsigned touching_bits(const Pair ends[WIDTH], const Ball *firsts, const Ball *seconds, Vec2 period,
+                                   float bridge) {
     const Wide sign = {-1, -1, -1, 1, -1, -1, -1, 1};
-    const Vec2 period = law->period;
-    const float bridge = law->bridge;
-    size_t count = 0;
-    // Read in order, the balls stream in far faster than the pairs would fetch them.
-    for (uint32_t i = 0; i < sides[1].count; i++)
-        __builtin_prefetch(seconds + sides[1].start + i, 0, 2);
-    for (size_t p = 0, total = pairs->ends.count; p < total; p += WIDTH) {
-        const Pair *ends = pairs->ends.items + p; // padded with pairs that exist
 #define ROW(k)                                                                                                         \
     (wide_join(firsts[ends[k].first].place, firsts[ends[(k) + 4].first].place) +                                       \
      wide_join(seconds[ends[k].second].place, seconds[ends[(k) + 4].second].place) * sign)
-        Wide4 apart = wide_transpose(ROW(0), ROW(1), ROW(2), ROW(3));
+    Wide4 apart = wide_transpose(ROW(0), ROW(1), ROW(2), ROW(3));
 #undef ROW
-        Wide3 gap = nearest_image(apart.xyz, period);
-        Wide range = apart.w + bridge;
-        unsigned bits = wide_bits(wide_dot3(gap, gap) < range * range);
-        count = append_bits(touching, count, total - p < WIDTH ? bits & ((1u << (total - p)) - 1) : bits, (uint32_t)p);
+    Wide3 gap = nearest_image(apart.xyz, period);
+    Wide range = apart.w + bridge;
+    return wide_bits(wide_dot3(gap, gap) < range * range);
+}
+
+// Tests are kept apart from the listing, whose stores would hold up their loads.
+size_t KERNEL(dem_find)(const DemLaw *law, const Pairs *pairs, const Side sides[2], uint32_t *touching) {
+    enum { BATCH = 256 };
+    const Ball *firsts = sides[0].balls, *seconds = sides[1].balls;
+    const Pair *ends = pairs->ends.items; // padded with pairs that exist
+    const Vec2 period = law->period;
+    const float bridge = law->bridge;
+    size_t count = 0, total = pairs->ends.count;
+    for (size_t first = 0; first < total; first += BATCH * WIDTH) {
+        size_t left = total - first, rows = left < BATCH * WIDTH ? (left + WIDTH - 1) / WIDTH : BATCH;
+        unsigned bits[BATCH];
+        for (size_t row = 0; row < rows; row++)
+            bits[row] = touching_bits(ends + first + row * WIDTH, firsts, seconds, period, bridge);
+        for (size_t row = 0; row < rows; row++)
+            count = append_bits(touching, count, bits[row], (uint32_t)(first + row * WIDTH));
     }
+    while (count && touching[count - 1] >= total)
+        count--;
     return count;
 }
 

@@ -114,6 +114,22 @@ static Springs recall(const Dem *dem, Pair pair, const Granules *grains, const T
     return (Springs){{0, 0, 0, dem->law.forgives ? a[3] + b[3] - sqrtf(apart) : 0}};
 }
 
+static bool list_halo(Context *ctx, Chunk *chunk) {
+    enum { REMEMBERED = 2048 };
+    uint32_t seen[REMEMBERED];
+    memset(seen, 0xff, sizeof seen);
+    chunk->halo.count = 0;
+    if (!ARRAY_RESERVE(ctx, &chunk->halo, chunk->pairs.ends.count + 1))
+        return false;
+    for (const Pair *pair = chunk->pairs.ends.items; pair < chunk->pairs.ends.items + chunk->pairs.ends.count; pair++) {
+        uint32_t other = pair->first - chunk->start < chunk->count ? pair->second : pair->first;
+        chunk->halo.items[chunk->halo.count] = other;
+        chunk->halo.count += (other - chunk->start >= chunk->count) & (seen[other % REMEMBERED] != other);
+        seen[other % REMEMBERED] = other;
+    }
+    return true;
+}
+
 // Close pairs come first, so that the springs in use lie together in memory.
 static bool pair_chunk(Context *ctx, const Dem *dem, Chunk *chunk, const Granules *grains, const Touches *touches) {
     DemSearch *search = PICK_KERNEL(dem_search, instruction_set());
@@ -143,7 +159,7 @@ static bool pair_chunk(Context *ctx, const Dem *dem, Chunk *chunk, const Granule
     for (size_t k = 0; k < chunk->fresh.count; k++)
         if (!pairs_add(ctx, &chunk->pairs, chunk->fresh.items[k], (Springs){0}))
             return false;
-    return true;
+    return list_halo(ctx, chunk);
 }
 
 bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches) {

@@ -63,6 +63,7 @@ typedef struct Hug {
 typedef struct Chunk {
     uint32_t start, count;
     Pairs pairs, wall_pairs;
+    Indices halo; // the balls of other chunks that it was first paired with, in order
     Indices touching, strays, found;
     ARRAY(Pair) fresh;
     Barriers barriers, gathered;
@@ -114,6 +115,11 @@ struct Dem {
     ARRAY(PartView) parts;
     LeashGrid grid;
 };
+
+// Brings a record into the cache. A run of these waits for many at once, where a burst of prefetches is dropped.
+static inline void fetch(const void *record) {
+    (void)*(const volatile char *)record;
+}
 
 // The shortest of the gaps that differ by whole periods. Adding 1.5 * 2^23 rounds to a whole number.
 #define NEAREST_IMAGE(gap, period) ((gap) - (((gap) * (1 / (period)) + 12582912.f) - 12582912.f) * (period))
