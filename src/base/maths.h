@@ -163,6 +163,9 @@ static inline Box box_with(Box box, Vec3 point) {
 static inline Box box_union(Box a, Box b) {
     return (Box){min3(a.low, b.low), max3(a.high, b.high)};
 }
+static inline Box box_padded(Box box, float margin) {
+    return (Box){sub3(box.low, vec3(margin, margin, margin)), add3(box.high, vec3(margin, margin, margin))};
+}
 static inline bool boxes_meet(Box a, Box b) {
     return a.low.x <= b.high.x && b.low.x <= a.high.x && a.low.y <= b.high.y && b.low.y <= a.high.y &&
            a.low.z <= b.high.z && b.low.z <= a.high.z;

@@ -32,7 +32,7 @@ bool sandbed_lay(Context *ctx, World *world) {
         spread_sand(world, plan(g->position), 4 * g->radius, g->mass, thickness, &lost);
     for (const Stack *s = store->bed.stacks.items; s < store->bed.stacks.items + store->bed.stacks.count; s++)
         spread_sand(world, stack_centre(&store->bed, s), store->bed.cell, s->mass, thickness, &lost);
-    store->grains.count = store->touches.count = store->points.count = 0;
+    store->grains.count = store->touches.count = store->grazes.count = store->points.count = 0;
     world->sand.is_continuum = true, world->sand.nozzle = (Nozzle){0};
     bool ok = sandbed_write(ctx, world, thickness, lost * lake->cell * lake->cell);
     free(thickness);

@@ -41,5 +41,7 @@ typedef struct Scatter {
 } Scatter;
 
 bool sand_scatter(Context *ctx, const World *world, const SandShape *shape, Scatter scatter, Specks *specks);
+// Appends up to about `most` fine grains, on the ledges that particles have passed and that are too narrow for them.
+bool sand_line_ledges(Context *ctx, const World *world, const Rays *walls, size_t most, Specks *specks);
 // Moves specks off the walls, for shapes that reach this many radii and would show through a thin one.
 void sand_clear_walls(Context *ctx, const Rays *walls, float extent, Specks *specks);

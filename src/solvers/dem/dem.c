@@ -30,7 +30,8 @@ void dem_close(Dem *dem) {
         free(c->wall_pairs.ends.items), free(c->wall_pairs.springs.items);
         free(c->halo.items), free(c->touching.items), free(c->strays.items), free(c->found.items);
         free(c->barriers.items), free(c->gathered.items), free(c->nearest.items), free(c->hugs.items);
-        free(c->planes.items), free(c->ghosts.items), free(c->ghost_loads.items), free(c->shoves.items);
+        free(c->pinches.items), free(c->planes.items), free(c->ghosts.items), free(c->ghost_loads.items),
+            free(c->shoves.items);
     }
     free(dem->grain_of.items), free(dem->first_touch.items), free(dem->keys.items);
     free(dem->now.items), free(dem->next.items), free(dem->leashes.items), free(dem->first_leashes.items);
@@ -208,7 +209,8 @@ static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, bool survey) {
         !ARRAY_RESERVE(ctx, &chunk->strays, CHUNK))
         return;
     PICK_KERNEL(dem_move, instruction_set())(dem, chunk, loads);
-    walls_hold(dem, chunk);
+    if (!walls_hold(ctx, dem, chunk))
+        return;
     const Ball *balls = dem->next.items;
     const float bridge = dem->law.bridge;
     Quad *leashes = dem->leashes.items;
@@ -243,7 +245,8 @@ static bool step_all(Context *ctx, Dem *dem) {
     for (size_t part = 1; !dem->timeless && part < dem->parts.count; part++)
         for (size_t c = 0; c < dem->chunk_count; c++)
             obstacles_shove(dem->obstacles, part, dem->chunks.items[c].shoves.items[part]);
-    return pairs_follow_strays(ctx, dem) && (dem->timeless || obstacles_advance(ctx, dem->obstacles, dem->step));
+    return squeeze_out(ctx, dem) && pairs_follow_strays(ctx, dem) &&
+           (dem->timeless || obstacles_advance(ctx, dem->obstacles, dem->step));
 }
 
 // No grain or wall may come near the longest move in a step.

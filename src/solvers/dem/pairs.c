@@ -39,10 +39,12 @@ static bool grid_insert(Context *ctx, LeashGrid *grid, uint32_t ball, Quad leash
     return true;
 }
 
-static void grid_remove(LeashGrid *grid, uint32_t ball) {
+bool pairs_file_leash(Context *ctx, Dem *dem, uint32_t ball) {
+    LeashGrid *grid = &dem->grid;
     Bucket *bucket = grid->buckets.items + grid->slots.items[ball] / SLOTS;
     uint32_t lane = grid->slots.items[ball] % SLOTS;
     bucket->x[lane] = NAN, bucket->used &= ~(1u << lane);
+    return grid_insert(ctx, grid, ball, dem->leashes.items[ball]);
 }
 
 static bool grid_fill(Context *ctx, Dem *dem) {
@@ -226,12 +228,9 @@ static bool add_fresh(Context *ctx, Dem *dem, Pair fresh) {
 bool pairs_follow_strays(Context *ctx, Dem *dem) {
     size_t strays = 0;
     for (Chunk *chunk = dem->chunks.items; chunk < dem->chunks.items + dem->chunk_count; chunk++)
-        for (size_t s = 0; s < chunk->strays.count; s++, strays++) {
-            uint32_t i = chunk->strays.items[s];
-            grid_remove(&dem->grid, i);
-            if (!grid_insert(ctx, &dem->grid, i, dem->leashes.items[i]))
+        for (size_t s = 0; s < chunk->strays.count; s++, strays++)
+            if (!pairs_file_leash(ctx, dem, chunk->strays.items[s]))
                 return false;
-        }
     PRAGMA(omp parallel for schedule(dynamic, 1) num_threads(ctx->threads) if (strays > 100))
     for (size_t c = 0; c < dem->chunk_count; c++)
         find_fresh(ctx, dem, dem->chunks.items + c);

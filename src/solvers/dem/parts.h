@@ -58,7 +58,14 @@ typedef struct Hug {
     Vec3 checked;                 // where it was when the planes were found
     float clearance;              // from there to the nearest barrier
     bool stale, moving;
+    bool trapped; // it was pinched, and had no way out
 } Hug;
+
+// A grain between walls that close on it.
+typedef struct Pinch {
+    uint32_t ball;
+    Vec3 from, axis; // where it was before the step, and the direction across the gap
+} Pinch;
 
 typedef struct Chunk {
     uint32_t start, count;
@@ -69,6 +76,7 @@ typedef struct Chunk {
     Barriers barriers, gathered;
     ARRAY(Vec4) nearest; // scratch: points of barriers, with their distances
     ARRAY(Hug) hugs;
+    ARRAY(Pinch) pinches;
     ARRAY(WallPlane) planes;
     ARRAY(Ball) ghosts;
     ARRAY(Load) ghost_loads;
@@ -170,6 +178,7 @@ Quad leash_of(const Dem *dem, const Ball *ball, bool strayed);
 bool pairs_add(Context *ctx, Pairs *pairs, Pair ends, Springs springs);
 bool pairs_press(Context *ctx, const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], Indices *scratch);
 bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches);
+bool pairs_file_leash(Context *ctx, Dem *dem, uint32_t ball); // in the grid, after it has changed
 bool pairs_follow_strays(Context *ctx, Dem *dem);
 
 // walls.c
@@ -179,9 +188,14 @@ bool walls_begin(Context *ctx, const Dem *dem, Chunk *chunk, const Granules *gra
 bool walls_survey(Context *ctx, const Dem *dem, Chunk *chunk, uint32_t ball);
 bool walls_survey_moving(Context *ctx, const Dem *dem, Chunk *chunk);
 bool walls_press(Context *ctx, const Dem *dem, Chunk *chunk, Side grains);
-// Holds back the balls that the step has taken too deep into a wall.
-void walls_hold(Dem *dem, Chunk *chunk);
+// Holds back the balls that the step has taken too deep into a wall, and lists those that are pinched.
+bool walls_hold(Context *ctx, Dem *dem, Chunk *chunk);
 int64_t wall_id(Vec3 normal);
+
+// squeeze.c
+
+// Moves the pinched balls to where they have room. The obstacles must stand as they did before the step.
+bool squeeze_out(Context *ctx, Dem *dem);
 
 #define WALL_TRAVEL 0.5f  // diameters that a part may move before grains look for it again
 #define LONGEST_MOVE 0.7f // radii in a step

@@ -1,7 +1,7 @@
 // Grains against triangles.
 //
 // A grain meets the triangles near it as up to three planes, so that a seam pushes once and a fine mesh is no stiffer
-// than a coarse one. The planes push through the same contact law as grains do, and no centre ever crosses a still
+// than a coarse one. The planes push through the same contact law as grains do, and no centre ever crosses a
 // triangle, however hard it is pressed.
 #include "solvers/dem/parts.h"
 
@@ -11,6 +11,7 @@
 
 #define PLANE_RANGE 0.15f // radii that a grain may move before its planes are found again
 #define DEEPEST 0.25f     // radii from a plane at which a centre is held
+#define NARROWEST 0.9f    // radii between closing walls; both together move less than that in a step
 enum { SURVEY_GROUP = 16 };
 
 // A wall's id is its normal, to a byte on each axis.
@@ -230,11 +231,30 @@ static void hold_by_plane(const Dem *dem, Chunk *chunk, uint32_t at, Vec3 from, 
     shove(dem, chunk, plane->part, plane->point, scale3(plane->normal, -closing / ball->motion[3]), vec3(0, 0, 0));
 }
 
-void walls_hold(Dem *dem, Chunk *chunk) {
+// Whether two of its planes face each other across too narrow a gap, of which one moves.
+static bool is_pinched(const Chunk *chunk, const Hug *hug, Quad place, Vec3 *axis) {
+    for (int k = 0; k < MOST_PLANES; k++) {
+        uint32_t first = hug->planes[k], second = hug->planes[(k + 1) % MOST_PLANES];
+        if (first == NO_INDEX || second == NO_INDEX)
+            continue;
+        const WallPlane *a = chunk->planes.items + first, *b = chunk->planes.items + second;
+        float gap = dot3(sub3(quad_xyz(place), a->point), a->normal) + dot3(sub3(quad_xyz(place), b->point), b->normal);
+        if (a->used && b->used && (a->part != STILL_PART || b->part != STILL_PART) &&
+            dot3(a->normal, b->normal) < -0.1f && gap < NARROWEST * place[3])
+            return *axis = unit3(sub3(a->normal, b->normal)), true;
+    }
+    return false;
+}
+
+bool walls_hold(Context *ctx, Dem *dem, Chunk *chunk) {
+    chunk->pinches.count = 0;
     for (const Hug *hug = chunk->hugs.items; hug < chunk->hugs.items + chunk->hugs.count; hug++) {
         const Ball *was = dem->now.items + hug->ball;
         Ball *ball = dem->next.items + hug->ball;
-        Vec3 from = quad_xyz(was->place);
+        Vec3 from = quad_xyz(was->place), axis;
+        if (hug->moving && !hug->trapped && is_pinched(chunk, hug, was->place, &axis) &&
+            !ARRAY_PUSH(ctx, &chunk->pinches, (Pinch){hug->ball, from, axis}))
+            return false;
         for (const uint32_t *at = hug->planes; at < hug->planes + MOST_PLANES && *at != NO_INDEX; at++)
             hold_by_plane(dem, chunk, *at, from, ball);
         // Planes can disagree in a sharp corner or a pinch. The test goes a little past the centre, for rounding.
@@ -244,4 +264,5 @@ void walls_hold(Dem *dem, Chunk *chunk) {
                               GATHER_STILL))
             ball->place = was->place, ball->motion = quad(vec3(0, 0, 0), was->motion[3]);
     }
+    return true;
 }

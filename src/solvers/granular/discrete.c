@@ -67,6 +67,7 @@ static DemLaw contact_law(const SandTraits *traits, bool sleeps) {
 
 typedef struct Discrete {
     Granular *store;
+    float diameter;
     Dem *dem;
     Sleep *sleep; // of the hybrid
 } Discrete;
@@ -117,8 +118,8 @@ static Discrete *open_discrete(Context *ctx, const SandTraits *traits, Granular 
     Discrete *sand = NEW(ctx, Discrete, 1);
     if (!sand)
         return NULL;
-    *sand =
-        (Discrete){store, dem_open(ctx, &law, obstacles), sleeps ? sleep_open(ctx, &resting, store, obstacles) : NULL};
+    *sand = (Discrete){store, (float)traits->grain_size, dem_open(ctx, &law, obstacles),
+                       sleeps ? sleep_open(ctx, &resting, store, obstacles) : NULL};
     if (sand->dem &&
         (sleeps ? sand->sleep != NULL : granular_wake_all(ctx, store, obstacles, traits->density, traits->grain_size)))
         return sand;
@@ -137,6 +138,7 @@ static void *hybrid_open(Context *ctx, const SandTraits *traits, Granular *store
 static bool discrete_advance(Context *ctx, void *solver, double seconds) {
     Discrete *sand = solver;
     return dem_advance(ctx, sand->dem, &sand->store->grains, &sand->store->touches, seconds) &&
+           granular_note_grazes(ctx, sand->store, sand->diameter) &&
            (!sand->sleep || sleep_exchange(ctx, sand->sleep, seconds));
 }
 

@@ -6,11 +6,21 @@
 #include "solvers/granular/bed.h"
 #include "solvers/mpm/mpm.h"
 
+// A small cell in which grains have touched a wall. Pictures strew finer grains on the ledges there.
+typedef struct Graze {
+    Vec3 position; // of the first grain that did
+    float count;   // of the touches seen
+} Graze;
+typedef ARRAY(Graze) Grazes; // in the order of their cells
+
+#define GRAZE_CELL 2.f // diameters
+
 // Each kilogram is either a grain or in the bed.
 typedef struct Granular {
     Granules grains;
     SandBed bed;
     Touches touches;
+    Grazes grazes;
     MpmPoints points; // what a continuum remembers of each grain
     int64_t next_id;
 } Granular;
@@ -69,3 +79,6 @@ typedef struct BedKind {
 
 // Opens an index of the store's bed. A bed of another kind, or one whose walls or floors have changed, is woken first.
 bool granular_take_bed(Context *ctx, Granular *store, BedIndex *index, Obstacles *obstacles, BedKind kind);
+
+// Adds the store's present touches of walls to its grazes. The grains are in the order of their ids.
+bool granular_note_grazes(Context *ctx, Granular *store, float diameter);

@@ -25,9 +25,6 @@ static inline Box tree_bounds(const Tree *tree) {
 static inline Box box_overlap(Box a, Box b) {
     return (Box){max3(a.low, b.low), min3(a.high, b.high)};
 }
-static inline Box box_padded(Box box, float margin) {
-    return (Box){sub3(box.low, vec3(margin, margin, margin)), add3(box.high, vec3(margin, margin, margin))};
-}
 static inline Box box_of_corners(const Vec3 corners[3]) {
     return box_with(box_with((Box){corners[0], corners[0]}, corners[1]), corners[2]);
 }

@@ -14,6 +14,7 @@ static const Column stack_columns[] = {COLUMN(Stack, x, int32_t),     COLUMN(Sta
 static const Column touch_columns[] = {COLUMN(Touch, first, int64_t), COLUMN(Touch, second, int64_t),
                                        COLUMN(Touch, shear, float), COLUMN(Touch, roll, float),
                                        COLUMN(Touch, forgiven, float)};
+static const Column graze_columns[] = {COLUMN(Graze, position, float), COLUMN(Graze, count, float)};
 static const Column point_columns[] = {COLUMN(MpmPoint, id, int64_t),     COLUMN(MpmPoint, position, float),
                                        COLUMN(MpmPoint, mass, float),     COLUMN(MpmPoint, memory, float),
                                        COLUMN(MpmPoint, gradient, float), COLUMN(MpmPoint, strain, float),
@@ -57,6 +58,8 @@ static bool is_bounded(Vec3 v) {
 
 static bool are_sound(const Granular *store) {
     bool sound = store->next_id >= 0;
+    for (size_t i = 0; sound && i < store->grazes.count; i++)
+        sound = is_bounded(store->grazes.items[i].position) && is_size(store->grazes.items[i].count);
     for (size_t i = 0; sound && i < store->grains.count; i++) {
         const Granule *g = &store->grains.items[i];
         sound = g->id >= 0 && g->id < store->next_id && g->mass > 0 && isfinite(g->mass) && is_size(g->radius) &&
@@ -85,6 +88,7 @@ void archive_sand(Archive *a, Granular *store, SandPlan *plan) {
     ARCHIVE_LIST(a, "grains", &store->grains, LAYOUT(Granule, grain_columns));
     ARCHIVE_LIST(a, "stacks", &store->bed.stacks, LAYOUT(Stack, stack_columns));
     ARCHIVE_LIST(a, "touches", &store->touches, LAYOUT(Touch, touch_columns));
+    ARCHIVE_LIST(a, "grazes", &store->grazes, LAYOUT(Graze, graze_columns));
     ARCHIVE_LIST(a, "points", &store->points, LAYOUT(MpmPoint, point_columns));
     if (archive_has_read(a)) {
         archive_expect(a,
