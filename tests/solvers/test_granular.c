@@ -57,10 +57,14 @@ static void heaps_are_round_and_stand_at_their_repose(void **state) {
 static void the_share_of_particles_falls_as_the_heap_grows(void **state) {
     (void)state;
     skip_if_sanitized();
-    double small, large;
-    pour_heap(&sand_hybrid, thorough() ? 100000 : 4000, 33, 0, &small);
-    pour_heap(&sand_hybrid, thorough() ? 300000 : 12000, 33, 0, &large);
-    assert_between(large, 0.1, fmin(0.85 * small, thorough() ? 0.3 : 0.45));
+    double small, middling, large;
+    pour_heap(&sand_hybrid, thorough() ? 30000 : 4000, 33, 0, &small);
+    pour_heap(&sand_hybrid, thorough() ? 100000 : 12000, 33, 0, &middling);
+    assert_between(middling, 0.1, fmin(0.85 * small, thorough() ? 0.3 : 0.45));
+    if (thorough()) {
+        pour_heap(&sand_hybrid, 300000, 33, 0, &large);
+        assert_between(large, 0.1, middling);
+    }
 }
 
 static void build_silo(Sandpit *pit, float radius, float hole) {

@@ -40,8 +40,10 @@ static void place_nozzle(const World *world, double amount, double repose, Nozzl
     float ground = world_ground_under(world, raised(over, rays_margin(over)));
     bool tall = world_is_tall(world);
     nozzle->position = at_height(plan(over), maxf(over.z, tall ? over.z : ground + 1.5f * heap));
-    if (isnan(nozzle->width) && tall && minf(size.x, size.y) > 0)
-        nozzle->width = 0.7f * minf(size.x, size.y);
+    if (isnan(nozzle->width) && tall && minf(size.x, size.y) > 0) {
+        nozzle->width = 0.9f * minf(size.x, size.y);
+        nozzle->position = at_height(lerp2(plan(over), plan(box_centre(world->subject)), 0.5f), over.z);
+    }
 }
 
 // Sand that is there already keeps its traits, unless the user gives others.

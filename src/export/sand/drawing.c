@@ -2,7 +2,7 @@
 #include "base/random.h"
 #include "export/sand/shape.h"
 
-static const Scatter SCATTERS[] = {{48, 250000, true}, {64, 600000, true}, {96, 2000000, true}}; // by quality
+static const Scatter SCATTERS[] = {{48, 250000, true}, {64, 900000, true}, {96, 3000000, true}}; // by quality
 static const float STILL = 30;           // radii a second, below which a grain is not blurred
 static const double LOBED_SHARE = 0.008; // grains larger than this share of the sand's size have an uneven outline
 static const float LOBE_EXTENT = 1.2f;   // radii

@@ -6,18 +6,21 @@
 
 static const float BURIED = 0.8f;        // the fill at which nothing of a particle shows
 static const float SURFACE_COVER = 0.5f; // grains on the mesh, for each square of their size
-static const float LYING_DETAIL = 8;     // times as many specks where they lie still, and can be told apart
+static const float LOOSE_DETAIL = 8;     // times as many specks off the mesh, where they can be told apart
 static const float TRAIL = 0.6f; // how far a lone flying particle is drawn out, in times of a fall through itself
+
+// Cover only roughens the mesh, which holds its matter.
+typedef enum Kind { FLYING, LYING, COVER, KINDS } Kind;
 
 // One particle or stack.
 typedef struct Origin {
     Vec3 centre, velocity;
-    float size;          // its diameter or side
-    float reach;         // the standard deviation of its specks' places
-    float trail;         // the same along its path, s
-    float radius;        // of those
-    float count;         // of those; a fraction is a chance
-    bool lies, is_cover; // on something; and only to roughen the mesh, which holds its matter
+    float size;   // its diameter or side
+    float reach;  // the standard deviation of its specks' places
+    float trail;  // the same along its path, s
+    float radius; // of those
+    float count;  // of those; a fraction is a chance
+    Kind kind;
     uint64_t key;
     size_t first; // speck
 } Origin;
@@ -44,7 +47,7 @@ static void cover_surface(const Sower *s, float share, Origin *origin) {
                         ? share * minf(SURFACE_COVER * square(origin->size / drawn), 0.5f * (float)s->scatter.most_each)
                         : 0;
     origin->radius = drawn / 2;
-    origin->lies = origin->is_cover = true;
+    origin->kind = COVER;
 }
 
 static Origin origin_of_particle(const Sower *s, const Granule *grain) {
@@ -58,12 +61,12 @@ static Origin origin_of_particle(const Sower *s, const Granule *grain) {
     } else if (fill < BULK_LEVEL && sand_shows_particles(&s->world->sand)) {
         origin.count = 1, origin.reach = 0, origin.radius = grain->radius;
     } else if (fill < BULK_LEVEL) {
-        origin.lies = dot3(grain->velocity, grain->velocity) < 2 * (float)GRAVITY * size &&
-                      rays_blocked(s->shape->walls, grain->position, DOWN, 2 * size);
-        share_out(s, grain->mass, (float)s->scatter.most_each * (origin.lies ? LYING_DETAIL : 1), &origin);
-        origin.trail = origin.lies ? 0 : TRAIL * sqrtf(size / (float)GRAVITY) * (1 - saturate(fill / 0.1f));
-        origin.reach = size * lerpf(origin.lies ? 2.8f : 1.3f, origin.lies ? 1.1f : 0.55f,
-                                    saturate(fill / (origin.lies ? 0.4f : 0.15f)));
+        bool lies = dot3(grain->velocity, grain->velocity) < 2 * (float)GRAVITY * size &&
+                    rays_blocked(s->shape->walls, grain->position, DOWN, 2 * size);
+        share_out(s, grain->mass, (float)s->scatter.most_each * LOOSE_DETAIL, &origin);
+        origin.kind = lies ? LYING : FLYING;
+        origin.trail = lies ? 0 : TRAIL * sqrtf(size / (float)GRAVITY) * (1 - saturate(fill / 0.1f));
+        origin.reach = size * lerpf(lies ? 2.8f : 2, lies ? 1.1f : 0.55f, saturate(fill / (lies ? 0.4f : 0.15f)));
     }
     return origin;
 }
@@ -72,14 +75,14 @@ static Origin origin_of_particle(const Sower *s, const Granule *grain) {
 static Origin origin_of_stack(const Sower *s, const Stack *stack) {
     float cell = s->world->granular.bed.cell, drawn = s->world->sand.drawn_size;
     Origin origin = {vec3(cell * ((float)stack->x + 0.5f), cell * ((float)stack->y + 0.5f), stack->top + 0.1f * cell),
-                     .size = cell, .reach = 0.6f * cell, .lies = true};
+                     .size = cell, .reach = 0.6f * cell, .kind = LYING};
     if (!s->world->sand.is_continuum || !(stack->top > stack->floor))
         return origin;
     origin.key = random_key(random_key((uint64_t)stack->x, (uint64_t)stack->y), (uint64_t)llrintf(stack->floor / cell));
     if (rays_blocked(s->surface, raised(origin.centre, cell), DOWN, 2 * cell))
         cover_surface(s, 1, &origin);
     else
-        share_out(s, stack->mass, minf(4 * square(cell / drawn), LYING_DETAIL * (float)s->scatter.most_each), &origin);
+        share_out(s, stack->mass, minf(4 * square(cell / drawn), LOOSE_DETAIL * (float)s->scatter.most_each), &origin);
     return origin;
 }
 
@@ -107,30 +110,38 @@ static Speck speck_of(const Sower *s, const Origin *origin, uint64_t number) {
     if (origin->reach == 0)
         return (Speck){origin->centre, origin->velocity, origin->radius, origin->key};
     Vec2 across = random_normal_pair(key, 2);
-    Vec3 offset = scale3(at_height(across, origin->lies ? 0 : random_normal_pair(key, 10).x), origin->reach);
+    Vec3 offset = scale3(at_height(across, origin->kind != FLYING ? 0 : random_normal_pair(key, 10).x), origin->reach);
     offset = along3(offset, origin->velocity, origin->trail * random_normal_pair(key, 10).y);
     Speck speck = {add3(origin->centre, offset), origin->velocity,
                    origin->radius * (0.7f + 0.55f * random_unit(key, 6)), key};
-    bool placed = origin->lies ? land(s, origin, &speck) : !rays_blocked(s->shape->walls, origin->centre, offset, 1.1f);
+    bool placed =
+        origin->kind != FLYING ? land(s, origin, &speck) : !rays_blocked(s->shape->walls, origin->centre, offset, 1.1f);
     speck.radius = placed ? speck.radius : 0;
     return speck;
 }
 
-// Gives each origin a whole number of specks, and returns their sum. The cover gets what the others leave, or a fifth.
+// Gives each origin a whole number of specks, and returns their sum. Each kind gets its part of `most`, and what those
+// before it leave. Fewer specks are larger, as far as that passes unnoticed.
 static size_t settle_counts(Origin *origins, size_t count, size_t most) {
-    double wanted[2] = {1e-9, 1e-9};
+    static const float KEPT_FOR_LATER[KINDS] = {0.5f, 0.2f, 0}, MOST_GROWTH[KINDS] = {3.5f, 1.4f, 1};
+    double wanted[KINDS] = {1e-9, 1e-9, 1e-9}, left = (double)most;
+    float shares[KINDS], growths[KINDS];
     for (size_t i = 0; i < count; i++)
-        wanted[origins[i].is_cover] += origins[i].count;
-    double for_cover = fmin(wanted[1], fmax((double)most - wanted[0], 0.2 * (double)most));
-    const float shares[2] = {(float)fmin(((double)most - for_cover) / wanted[0], 1), (float)(for_cover / wanted[1])};
-    float growth = minf(1 / cbrtf(maxf(shares[0], 1e-6f)), 2);
+        wanted[origins[i].kind] += origins[i].count;
+    double later = wanted[FLYING] + wanted[LYING] + wanted[COVER];
+    for (int kind = 0; kind < KINDS; kind++) {
+        later -= wanted[kind];
+        double given = fmin(wanted[kind], left - fmin(later, KEPT_FOR_LATER[kind] * (double)most));
+        shares[kind] = (float)(fmax(given, 0) / wanted[kind]), left -= given;
+        growths[kind] = minf(1 / cbrtf(maxf(shares[kind], 1e-6f)), MOST_GROWTH[kind]);
+    }
     size_t total = 0;
-    for (size_t i = 0; i < count; i++) {
-        float luck = 0.999f * random_unit(origins[i].key, 1 << 30);
-        origins[i].count = minf(floorf(shares[origins[i].is_cover] * origins[i].count + luck), (float)(most - total));
-        origins[i].radius *= origins[i].reach > 0 && !origins[i].is_cover ? growth : 1;
-        origins[i].first = total;
-        total += (size_t)origins[i].count;
+    for (Origin *origin = origins; origin < origins + count; origin++) {
+        float luck = 0.999f * random_unit(origin->key, 1 << 30);
+        origin->count = minf(floorf(shares[origin->kind] * origin->count + luck), (float)(most - total));
+        origin->radius *= origin->reach > 0 ? growths[origin->kind] : 1;
+        origin->first = total;
+        total += (size_t)origin->count;
     }
     return total;
 }
