@@ -3,23 +3,55 @@
 
 #include <string.h>
 
+#include "compute/parallel.h"
+
+// A code holds a cell, and its brick's place in a block of 128 to a side, or else FAR.
+enum { BLOCK_BITS = 7, BLOCK_MASK = (1 << BLOCK_BITS) - 1, FAR = 1 << 30 };
+
+static void cell_at(const Census *census, const char *record, int32_t at[3]) {
+    Vec3 p;
+    memcpy(&p, record, sizeof p);
+    p = census_in_cells(census, p);
+    at[0] = cell_of(p.x), at[1] = cell_of(p.y), at[2] = cell_of(p.z);
+}
+
+// Threads read the records, and note each one's cell and where its brick lies from the first record's. Bricks are then
+// numbered in the order in which they appear.
 static bool find_cells(Context *ctx, Census *census, const char *records, size_t size, size_t count) {
-    int32_t last[3] = {INT32_MAX};
-    uint32_t brick = 0;
+    int32_t corner[3] = {0};
+    if (count)
+        cell_at(census, records, corner);
+    for (int axis = 0; axis < 3; axis++)
+        corner[axis] = (corner[axis] >> 3) - BLOCK_MASK / 2;
+    PARALLEL_FOR_MANY(ctx, 2048, count)
     for (size_t i = 0; i < count; i++) {
-        Vec3 p;
-        memcpy(&p, records + i * size, sizeof p);
-        p = census_in_cells(census, p);
-        int32_t x = cell_of(p.x), y = cell_of(p.y), z = cell_of(p.z);
-        if ((x >> 3 ^ last[0]) | (y >> 3 ^ last[1]) | (z >> 3 ^ last[2])) {
-            last[0] = x >> 3, last[1] = y >> 3, last[2] = z >> 3;
-            if ((brick = bricks_find(&census->bricks, last[0], last[1], last[2])) == NO_INDEX) {
+        int32_t at[3];
+        uint32_t code = 0;
+        cell_at(census, records + i * size, at);
+        for (int axis = 0; axis < 3; axis++) {
+            uint32_t offset = (uint32_t)((at[axis] >> 3) - corner[axis]);
+            code |=
+                (uint32_t)(at[axis] & 7) << 3 * axis | (offset > BLOCK_MASK ? FAR : offset << (9 + BLOCK_BITS * axis));
+        }
+        census->cells.items[i] = code;
+    }
+    uint32_t brick = 0, last = FAR;
+    for (size_t i = 0; i < count; i++) {
+        uint32_t code = census->cells.items[i];
+        if (code & FAR || code / BRICK_NODES != last) {
+            int32_t at[3];
+            for (int axis = 0; axis < 3; axis++)
+                at[axis] = BRICK_SIDE * (corner[axis] + (int32_t)(code >> (9 + BLOCK_BITS * axis) & BLOCK_MASK));
+            if (code & FAR)
+                cell_at(census, records + i * size, at);
+            last = code / BRICK_NODES;
+            if ((brick = bricks_find(&census->bricks, at[0] >> 3, at[1] >> 3, at[2] >> 3)) == NO_INDEX) {
                 brick = (uint32_t)census->bricks.count;
-                if (!bricks_add(ctx, &census->bricks, last[0], last[1], last[2], 0))
+                if (!bricks_add(ctx, &census->bricks, at[0] >> 3, at[1] >> 3, at[2] >> 3, 0))
                     return false;
             }
         }
-        census->cells.items[i] = brick * BRICK_NODES + (uint32_t)((x & 7) + 8 * (y & 7) + 64 * (z & 7));
+        census->cells.items[i] = brick * BRICK_NODES + code % BRICK_NODES;
     }
     return census->bricks.count < NO_INDEX / BRICK_NODES || bricks_link(ctx, &census->bricks);
 }
@@ -37,8 +69,11 @@ static Occupied find_occupied(const uint32_t *starts) {
 }
 
 static bool add_margins(Context *ctx, Census *census) {
+    PARALLEL_FOR_MANY(ctx, 8, census->peopled)
+    for (size_t b = 0; b < census->peopled; b++)
+        census->occupied.items[b] = find_occupied(census->starts.items + b * BRICK_NODES);
     for (size_t b = 0; b < census->peopled; b++) {
-        Occupied box = census->occupied.items[b] = find_occupied(census->starts.items + b * BRICK_NODES);
+        Occupied box = census->occupied.items[b];
         Brick brick = census->bricks.items[b];
         for (int z = -(box.low[2] == 0); z <= (box.high[2] == 7); z++)
             for (int y = -(box.low[1] == 0); y <= (box.high[1] == 7); y++)

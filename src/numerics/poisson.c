@@ -142,6 +142,7 @@ static void descend(Context *ctx, const PoissonLevel *level, bool last, const fl
 static void ascend(Context *ctx, const PoissonLevel *level, bool last, const float *b, float *x) {
     if (!last) {
         const float *correction = level[1].work.items + level[1].rows.count;
+        PARALLEL_FOR_MANY(ctx, 2 * CHUNK, level->evens)
         for (size_t r = 0; r < level->evens; r++)
             x[r] += OVERCORRECTION * correction[level->parents.items[r]];
         sweep(ctx, level, level->evens, level->rows.count, b, x);
@@ -158,7 +159,7 @@ static void cycle(Context *ctx, const Poisson *poisson, const float *b, float *x
     }
 }
 
-static double dot(const float *a, const float *b, size_t count) {
+static double dot_of_part(const float *a, const float *b, size_t count) {
     double sums[8] = {0};
     size_t whole = count / 8 * 8;
     for (size_t i = 0; i < whole; i += 8)
@@ -169,17 +170,32 @@ static double dot(const float *a, const float *b, size_t count) {
     return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
 }
 
+// Its parts are fixed, so the sum does not depend on the threads.
+static double dot(Context *ctx, const float *a, const float *b, size_t count) {
+    enum { PARTS = 16 };
+    double sums[PARTS], total = 0;
+    PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
+    for (size_t k = 0; k < PARTS; k++) {
+        size_t first = count * k / PARTS;
+        sums[k] = dot_of_part(a + first, b + first, count * (k + 1) / PARTS - first);
+    }
+    for (size_t k = 0; k < PARTS; k++)
+        total += sums[k];
+    return total;
+}
+
 void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tolerance, PoissonExtra *extra,
                    void *user) {
     const PoissonLevel *level = poisson->levels;
     size_t count = level->rows.count;
     float *way = memset(level->work.items, 0, 2 * count * sizeof *way), *image = way + count;
-    double enough = fmax(dot(b, b, count) * tolerance * tolerance, 1e-24), last = INFINITY;
+    double enough = fmax(dot(ctx, b, b, count) * tolerance * tolerance, 1e-24), last = INFINITY;
     memset(x, 0, count * sizeof *x);
-    for (int k = 0; k < MOST_ITERATIONS && dot(b, b, count) > enough; k++, poisson->iterations++) {
+    for (int k = 0; k < MOST_ITERATIONS && dot(ctx, b, b, count) > enough; k++, poisson->iterations++) {
         cycle(ctx, poisson, b, image);
-        double size = dot(b, image, count);
+        double size = dot(ctx, b, image, count);
         float kept = (float)(size / last);
+        PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
         for (size_t r = 0; r < count; r++)
             way[r] = image[r] + kept * way[r];
         PARALLEL_FOR_MANY(ctx, CHUNK, count)
@@ -187,10 +203,11 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
             image[r] = level->rows.items[r].diagonal * way[r] - neighbours(&level->rows.items[r], way);
         if (extra)
             extra(user, way, image);
-        double curvature = dot(way, image, count);
+        double curvature = dot(ctx, way, image, count);
         if (!(curvature > 0 && size > 0))
             break;
         float length = (float)(size / curvature);
+        PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
         for (size_t r = 0; r < count; r++)
             x[r] += length * way[r], b[r] -= length * image[r];
         last = size;

@@ -1,5 +1,6 @@
 // The `liquid` effect in time.
 #include "effects/water/liquid.h"
+#include "compute/parallel.h"
 
 #include "formats/route_read.h"
 #include "materials/water.h"
@@ -98,15 +99,23 @@ static bool open_liquid(Context *ctx, World *world, StageOptions *stage, void *v
 }
 
 // Only what touches the scene wets it.
-static void wet_the_scene(Waters *waters, const Rays *rays, double seconds) {
+static bool wet_the_scene(Context *ctx, Waters *waters, const Rays *rays, double seconds) {
+    const Mote *motes = waters->liquid.motes.items;
+    size_t count = waters->plan.finish == FINISH_CLEAR ? waters->liquid.motes.count : 0;
     float spacing = waters->liquid.spacing;
+    bool *lies = NEW(ctx, bool, count);
+    if (!lies)
+        return false;
+    PARALLEL_FOR(ctx, 4096)
+    for (size_t i = 0; i < count; i++)
+        lies[i] = motes[i].touches && rays_blocked(rays, motes[i].position, vec3(0, 0, -1), 4 * spacing);
     wet_map_dry(&waters->wet, seconds);
-    for (size_t i = 0; waters->plan.finish == FINISH_CLEAR && i < waters->liquid.motes.count; i++) {
-        const Mote *mote = &waters->liquid.motes.items[i];
-        if (mote->touches && rays_blocked(rays, mote->position, vec3(0, 0, -1), 4 * spacing))
-            wet_map_soak(&waters->wet, plan(mote->position), mote->position.z - 3 * spacing,
-                         mote->position.z + spacing);
-    }
+    for (size_t i = 0; i < count; i++)
+        if (lies[i])
+            wet_map_soak(&waters->wet, plan(motes[i].position), motes[i].position.z - 3 * spacing,
+                         motes[i].position.z + spacing);
+    free(lies);
+    return true;
 }
 
 static bool advance(Context *ctx, World *world, void *opened, const Step *step) {
@@ -120,8 +129,7 @@ static bool advance(Context *ctx, World *world, void *opened, const Step *step) 
     waters->plan.drained += each * (double)account.drained, waters->plan.lost += each * (double)account.lost;
     waters->plan.choked += each * (double)account.choked;
     water_enter(world, each * (double)account.poured, each * (double)(account.drained + account.lost));
-    wet_the_scene(waters, state->scenery.rays, step->seconds);
-    return true;
+    return wet_the_scene(ctx, waters, state->scenery.rays, step->seconds);
 }
 
 static void report(Context *ctx, const World *world, const void *opened, Outcome *outcome) {

@@ -109,9 +109,22 @@ static void add_bodies(void *solver, const float *pressure, float *outflow) {
     floaters_clear(s);
 }
 
-static float inflow(const LiquidSolver *s, uint32_t home) {
+// Whether liquid lies on all six sides of a row's cell.
+static bool is_inner(const LiquidSolver *s, uint32_t r) {
+    const float *weights = s->grid->poisson.levels[0].rows.items[r].weights;
+    return weights[0] + weights[1] + weights[2] + weights[3] + weights[4] + weights[5] == 6;
+}
+
+static float inflow(const LiquidSolver *s, uint32_t r) {
+    uint32_t home = s->grid->homes.items[r];
     const GridNode *nodes = s->grid->nodes.items;
     float sum = 0;
+    if (is_inner(s, r)) {
+        for (int axis = 0; axis < 3; axis++)
+            sum += nodes[home].faces[axis][NOW] -
+                   nodes[face_owner(&s->census.bricks, home, 2 * axis + 1)].faces[axis][NOW];
+        return sum;
+    }
     for (int side = 0; side < 6; side++) {
         uint32_t owner = face_owner(&s->census.bricks, home, side), other = across(s, home, side);
         sum += owner == NO_INDEX ? 0 : (side & 1 ? -1.0f : 1.0f) * nodes[owner].faces[side >> 1][NOW];
@@ -126,6 +139,12 @@ static void apply(Context *ctx, LiquidSolver *s, const float *pressure, int lane
     GridNode *nodes = s->grid->nodes.items;
     FOR_WET(ctx, s->grid, r) {
         uint32_t home = s->grid->homes.items[r];
+        if (is_inner(s, r)) {
+            const uint32_t *next = s->grid->poisson.levels[0].rows.items[r].next;
+            for (size_t axis = 0; axis < 3; axis++)
+                nodes[home].faces[axis][lane] -= pressure[r] - pressure[next[2 * axis]];
+            continue;
+        }
         for (int side = 0; side < 6; side++) {
             uint32_t other = across(s, home, side);
             if (other == NO_INDEX || (side & 1 && nodes[other].row != NO_INDEX))
@@ -142,7 +161,7 @@ static void apply(Context *ctx, LiquidSolver *s, const float *pressure, int lane
 static void solve_pressure(Context *ctx, LiquidSolver *s, float *b, float *pressure) {
     Staggered *grid = s->grid;
     FOR_WET(ctx, grid, r)
-    b[r] = inflow(s, grid->homes.items[r]);
+    b[r] = inflow(s, r);
     poisson_solve(ctx, &grid->poisson, b, pressure, TOLERANCE, grid->paddles.count ? add_bodies : NULL, s);
     apply(ctx, s, pressure, NOW);
     for (size_t p = 0; p < grid->paddles.count; p++)
@@ -151,9 +170,10 @@ static void solve_pressure(Context *ctx, LiquidSolver *s, float *b, float *press
 }
 
 // Beside air, a cell that is not full is where the surface lies, and no error.
-static float crowding(const LiquidSolver *s, uint32_t home) {
+static float crowding(const LiquidSolver *s, uint32_t r) {
+    uint32_t home = s->grid->homes.items[r];
     float error = clampf(s->grid->nodes.items[home].fill - 1, -0.5f, 0.5f);
-    for (int side = 0; side < 6 && error < 0; side++) {
+    for (int side = is_inner(s, r) ? 6 : 0; side < 6 && error < 0; side++) {
         uint32_t other = across(s, home, side);
         error = other != NO_INDEX && s->grid->nodes.items[other].row == NO_INDEX ? 0 : error;
     }
@@ -218,7 +238,7 @@ bool grid_project(Context *ctx, LiquidSolver *s, float dt) {
         solve_pressure(ctx, s, b, x);
     }
     FOR_WET(ctx, grid, r)
-    b[r] = crowding(s, grid->homes.items[r]);
+    b[r] = crowding(s, r);
     poisson_solve(ctx, &grid->poisson, b, x, SHIFT_TOLERANCE, NULL, NULL);
     apply(ctx, s, x, SHIFT);
     PARALLEL_FOR(ctx, 2)

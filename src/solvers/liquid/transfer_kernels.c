@@ -31,6 +31,36 @@ WIDE_INLINE Vec3 place_in(const Census *census, size_t brick, Vec3 position) {
     return min3(at, vec3(7.99999f, 7.99999f, 7.99999f));
 }
 
+// The same for a batch of particles.
+typedef struct WideOctets {
+    WideMask cells, firsts[CENTRES + 1];
+    Wide shares[2][3]; // between centres, and between faces, along each axis
+} WideOctets;
+
+WIDE_INLINE WideOctets octets_at(const Census *census, size_t brick, const Mote *motes, uint32_t count) {
+#define PLACE(k) (*(const Quad *)&motes[(k) < count ? (k) : 0].position)
+    Wide3 places = WIDE_GATHER(PLACE).xyz;
+    const Wide along[3] = {places.x, places.y, places.z};
+    Vec3 origin = brick_origin(census->bricks.items[brick].at);
+    WideOctets o = {0};
+    WideMask steps[3];
+    for (int axis = 0, stride = 1; axis < 3; axis++, stride *= TILE) {
+        Wide at = wide_min(along[axis] * (1 / census->cell) - CENSUS_OFFSET - component(origin, axis), wide(7.99999f));
+        WideMask cell = __builtin_convertvector(at, WideMask), centre = __builtin_convertvector(at + 0.5f, WideMask);
+        o.shares[0][axis] = at + 0.5f - __builtin_convertvector(centre, Wide);
+        o.shares[1][axis] = at - __builtin_convertvector(cell, Wide);
+        o.cells += cell << 3 * axis, o.firsts[CENTRES] += centre * stride, steps[axis] = (cell + 1 - centre) * stride;
+    }
+    for (int axis = 0; axis < 3; axis++)
+        o.firsts[axis] = o.firsts[CENTRES] + steps[axis];
+    return o;
+}
+
+WIDE_INLINE Octet octet_of_lane(const WideOctets *o, uint32_t k, int axis) {
+    return (Octet){o->firsts[axis][k],
+                   {o->shares[axis == 0][0][k], o->shares[axis == 1][1][k], o->shares[axis == 2][2][k]}};
+}
+
 WIDE_INLINE Wide3 offsets_of(Octet o) {
     return (Wide3){CORNER_X - o.share.x, CORNER_Y - o.share.y, CORNER_Z - o.share.z};
 }
@@ -60,15 +90,16 @@ WIDE_INLINE Wide weights_of(Wide3 offsets, const Touch *touches, int count, floa
                  (node) = &(s)->grid->nodes.items[bricks_node(&(s)->census.bricks, brick, x, y, z)], true);            \
                  x++)
 
-static void spread_cell(const LiquidSolver *s, size_t brick, size_t node, float (*tile)[TILE_NODES][2]) {
+static void spread_batch(const LiquidSolver *s, size_t brick, uint32_t first, uint32_t count,
+                         float (*tile)[TILE_NODES][2]) {
     float cell = s->census.cell;
-    for (uint32_t i = s->census.starts.items[node]; i < s->census.starts.items[node + 1]; i++) {
+    WideOctets octets = octets_at(&s->census, brick, s->liquid->motes.items + first, count);
+    for (uint32_t i = first; i < first + count; i++) {
         const Mote *mote = &s->liquid->motes.items[i];
         const Touch *touches = touches_of(s, brick, i);
-        Vec3 at = place_in(&s->census, brick, mote->position);
 #pragma GCC unroll 4
         for (int axis = 0; axis <= CENTRES; axis++) {
-            Octet o = octet_at(at, axis);
+            Octet o = octet_of_lane(&octets, i - first, axis);
             Wide3 offsets = offsets_of(o);
             Wide weights = weights_of(offsets, touches, touches ? s->ties.items[i].touches : 0, cell), values = {0};
             if (axis == CENTRES && touches)
@@ -92,8 +123,9 @@ void KERNEL(flip_spread)(const LiquidSolver *s, size_t brick, float dt) {
     int t;
     (void)dt;
     memset(tile, 0, sizeof tile);
-    for (size_t cell = brick * BRICK_NODES; cell < (brick + 1) * BRICK_NODES; cell++)
-        spread_cell(s, brick, cell, tile);
+    uint32_t end = s->census.starts.items[(brick + 1) * BRICK_NODES];
+    for (uint32_t first = s->census.starts.items[brick * BRICK_NODES]; first < end; first += WIDTH)
+        spread_batch(s, brick, first, end - first < WIDTH ? end - first : WIDTH, tile);
     FOR_TILE(s, brick, t, node) {
         for (int axis = 0; axis < 3; axis++)
             node->faces[axis] += (Quad){tile[axis][t][0], 0, 0, tile[axis][t][1]};
@@ -135,14 +167,42 @@ static void slip_along(const LiquidSolver *s, const Mote *mote, const Touch *tou
                                                       : means[axis];
 }
 
-// Trilinear, with the gradient of NOW for each cell.
-WIDE_INLINE Quad blend(const Quad f[8], Vec3 t, Vec3 *gradient) {
-    Quad dx[4] = {f[1] - f[0], f[3] - f[2], f[5] - f[4], f[7] - f[6]};
-    Quad a = f[0] + t.x * dx[0], b = f[2] + t.x * dx[1], c = f[4] + t.x * dx[2], d = f[6] + t.x * dx[3];
-    Quad low = a + t.y * (b - a), high = c + t.y * (d - c);
-    *gradient = vec3(lerpf(lerpf(dx[0][NOW], dx[1][NOW], t.y), lerpf(dx[2][NOW], dx[3][NOW], t.y), t.z),
-                     lerpf((b - a)[NOW], (d - c)[NOW], t.z), (high - low)[NOW]);
-    return low + t.z * (high - low);
+// What a particle reads from the grid: for each axis the lanes of a face, and the gradient of NOW for each cell.
+typedef struct Reading {
+    Quad got[3], slopes[3];
+    float fill;
+} Reading;
+
+WIDE_INLINE Quad half_of(Wide a, int half) {
+    return half ? (Quad){a[4], a[5], a[6], a[7]} : (Quad){a[0], a[1], a[2], a[3]};
+}
+
+// Trilinear. Faces lie side by side along x, and a stride apart along y and z.
+WIDE_INLINE Quad blend(const Quad *faces, ptrdiff_t y_stride, ptrdiff_t z_stride, Vec3 t, Quad *slope) {
+#define PAIR(k) (*(const Wide *)(faces + (k)))
+    Wide near_rise = PAIR(z_stride) - PAIR(0), far_rise = PAIR(y_stride + z_stride) - PAIR(y_stride);
+    Wide near = PAIR(0) + t.z * near_rise, across = PAIR(y_stride) + t.z * far_rise - near;
+#undef PAIR
+    Wide ends = near + t.y * across, rise = near_rise + t.y * (far_rise - near_rise);
+    Wide others = {across[0], rise[0], across[1], rise[1], across[4], rise[4], across[5], rise[5]};
+    Quad along = half_of(ends, 1) - half_of(ends, 0);
+    Quad other = half_of(others, 0) + t.x * (half_of(others, 1) - half_of(others, 0));
+    *slope = (Quad){along[0], other[0], other[1], other[1]};
+    return half_of(ends, 0) + t.x * along;
+}
+
+static void read_by_wall(const LiquidSolver *s, size_t brick, uint32_t i, const Quad (*tile)[TILE_NODES], float dt,
+                         Reading *reading) {
+    const Mote *mote = &s->liquid->motes.items[i];
+    Vec3 at = place_in(&s->census, brick, mote->position);
+    const Octet octets[3] = {octet_at(at, 0), octet_at(at, 1), octet_at(at, 2)};
+    Faces faces;
+    for (int axis = 0; axis < 3; axis++)
+        for (int k = 0; k < 8; k++)
+            faces[axis][k] = tile[axis][octets[axis].first + CORNERS[k]];
+    slip_along(s, mote, touches_of(s, brick, i), s->ties.items[i].touches, octets, reading->fill, dt, faces);
+    for (int axis = 0; axis < 3; axis++)
+        reading->got[axis] = blend(faces[axis], 2, 4, octets[axis].share, &reading->slopes[axis]);
 }
 
 // Air is drawn under where the surface is sheared fast, as in Ihmsen and others' trapped-air potential.
@@ -157,51 +217,71 @@ static uint8_t aerate(const LiquidSolver *s, Mote *mote, float fill, float speed
     return stir > 0 ? (uint8_t)minf(60 * stir * dt + random_unit(s->moment, (uint64_t)mote->id), 20) : 0;
 }
 
+// The shares of a particle's own motion, and of its froth, that last for a step.
+typedef struct Lasting {
+    float motion, froth;
+} Lasting;
+
+WIDE_INLINE void follow(const LiquidSolver *s, size_t brick, uint32_t i, const Reading *reading, Lasting kept,
+                        float dt) {
+    Mote *mote = &s->liquid->motes.items[i];
+    const Touch *touches = touches_of(s, brick, i);
+    const Quad *got = reading->got;
+    float cell = s->census.cell, fill = reading->fill;
+    Quad slopes[3] = {reading->slopes[0] * (1 / cell), reading->slopes[1] * (1 / cell),
+                      reading->slopes[2] * (1 / cell)};
+    for (int axis = 0; axis < 3; axis++)
+        mote->affine[axis] = quad_xyz(slopes[axis]);
+    Vec3 now = vec3(got[0][NOW], got[1][NOW], got[2][NOW]),
+         before = vec3(got[0][BEFORE], got[1][BEFORE], got[2][BEFORE]);
+    float own = fill < 0.8f ? kept.motion * lerpf(THIN_KEPT, 1, smoothstep(0.3f, 0.8f, fill)) : kept.motion;
+    mote->velocity = along3(now, sub3(mote->velocity, before), touches ? minf(own, THIN_KEPT) : own);
+    // A step of second order, unless the flow turns too fast for that.
+    Vec3 turn = vec3(dot3(quad_xyz(slopes[0]), now), dot3(quad_xyz(slopes[1]), now), dot3(quad_xyz(slopes[2]), now));
+    turn = scale3(turn, 0.5f * dt);
+    Vec3 course = add3(now, turn);
+    if (__builtin_expect(dot3(turn, turn) > 0.16f * dot3(now, now), 0))
+        course = along3(now, unit3(turn), 0.4f * length3(now));
+    if (touches && fill < 0.8f) {
+        Vec3 change = sub3(clung(s, touches, mote->velocity, smoothstep(0.8f, 0.4f, fill), dt), mote->velocity);
+        mote->velocity = add3(mote->velocity, change), course = add3(course, change);
+    }
+    s->moves.items[i] = along3(scale3(course, dt), vec3(got[0][SHIFT], got[1][SHIFT], got[2][SHIFT]), cell);
+    mote->froth = mote->froth > 1e-3f ? mote->froth * (fill < 0.3f ? square(square(kept.froth)) : kept.froth) : 0;
+    s->grid->fizz.items[i] = fill < 0.9f && s->setup.white_water > 0 ? aerate(s, mote, fill, length3(now), dt) : 0;
+}
+
+// Particles go through each stage in a batch, so that the processor works on several at once.
 void KERNEL(flip_gather)(const LiquidSolver *s, size_t brick, float dt) {
     Quad tile[3][TILE_NODES];
-    const GridNode *node;
+    const GridNode *node, *own = s->grid->nodes.items + brick * BRICK_NODES;
+    const Mote *motes = s->liquid->motes.items;
     int t;
     FOR_TILE(s, brick, t, node)
     for (int axis = 0; axis < 3; axis++)
-        tile[axis][t] = node->faces[axis], tile[axis][t][MASS] = (float)(node->cuts >> axis & 1);
-    float cell = s->census.cell, inverse_cell = 1 / cell, froth_kept = expf(-dt / 0.8f);
-    float kept = powf(s->setup.liveliness, dt / 0.1f) / (1 + 20 * s->setup.viscosity * dt / square(cell));
-    FOR_POINTS(&s->census, brick, i) {
-        Mote *mote = &s->liquid->motes.items[i];
-        const Touch *touches = touches_of(s, brick, i);
-        Vec3 at = place_in(&s->census, brick, mote->position);
-        const Octet octets[3] = {octet_at(at, 0), octet_at(at, 1), octet_at(at, 2)};
-        float fill = s->grid->nodes.items[bricks_node(&s->census.bricks, brick, (int)at.x, (int)at.y, (int)at.z)].fill;
-        Faces faces;
-        Quad got[3];
-        Vec3 slopes[3];
+        tile[axis][t] = (Quad){node->faces[axis][NOW], node->faces[axis][BEFORE], node->faces[axis][SHIFT],
+                               (float)(node->cuts >> axis & 1)};
+    Lasting kept = {powf(s->setup.liveliness, dt / 0.1f) / (1 + 20 * s->setup.viscosity * dt / square(s->census.cell)),
+                    expf(-dt / 0.8f)};
+    uint32_t end = s->census.starts.items[(brick + 1) * BRICK_NODES];
+    for (uint32_t first = s->census.starts.items[brick * BRICK_NODES]; first < end; first += WIDTH) {
+        uint32_t count = end - first < WIDTH ? end - first : WIDTH;
+        WideOctets octets = octets_at(&s->census, brick, motes + first, count);
+        Reading readings[WIDTH];
+        for (uint32_t k = 0; k < count; k++) {
+            readings[k].fill = own[octets.cells[k]].fill;
+            if (s->ties.items[first + k].touches) {
+                read_by_wall(s, brick, first + k, (const Quad(*)[TILE_NODES])tile, dt, readings + k);
+                continue;
+            }
 #pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++)
-#pragma GCC unroll 8
-            for (int k = 0; k < 8; k++)
-                faces[axis][k] = tile[axis][octets[axis].first + CORNERS[k]];
-        if (touches)
-            slip_along(s, mote, touches, s->ties.items[i].touches, octets, fill, dt, faces);
-#pragma GCC unroll 3
-        for (int axis = 0; axis < 3; axis++) {
-            got[axis] = blend(faces[axis], octets[axis].share, &slopes[axis]);
-            mote->affine[axis] = slopes[axis] = scale3(slopes[axis], inverse_cell);
+            for (int axis = 0; axis < 3; axis++) {
+                Octet o = octet_of_lane(&octets, k, axis);
+                readings[k].got[axis] =
+                    blend(tile[axis] + o.first, TILE, TILE * TILE, o.share, &readings[k].slopes[axis]);
+            }
         }
-        Vec3 now = vec3(got[0][NOW], got[1][NOW], got[2][NOW]),
-             before = vec3(got[0][BEFORE], got[1][BEFORE], got[2][BEFORE]);
-        float own = fill < 0.8f ? kept * lerpf(THIN_KEPT, 1, smoothstep(0.3f, 0.8f, fill)) : kept;
-        mote->velocity = along3(now, sub3(mote->velocity, before), touches ? minf(own, THIN_KEPT) : own);
-        // A step of second order, unless the flow turns too fast for that.
-        Vec3 turn = scale3(vec3(dot3(slopes[0], now), dot3(slopes[1], now), dot3(slopes[2], now)), 0.5f * dt);
-        Vec3 course = add3(now, turn);
-        if (__builtin_expect(dot3(turn, turn) > 0.16f * dot3(now, now), 0))
-            course = along3(now, unit3(turn), 0.4f * length3(now));
-        if (touches && fill < 0.8f) {
-            Vec3 change = sub3(clung(s, touches, mote->velocity, smoothstep(0.8f, 0.4f, fill), dt), mote->velocity);
-            mote->velocity = add3(mote->velocity, change), course = add3(course, change);
-        }
-        s->moves.items[i] = along3(scale3(course, dt), vec3(got[0][SHIFT], got[1][SHIFT], got[2][SHIFT]), cell);
-        mote->froth = mote->froth > 1e-3f ? mote->froth * (fill < 0.3f ? square(square(froth_kept)) : froth_kept) : 0;
-        s->grid->fizz.items[i] = fill < 0.9f && s->setup.white_water > 0 ? aerate(s, mote, fill, length3(now), dt) : 0;
+        for (uint32_t k = 0; k < count; k++)
+            follow(s, brick, first + k, readings + k, kept, dt);
     }
 }

@@ -57,7 +57,15 @@ static void slide(const LiquidSolver *s, const WallBrick *wall, Mote *mote, Vec3
     }
 }
 
-static void go(const LiquidSolver *s, const WallBrick *wall, Mote *mote, Vec3 move) {
+// Most moves are short, and far from any wall.
+static bool is_plain(const LiquidSolver *s, const WallBrick *wall, Vec3 from, Vec3 move) {
+    float range = (WALL_MARGIN - 0.2f) * s->census.cell;
+    if (wall)
+        range = minf(known_range(wall, from), wall_clearance(wall, from) - SKIN * s->liquid->spacing);
+    return range > 0 && dot3(move, move) <= range * range;
+}
+
+__attribute__((noinline)) static void go(const LiquidSolver *s, const WallBrick *wall, Mote *mote, Vec3 move) {
     float length = length3(move),
           range = wall ? known_range(wall, mote->position) : (WALL_MARGIN - 0.2f) * s->census.cell;
     if (length > range) {
@@ -98,10 +106,14 @@ bool liquid_travel(Context *ctx, LiquidSolver *s, float dt) {
             minf(s->bounds.low.z, is_free(s, p) ? INFINITY : obstacles_part(s->obstacles, p).bounds.low.z);
     s->bounds.low.z -= s->setup.underhang;
     FOR_BRICKS(ctx, s, b) {
+        const WallBrick *wall = s->walls.current.items[b];
         bool gone = false;
         FOR_POINTS(&s->census, b, i) {
             Mote *mote = &s->liquid->motes.items[i];
-            go(s, s->walls.current.items[b], mote, s->moves.items[i]);
+            if (is_plain(s, wall, mote->position, s->moves.items[i]))
+                mote->position = add3(mote->position, s->moves.items[i]);
+            else
+                go(s, wall, mote, s->moves.items[i]);
             gone |= is_drained(s, mote->position) || is_lost(s, mote->position);
             mote->touches = s->ties.items[i].touches > 0;
         }
