@@ -32,6 +32,20 @@ void foam_dress(Surface *surface) {
     Vec3 water = rgb_of(surface->prop->material.colour);
     if (!surface->from_outside)
         surface->face = negated(surface->face), surface->smooth = negated(surface->smooth), surface->lift = grey(0);
-    surface->normal = surface->smooth;
-    surface->finish = (Finish){scale3(lerp3(grey(1), water, 0.2f), 0.85f), .roughness = 1, .refractive_index = 1};
+    // Thick foam is heaped in billows, between which the water shows.
+    Vec3 at = scale3(surface->position, 1.3f / surface->prop->material.foam_size), tilt = {0};
+    float height = 0;
+    for (int octave = 0; octave < 2; octave++, at = scale3(at, 2.7f)) {
+        float here = fabsf(noise3(75, at)), weight = octave ? 0.6f : 1;
+        tilt = along3(tilt,
+                      vec3(here - fabsf(noise3(75, add3(at, vec3(0.1f, 0, 0)))),
+                           here - fabsf(noise3(75, add3(at, vec3(0, 0.1f, 0)))), 0),
+                      5 * weight);
+        height += weight * here;
+    }
+    surface->normal = unit3(add3(surface->smooth, in_plane3(tilt, surface->smooth)));
+    float raised_part = smoothstep(0, 0.45f, height);
+    surface->finish =
+        (Finish){scale3(lerp3(grey(1), water, lerpf(0.6f, 0.12f, raised_part)), lerpf(0.58f, 0.85f, raised_part)),
+                 .roughness = 1, .refractive_index = 1};
 }

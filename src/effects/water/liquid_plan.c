@@ -7,7 +7,7 @@
 #include "world/pouring.h"
 
 // By default, the fastest particle travels no further than this, in spacings, unless there are fewer than usual.
-static const double USUAL_TRAVEL = 2500, LONG_WORK = 60;
+static const double USUAL_TRAVEL = 1200, LONG_WORK = 120;
 static const double FASTEST_STREAM = 100; // m/s
 static const double BYTES_OF_OUTPUTS = 250, MOST_PARTICLES = 1e9;
 

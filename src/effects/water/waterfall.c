@@ -71,6 +71,10 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, Waterfa
                          .pour = {NAN},
                          .flow = 0,
                          .amount = NAN};
+    Vec3 ground = box_size(state->scenery.bounds);
+    float wide = 3 * largest3(box_size(world->subject)); // a fall is thrown clear of what it runs down
+    if (!waters->lake.columns && minf(ground.x, ground.y) > wide)
+        pool.extent = wide;
     StageOptions coarser = *stage; // the fall needs the time more
     coarser.quality = stage->quality > QUALITY_DRAFT ? stage->quality - 1 : QUALITY_DRAFT;
     if (!basin_prepare(ctx, world, &coarser, &pool, &state->scenery) || !water_scatter(ctx, waters))

@@ -30,9 +30,9 @@ static bool add_specks(Context *ctx, const Showing *showing, Swarm *swarm) {
     return false;
 }
 
-// Drops drift apart as their particle flies.
-static bool add_clouds(Context *ctx, const Showing *showing, const Splashes *list) {
-    size_t each = (size_t)clampf((float)MOST_SPECKS[showing->quality] / (float)list->count, 1, MOST_EACH),
+// Drops drift apart as their particle flies. They have this share of their usual cross-section.
+static bool add_clouds(Context *ctx, const Showing *showing, const Splashes *list, float share) {
+    size_t each = (size_t)clampf(share * (float)MOST_SPECKS[showing->quality] / (float)list->count, 1, MOST_EACH),
            count = each * list->count;
     Swarm swarm = new_specks(ctx, showing, count);
     for (size_t i = 0; context_running(ctx) && i < count; i++) {
@@ -40,7 +40,8 @@ static bool add_clouds(Context *ctx, const Showing *showing, const Splashes *lis
         uint64_t key = random_key(random_key(91, (uint64_t)s->id), i % each);
         float size = (float)cbrt(s->volume / sphere_volume(1)), luck = random_unit(key, 9);
         Vec3 way = random_vector(key), at = along3(s->position, way, size * (0.7f + minf(s->age, 1.5f)));
-        swarm.spheres[i] = (Vec4){at.x, at.y, at.z, size * (0.35f + 0.8f * luck * luck * luck) / sqrtf((float)each)};
+        swarm.spheres[i] =
+            (Vec4){at.x, at.y, at.z, size * (0.35f + 0.8f * luck * luck * luck) * sqrtf(share / (float)each)};
         swarm.velocities[i] = scale3(along3(s->velocity, way, 3 * size), showing->world->waters.plan.streak);
     }
     return add_specks(ctx, showing, &swarm);
@@ -56,8 +57,10 @@ bool specks_list_spray(Context *ctx, const Waters *waters, size_t strung, Splash
 
 bool specks_add_spray(Context *ctx, const Showing *showing) {
     Splashes list = {0};
+    bool is_fall = showing->world->waters.mist.size > 0;
     bool ok = specks_list_spray(ctx, &showing->world->waters, MOST_SPECKS[showing->quality] / 10, &list) &&
-              (!list.count || add_clouds(ctx, showing, &list));
+              (!list.count || (add_clouds(ctx, showing, &list, is_fall ? 0.3f : 1) &&
+                               (!is_fall || mist_add_torrent(ctx, showing, &list, 0.45f))));
     ARRAY_FREE(&list);
     return ok;
 }

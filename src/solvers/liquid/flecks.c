@@ -18,7 +18,7 @@ static Sample sample_at(const LiquidSolver *s, Vec3 point) {
     for (int k = 0; k < 8 && first != NO_INDEX; k++) {
         uint32_t n = within ? first + (uint32_t)((k & 1) + 4 * (k & 2) + 16 * (k & 4))
                             : bricks_beside(&s->census.bricks, first, k & 1, k >> 1 & 1, k >> 2);
-        const GridNode *node = n == NO_INDEX ? NULL : &s->grid->nodes.items[n];
+        const GridNode *node = n == NO_INDEX || !s->grid->uses.items[n / BRICK_NODES] ? NULL : &s->grid->nodes.items[n];
         if (!node || node->fill == 0)
             continue;
         Vec3 w = vec3(k & 1 ? t.x : 1 - t.x, k & 2 ? t.y : 1 - t.y, k & 4 ? t.z : 1 - t.z);

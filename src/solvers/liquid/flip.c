@@ -4,6 +4,7 @@
 #include <string.h>
 
 static const float CELLS_A_STEP[] = {3.3f, 3, 2}; // by quality
+enum { CROWDED = 4, LEAST_CROWD = 12 };           // particles in a cell, and in a brick's cells that have so many
 
 static float longest_step(const LiquidSolver *s, float speed) {
     float cell = s->census.cell, share = CELLS_A_STEP[s->setup.quality];
@@ -14,8 +15,9 @@ static float longest_step(const LiquidSolver *s, float speed) {
 static void finish_brick(const LiquidSolver *s, size_t brick, float dt) {
     const WallBrick *wall = s->walls.current.items[brick];
     GridNode *nodes = s->grid->nodes.items + brick * BRICK_NODES;
-    uint32_t wet = 0;
+    uint32_t wet = 0, layers = 0;
     for (size_t n = 0; n < BRICK_NODES; n++) {
+        layers |= (uint32_t)(nodes[n].fill + nodes[n].faces[2][MASS] > 0) << (n >> 6);
         for (int axis = 0; axis < 3; axis++) {
             Quad *face = &nodes[n].faces[axis];
             float before = (*face)[NOW] / ((*face)[MASS] + 1e-20f);
@@ -25,6 +27,9 @@ static void finish_brick(const LiquidSolver *s, size_t brick, float dt) {
         wet += nodes[n].fill >= WET;
     }
     s->grid->wet.items[brick] = wet;
+    if (layers)
+        s->grid->spans.items[brick] = (NodeSpan){(uint32_t)brick * BRICK_NODES + 64 * __builtin_ctz(layers),
+                                                 (uint32_t)brick * BRICK_NODES + 64 * (32 - __builtin_clz(layers))};
     for (size_t k = 0; wall && k < wall->cuts.count; k++) {
         const WallCut *cut = &wall->cuts.items[k];
         nodes[cut->node].cuts |= 1u << cut->axis;
@@ -36,7 +41,7 @@ static void finish_brick(const LiquidSolver *s, size_t brick, float dt) {
 // its neighbours are. `outside` is free until the pressure is solved.
 static void find_holes(const LiquidSolver *s, size_t brick) {
     GridNode *nodes = s->grid->nodes.items;
-    for (size_t n = brick * BRICK_NODES; n < (brick + 1) * BRICK_NODES; n++) {
+    FOR_DAMP(s->grid, brick, n) {
         if (nodes[n].fill >= WET || s->walls.current.items[brick]->room[n % BRICK_NODES] == 1)
             continue;
         float sum = 0, count = 0, over = 1;
@@ -50,39 +55,93 @@ static void find_holes(const LiquidSolver *s, size_t brick) {
 }
 
 static void plug_holes(const LiquidSolver *s, size_t brick) {
-    for (GridNode *node = s->grid->nodes.items + brick * BRICK_NODES, *end = node + BRICK_NODES; node < end; node++)
-        if (node->outside > 0)
-            node->outside = 0, node->fill = 0.7f, s->grid->wet.items[brick]++;
+    GridNode *nodes = s->grid->nodes.items;
+    FOR_DAMP(s->grid, brick, n)
+    if (nodes[n].outside > 0)
+        nodes[n].outside = 0, nodes[n].fill = 0.7f, s->grid->wet.items[brick]++;
+}
+
+// Whether enough of its particles lie close together for a grid to act on them.
+static bool is_thick(const Census *census, size_t brick) {
+    const uint32_t *starts = census->starts.items + brick * BRICK_NODES;
+    uint32_t crowd = 0;
+    for (size_t n = 0; n < BRICK_NODES && crowd < LEAST_CROWD && starts[n] < starts[BRICK_NODES]; n++)
+        crowd += starts[n + 1] - starts[n] >= CROWDED ? starts[n + 1] - starts[n] : 0;
+    return crowd >= LEAST_CROWD;
+}
+
+static void choose_uses(Context *ctx, LiquidSolver *s) {
+    Bricks *bricks = &s->census.bricks;
+    uint8_t *uses = memset(s->grid->uses.items, BRICK_UNUSED, bricks->count);
+    uint32_t *thick = memset(s->grid->wet.items, 0, bricks->count * sizeof *thick);
+    PARALLEL_FOR_MANY(ctx, 32, s->census.peopled)
+    for (size_t b = 0; b < s->census.peopled; b++)
+        thick[b] = is_thick(&s->census, b);
+    for (size_t b = 0; b < s->census.peopled; b++) {
+        const uint32_t *around = bricks->items[b].around;
+        Occupied box = s->census.occupied.items[b];
+        bool reaches[27], gridded = false;
+        for (int k = 0; k < 27; k++) {
+            reaches[k] = around[k] != NO_INDEX;
+            for (int axis = 0, rest = k; axis < 3; axis++, rest /= 3)
+                reaches[k] &= rest % 3 == 1 || (rest % 3 ? box.high[axis] == 7 : box.low[axis] == 0);
+            gridded |= reaches[k] && thick[around[k]];
+        }
+        for (int k = 0; k < 27 && gridded; k++)
+            if (reaches[k] && (k == 13 || !uses[around[k]]))
+                uses[around[k]] = k == 13 ? BRICK_GRIDDED : BRICK_MARGIN;
+    }
+    for (size_t b = 0; b < bricks->count; b++) {
+        thick[b] = 0, s->grid->spans.items[b] = (NodeSpan){0};
+        for (uint32_t *other = bricks->items[b].around; other < bricks->items[b].around + 27; other++)
+            *other = *other != NO_INDEX && uses[*other] ? *other : NO_INDEX;
+    }
+}
+
+static void fly(const LiquidSolver *s, size_t brick, float dt) {
+    FOR_POINTS(&s->census, brick, i) {
+        Mote *mote = &s->liquid->motes.items[i];
+        const Touch *touches = touches_of(s, brick, i);
+        Vec3 velocity = along3(mote->velocity, s->setup.gravity, dt);
+        *mote = (Mote){mote->position, touches ? clung(s, touches, velocity, 1, dt) : velocity,
+                       .temperature = mote->temperature, .id = mote->id};
+        s->moves.items[i] = scale3(mote->velocity, dt), s->grid->fizz.items[i] = 0;
+    }
 }
 
 static bool step(Context *ctx, LiquidSolver *s, float dt) {
     const Bricks *bricks = &s->census.bricks;
     Staggered *grid = s->grid = s->grid ? s->grid : NEW(ctx, Staggered, 1);
     if (!grid || !ARRAY_RESERVE(ctx, &grid->nodes, bricks->count * BRICK_NODES) ||
-        !ARRAY_RESERVE(ctx, &grid->wet, bricks->count) || !ARRAY_RESERVE(ctx, &grid->fizz, s->liquid->motes.count) ||
-        !walls_cut(ctx, &s->walls))
+        !ARRAY_RESERVE(ctx, &grid->wet, bricks->count + 1) ||
+        !ARRAY_RESERVE(ctx, &grid->fizz, s->liquid->motes.count) || !ARRAY_RESERVE(ctx, &grid->spans, bricks->count) ||
+        !ARRAY_RESERVE(ctx, &grid->uses, bricks->count + 1) || !walls_cut(ctx, &s->walls))
         return false;
+    choose_uses(ctx, s);
+    const uint8_t *uses = grid->uses.items;
     PARALLEL_FOR(ctx, 8)
     for (size_t b = 0; b < bricks->count; b++)
-        memset(grid->nodes.items + b * BRICK_NODES, 0, BRICK_NODES * sizeof(GridNode));
+        if (uses[b])
+            memset(grid->nodes.items + b * BRICK_NODES, 0, BRICK_NODES * sizeof(GridNode));
     for (int colour = 0; colour < 8; colour++) {
         FOR_BRICKS(ctx, s, b)
-        if (brick_colour(&bricks->items[b]) == colour)
+        if (uses[b] == BRICK_GRIDDED && brick_colour(&bricks->items[b]) == colour)
             PICK_KERNEL(flip_spread, s->isa)(s, b, dt);
     }
     PARALLEL_FOR(ctx, 4)
     for (size_t b = 0; b < bricks->count; b++)
-        finish_brick(s, b, dt);
+        if (uses[b])
+            finish_brick(s, b, dt);
     for (int pass = 0; pass < 2; pass++) {
         PARALLEL_FOR(ctx, 4)
         for (size_t b = 0; b < bricks->count; b++)
-            if (s->walls.current.items[b])
+            if (uses[b] && s->walls.current.items[b])
                 (pass ? plug_holes : find_holes)(s, b);
     }
     if (!grid_project(ctx, s, dt))
         return false;
     FOR_BRICKS(ctx, s, b)
-    PICK_KERNEL(flip_gather, s->isa)(s, b, dt);
+    (uses[b] == BRICK_GRIDDED ? PICK_KERNEL(flip_gather, s->isa) : fly)(s, b, dt);
     s->iterations += grid->poisson.iterations, grid->poisson.iterations = 0;
     return flecks_advance(ctx, s, dt);
 }
@@ -92,6 +151,8 @@ void flip_free(Staggered *grid) {
         return;
     ARRAY_FREE(&grid->nodes);
     ARRAY_FREE(&grid->wet);
+    ARRAY_FREE(&grid->uses);
+    ARRAY_FREE(&grid->spans);
     ARRAY_FREE(&grid->homes);
     ARRAY_FREE(&grid->paddles);
     ARRAY_FREE(&grid->work);

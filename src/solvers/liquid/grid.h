@@ -25,7 +25,20 @@ typedef struct Paddle {
     float gap;  // from the cell's centre, m
 } Paddle;
 
+// Spray fills many bricks with few particles, which fly without a grid.
+typedef enum BrickUse {
+    BRICK_UNUSED, // its nodes hold nothing, and no other brick leads to it
+    BRICK_MARGIN, // it has nodes, for its neighbours' particles
+    BRICK_GRIDDED,
+} BrickUse;
+
+typedef struct NodeSpan {
+    uint32_t first, end;
+} NodeSpan;
+
 typedef struct Staggered {
+    ARRAY(NodeSpan) spans; // by brick: the nodes of the layers that hold any liquid
+    Bytes uses;            // by brick
     ARRAY(GridNode) nodes; // by the census's cells
     Indices wet;           // by brick: how many of its cells are liquid
     Indices homes;         // by row: its node
@@ -67,11 +80,16 @@ static inline uint32_t across(const LiquidSolver *s, size_t node, int side) {
 
 static inline bool is_near_pressure(const LiquidSolver *s, size_t brick) {
     const uint32_t *around = s->census.bricks.items[brick].around;
-    for (int k = 0; k < 27; k++)
+    for (int k = 0; k < 27 && s->grid->uses.items[brick]; k++)
         if (around[k] != NO_INDEX && s->grid->wet.items[around[k]])
             return true;
     return false;
 }
+
+// Those of a brick's span. A film fills few of its layers.
+#define FOR_DAMP(grid, brick, n)                                                                                       \
+    for (uint32_t n = (grid)->spans.items[brick].first; /* NOLINT(bugprone-macro-parentheses) */                       \
+         (n) < (grid)->spans.items[brick].end; (n)++)
 
 #define FOR_WET(ctx, grid, r)                                                                                          \
     PARALLEL_FOR_MANY(ctx, 256, (grid)->homes.count)                                                                   \
@@ -80,7 +98,8 @@ static inline bool is_near_pressure(const LiquidSolver *s, size_t brick) {
 // Calls for the walls of all bricks, with the node of each.
 #define FOR_CUTS(s, cut, node)                                                                                         \
     for (size_t brick = 0, node; brick < (s)->walls.current.count; brick++) /* NOLINT(bugprone-macro-parentheses) */   \
-        for (size_t k = 0; (s)->walls.current.items[brick] && k < (s)->walls.current.items[brick]->cuts.count &&       \
+        for (size_t k = 0; (s)->grid->uses.items[brick] && (s)->walls.current.items[brick] &&                          \
+                           k < (s)->walls.current.items[brick]->cuts.count &&                                          \
                            ((cut) = &(s)->walls.current.items[brick]->cuts.items[k],                                   \
                            (node) = brick * BRICK_NODES + (cut)->node, true);                                          \
              k++)

@@ -86,11 +86,12 @@ static inline bool is_lost(const LiquidSolver *s, Vec3 at) {
 }
 
 // Thin liquid is held from leaving a wall, and braked by it as a turbulent or a creeping film is. `thinness` runs from
-// 0 in the bulk to 1.
+// 0 in the bulk to 1. On a floor it would spread thinner than a particle can, and so is braked harder.
 static inline Vec3 clung(const LiquidSolver *s, const Touch *touch, Vec3 velocity, float thinness, float dt) {
     Vec3 slip = sub3(velocity, touch->velocity);
     float spacing = s->liquid->spacing, near = smoothstep(2, 1, touch->distance / spacing);
-    float braking = thinness * dt * (0.012f * length3(slip) + 1.5f * near * s->setup.viscosity / spacing) / spacing;
+    float roughness = lerpf(0.012f, 0.05f, square(thinness) * smoothstep(0.7f, 0.95f, touch->normal.z));
+    float braking = thinness * dt * (roughness * length3(slip) + 1.5f * near * s->setup.viscosity / spacing) / spacing;
     float held = clampf(dot3(slip, touch->normal), 0, s->setup.cling * thinness * (float)GRAVITY * dt);
     return along3(touch->velocity, along3(slip, touch->normal, -held), 1 / (1 + braking));
 }

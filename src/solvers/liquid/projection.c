@@ -189,22 +189,22 @@ static bool feels_pressure(const LiquidSolver *s, uint32_t node, int axis) {
 // Particles at the surface read faces that pressure has not reached. Those take their neighbours' change.
 static void carry_outward(const LiquidSolver *s, size_t brick, float dt) {
     GridNode *nodes = s->grid->nodes.items;
-    for (uint32_t node = (uint32_t)brick * BRICK_NODES; node < (brick + 1) * BRICK_NODES; node++)
-        for (int axis = 0; axis < 3 && nodes[node].row == NO_INDEX; axis++) {
-            Quad *face = &nodes[node].faces[axis], sum = {0};
-            if ((*face)[MASS] == 0 || nodes[node].cuts >> axis & 1 || feels_pressure(s, node, axis))
+    FOR_DAMP(s->grid, brick, node)
+    for (int axis = 0; axis < 3 && nodes[node].row == NO_INDEX; axis++) {
+        Quad *face = &nodes[node].faces[axis], sum = {0};
+        if ((*face)[MASS] == 0 || nodes[node].cuts >> axis & 1 || feels_pressure(s, node, axis))
+            continue;
+        for (int side = 0; side < 6; side++) {
+            uint32_t other = across(s, node, side);
+            if (other == NO_INDEX || !feels_pressure(s, other, axis))
                 continue;
-            for (int side = 0; side < 6; side++) {
-                uint32_t other = across(s, node, side);
-                if (other == NO_INDEX || !feels_pressure(s, other, axis))
-                    continue;
-                Quad next = nodes[other].faces[axis];
-                sum += next[MASS] *
-                       (Quad){next[NOW] - next[BEFORE] - dt * component(s->setup.gravity, axis), 0, next[SHIFT], 1};
-            }
-            if (sum[MASS] > 0)
-                *face += (Quad){CARRIED, 0, 1, 0} * sum / sum[MASS];
+            Quad next = nodes[other].faces[axis];
+            sum += next[MASS] *
+                   (Quad){next[NOW] - next[BEFORE] - dt * component(s->setup.gravity, axis), 0, next[SHIFT], 1};
         }
+        if (sum[MASS] > 0)
+            *face += (Quad){CARRIED, 0, 1, 0} * sum / sum[MASS];
+    }
 }
 
 static void note_pressures(Context *ctx, LiquidSolver *s, const float *pressure, float dt) {
@@ -231,8 +231,9 @@ bool grid_project(Context *ctx, LiquidSolver *s, float dt) {
         note_pressures(ctx, s, x, dt);
     if (s->setup.viscosity * dt > 2e-3f * square(s->census.cell)) {
         // The first solve has turned weight into flow, which viscosity can now hold back.
-        for (size_t r = 0; r < s->census.bricks.count * BRICK_NODES; r++)
-            grid->nodes.items[r].outside = 0;
+        for (size_t brick = 0; brick < s->census.bricks.count; brick++)
+            for (size_t n = 0; grid->uses.items[brick] && n < BRICK_NODES; n++)
+                grid->nodes.items[brick * BRICK_NODES + n].outside = 0;
         if (!grid_thicken(ctx, s, dt) || !prepare(ctx, s))
             return false;
         solve_pressure(ctx, s, b, x);

@@ -2,7 +2,7 @@
 #include "solvers/liquid/grid.h"
 
 // Against gravity, tension that is weaker than this at the scale of a cell cannot be seen.
-static const float LEAST_TENSION = 0.02f;
+static const float LEAST_TENSION = 0.1f;
 
 // Walls reflect, so the surface meets them at right angles.
 static float beside(const LiquidSolver *s, const float *plane, uint32_t node, int side) {
@@ -17,6 +17,17 @@ static float facing(const LiquidSolver *s, const float *fill, uint32_t node, int
     return -component(rise, axis) / (length3(rise) + 1e-4f);
 }
 
+// Whether a cell is wet beside a dry one, or dry beside a wet one.
+static bool borders_on_surface(const LiquidSolver *s, uint32_t node) {
+    const GridNode *nodes = s->grid->nodes.items;
+    for (int side = 0; side < 6; side++) {
+        uint32_t other = across(s, node, side);
+        if (other != NO_INDEX && (nodes[other].row == NO_INDEX) != (nodes[node].row == NO_INDEX))
+            return true;
+    }
+    return false;
+}
+
 // Laplace's pressure, from the curvature of the blurred fill.
 bool grid_tense(Context *ctx, LiquidSolver *s, float dt) {
     Staggered *grid = s->grid;
@@ -27,8 +38,10 @@ bool grid_tense(Context *ctx, LiquidSolver *s, float dt) {
     if (!ARRAY_RESERVE(ctx, &grid->work, 2 * (size_t)count))
         return false;
     float *planes[2] = {grid->work.items, grid->work.items + count};
-    for (uint32_t n = 0; n < count; n++)
-        planes[0][n] = planes[1][n] = minf(grid->nodes.items[n].fill, 1);
+    PARALLEL_FOR(ctx, 8)
+    for (uint32_t b = 0; b < count / BRICK_NODES; b++)
+        for (uint32_t n = b * BRICK_NODES; grid->uses.items[b] && n < (b + 1) * BRICK_NODES; n++)
+            planes[0][n] = planes[1][n] = minf(grid->nodes.items[n].fill, 1);
     for (int axis = 0; axis < 3; axis++) {
         const float *in = planes[axis % 2];
         PARALLEL_FOR(ctx, 4)
@@ -37,16 +50,19 @@ bool grid_tense(Context *ctx, LiquidSolver *s, float dt) {
                 planes[1 - axis % 2][n] =
                     0.5f * in[n] + 0.25f * (beside(s, in, n, 2 * axis) + beside(s, in, n, 2 * axis + 1));
     }
-    PARALLEL_FOR(ctx, 2048)
-    for (uint32_t n = 0; n < count; n++) {
-        float curvature = 0;
-        for (int side = 0; side < 6 && planes[1][n] > 0.02f && planes[1][n] < 0.95f; side++) {
-            uint32_t other = across(s, n, side);
-            curvature += (side & 1 ? 0.5f : -0.5f) * (other != NO_INDEX ? facing(s, planes[1], other, side >> 1)
-                                                                        : -facing(s, planes[1], n, side >> 1));
+    PARALLEL_FOR(ctx, 4)
+    for (uint32_t b = 0; b < count / BRICK_NODES; b++)
+        FOR_DAMP(grid, b, n) {
+            float curvature = 0;
+            if (!borders_on_surface(s, n))
+                continue;
+            for (int side = 0; side < 6 && planes[1][n] > 0.02f && planes[1][n] < 0.95f; side++) {
+                uint32_t other = across(s, n, side);
+                curvature += (side & 1 ? 0.5f : -0.5f) * (other != NO_INDEX ? facing(s, planes[1], other, side >> 1)
+                                                                            : -facing(s, planes[1], n, side >> 1));
+            }
+            grid->nodes.items[n].outside = tension * dt * clampf(curvature, -1, 1);
         }
-        grid->nodes.items[n].outside = tension * dt * clampf(curvature, -1, 1);
-    }
     return true;
 }
 
