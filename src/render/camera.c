@@ -110,12 +110,14 @@ bool camera_place(Context *ctx, const Model *model, const RenderOptions *options
                                     ? (float)(2 * PI * options->shutter * options->fps / turn_frames)
                                     : 0};
     Subject subject;
-    bool ok = subject_find(ctx, scene, seconds, options->interest, &subject);
+    bool ok = options->close_up ? subject_within(ctx, scene, *options->interest, &subject)
+                                : subject_find(ctx, scene, seconds, options->interest, &subject);
+    camera->is_framed = !view && !placed && !aimed;
     camera->target = aimed ? model_point_to_world(model, options->look_at) : box_centre(subject.bounds);
     if (ok && view) {
         take_viewpoint(camera, view, &subject);
     } else if (ok && !placed) {
-        frame_subject(camera, model, &subject, options->interest, aimed, circling);
+        frame_subject(camera, model, &subject, options->close_up ? NULL : options->interest, aimed, circling);
     } else if (ok) {
         camera->position = model_point_to_world(model, options->camera);
         aim(camera, sub3(camera->target, camera->position));
@@ -124,6 +126,20 @@ bool camera_place(Context *ctx, const Model *model, const RenderOptions *options
     }
     ARRAY_FREE(&subject.points);
     return ok;
+}
+
+float camera_leash(const Camera *camera, const Box *followed) {
+    if (!followed)
+        return 0;
+    float room = camera->half_height * length3(sub3(camera->target, camera->position));
+    return maxf(room - 0.5f * length2(plan(box_size(*followed))),
+                length2(plan(sub3(box_centre(*followed), camera->target))));
+}
+
+void camera_follow(Camera *camera, Box followed, float leash) {
+    Vec3 away = at_height(plan(sub3(box_centre(followed), camera->target)), 0);
+    Vec3 shift = scale3(unit3(away), maxf(length3(away) - leash, 0));
+    camera->position = add3(camera->position, shift), camera->target = add3(camera->target, shift);
 }
 
 Box camera_focus_region(const Camera *camera) {

@@ -137,8 +137,14 @@ static bool shoot_frame(Context *ctx, Shoot *shoot, const Stage *stage, int numb
         shoot->exposure = frame_meter(&frame, stage->sky.dimming);
     if (ok && hold && !hold->taken) {
         const Camera *c = &shoot->camera;
-        *hold = (RenderHold){true,         c->position,     c->target, {c->right, c->up, c->forward},
-                             camera.focus, shoot->exposure, hold->turn};
+        *hold = (RenderHold){true,
+                             c->position,
+                             c->target,
+                             {c->right, c->up, c->forward},
+                             camera.focus,
+                             shoot->exposure,
+                             camera_leash(c, shoot->options->followed),
+                             hold->turn};
     }
     for (size_t p = 0; ok && p < shoot->path_count; p++)
         ok = deliver(ctx, shoot, shoot->paths[p], &frame, number, bare ? pass_name(PASS_BARE) : NULL);
@@ -194,6 +200,8 @@ static bool plan_held_frame(Context *ctx, Shoot *shoot, const RenderHold *hold) 
         c->position = hold->position, c->target = hold->target, c->focus = hold->focus;
         c->right = hold->axes[0], c->up = hold->axes[1], c->forward = hold->axes[2];
         shoot->exposure = hold->exposure;
+        if (c->is_framed && shoot->options->followed)
+            camera_follow(c, *shoot->options->followed, hold->leash);
     }
     return true;
 }

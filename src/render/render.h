@@ -12,6 +12,7 @@ typedef struct RenderHold {
     bool taken;
     Vec3 position, target, axes[3];
     float focus, exposure;
+    float leash; // how far what is followed may get from the target before the camera goes with it, m
     double turn; // given for each frame: how far a turntable has gone, 0 to 1
 } RenderHold;
 
@@ -40,6 +41,8 @@ typedef struct RenderOptions {
 
     RenderHold *hold;    // for the frame of a time-lapse, and else NULL; not in the table
     const Box *interest; // where matter moves, which the camera frames too; or NULL; not in the table
+    bool close_up;       // it frames nothing else; not in the table
+    const Box *followed; // what is carried along a route, and must stay in a film's view; or NULL; not in the table
 } RenderOptions;
 
 extern const ParameterTable render_parameters;

@@ -107,3 +107,10 @@ bool subject_find(Context *ctx, const Scene *scene, double seconds, const Box *i
     }
     return ok;
 }
+
+bool subject_within(Context *ctx, const Scene *scene, Box box, Subject *subject) {
+    *subject = (Subject){.bounds = box_empty()};
+    Vec3 quarter = scale3(box_size(box), 0.25f);
+    return gather_box(ctx, (Box){add3(box.low, quarter), sub3(box.high, quarter)}, subject) &&
+           gather(ctx, scene, NULL, box, subject);
+}

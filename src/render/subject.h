@@ -11,3 +11,5 @@ typedef struct Subject {
 // Free `points` afterwards.
 // It includes where the animation takes it in the first `seconds`, and any box of `interest`.
 bool subject_find(Context *ctx, const Scene *scene, double seconds, const Box *interest, Subject *subject);
+// What lies in a box that is not empty, and the middle of that box.
+bool subject_within(Context *ctx, const Scene *scene, Box box, Subject *subject);

@@ -20,7 +20,7 @@ static const Column record_columns[] = {
 static const Column reel_columns[] = {COLUMN(Reel, frames, size_t),       COLUMN(Reel, hold.taken, bool),
                                       COLUMN(Reel, hold.position, float), COLUMN(Reel, hold.target, float),
                                       COLUMN(Reel, hold.axes, float),     COLUMN(Reel, hold.focus, float),
-                                      COLUMN(Reel, hold.exposure, float)};
+                                      COLUMN(Reel, hold.exposure, float), COLUMN(Reel, hold.leash, float)};
 
 // A mark is a line of the run's fingerprint: what it is about, a tab, and its value.
 static bool add_mark(Context *ctx, Paths *marks, const char *kind, const char *name, const char *value) {

@@ -15,6 +15,7 @@
 #include "render/passes.h"
 #include "run/land.h"
 #include "run/models.h"
+#include "world/bodies.h"
 #include "world/state/state.h"
 
 static bool is_model(const char *path) {
@@ -214,6 +215,18 @@ static bool note_picture(Context *ctx, void *run, const char *path) {
     return paths_add(ctx, &((Run *)run)->written, path);
 }
 
+// Rain on a part of the scene is too fine to see from farther off.
+static void direct_camera(const World *world, const Box *carried, RenderOptions *render) {
+    const Box *patch = &world->droplets.region;
+    render->close_up = droplets_exist(&world->droplets) && !box_is_empty(*patch) &&
+                       largest3(box_size(*patch)) < 0.6f * largest3(box_size(world->subject));
+    render->interest = render->close_up                ? patch
+                       : sand_is_planned(&world->sand) ? &world->sand.region
+                       : world->waters.plan.exists     ? &world->waters.plan.region
+                                                       : NULL;
+    render->followed = box_is_empty(*carried) ? NULL : carried;
+}
+
 // All stills come from one rendering, and each film or sequence from its own.
 static bool write_pictures(Context *ctx, Run *run, double start) {
     const Paths *outputs = &run->job->outputs;
@@ -226,10 +239,6 @@ static bool write_pictures(Context *ctx, Run *run, double start) {
                 paths[count++] = outputs->items[i];
     }
     bool ok = paths != NULL;
-    const World *world = &run->world;
-    run->options.render.interest = sand_is_planned(&world->sand) ? &world->sand.region
-                                   : world->waters.plan.exists   ? &world->waters.plan.region
-                                                                 : NULL;
     double share = (1 - start) / (double)(count - stills + (stills > 0));
     for (size_t first = 0, together; ok && first < count; first += together, start += share) {
         together = first < stills ? stills : 1;
@@ -325,6 +334,8 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     World *world = &run->world;
     Quality quality = run->options.stage.quality;
     MovedScene shown;
+    Box carried = world_carried_bounds(world);
+    direct_camera(world, &carried, &run->options.render);
     bool ok = moved_show(ctx, world, &shown),
          moves = sand_is_planned(&world->sand) || world->waters.plan.exists || droplets_exist(&world->droplets);
     bool replaced = shown.meshes || run->retextures || run->options.mesh.as != AS_GEOMETRY;
@@ -340,7 +351,7 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     if (ok && level == 0 && outputs_have_picture(run->job))
         ok = sand_add_drawing(ctx, world, walls, quality) && water_add_drawing(ctx, world, walls, quality) &&
              droplets_add_drawing(ctx, world, walls, quality) && write_pictures(ctx, run, start);
-    world->model.scene.wet = NULL;
+    world->model.scene.wet = NULL, run->options.render.followed = NULL;
     if (walls != world->rays)
         rays_free(walls);
     moved_take_back(world, &shown);

@@ -199,6 +199,19 @@ void scenery_close(Scenery *scenery) {
     *scenery = (Scenery){0};
 }
 
+Box world_carried_bounds(const World *world) {
+    Box bounds = box_empty();
+    for (size_t p = 0; p < world->bodies.placements.count; p++) {
+        const BodyPlace *place = &world->bodies.placements.items[p];
+        Box shown = scene_instance_bounds(&world->model.scene, place->instance);
+        Affine back = affine_inverse(&place->settled), onward = affine_product(&place->motion, &back);
+        Vec3 shift = sub3(affine_point(&onward, box_centre(shown)), box_centre(shown));
+        if (!place->frozen && !box_is_empty(shown))
+            bounds = box_union(bounds, (Box){add3(shown.low, shift), add3(shown.high, shift)});
+    }
+    return bounds;
+}
+
 static void warn_of_fallen(Context *ctx, const World *world) {
     const Bodies *bodies = &world->bodies;
     for (size_t p = 0; p < bodies->list.count; p++) {

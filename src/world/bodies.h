@@ -19,5 +19,8 @@ typedef struct Scenery {
 bool world_open_scenery(Context *ctx, const World *world, const Obstacles *obstacles, Scenery *scenery);
 void scenery_close(Scenery *scenery);
 
+// Where the objects that a route has carried are now; empty without any.
+Box world_carried_bounds(const World *world);
+
 // During a stage the scene stands as it did at the start. Afterwards, this puts what has moved in its new place.
 void world_settle_bodies(Context *ctx, World *world);
