@@ -13,8 +13,6 @@ bool droplets_add_meshes(Context *ctx, World *world, const Rays *walls, Quality 
 // Adds them as the renderer draws them, without the faces that lie in opaque surfaces.
 bool droplets_add_drawing(Context *ctx, World *world, const Rays *walls, Quality quality);
 
-extern const ParameterTable droplet_map_parameters; // fills part of MapOptions
-
 // Encodes a normal map and a mask as PNG. Where they are not in an object's own UVs, `layout` gets the wet surfaces
 // with those that they are in, and else no triangles. Free all three even when this fails.
 typedef struct DropletMaps {

@@ -100,3 +100,29 @@ uint32_t snow_add_dusting_material(Context *ctx, Scene *scene) {
     free(relief);
     return context_running(ctx) ? scene_add_material(ctx, scene, "sastrugi_snow_dusting", material) : NO_INDEX;
 }
+
+// UVs are the plan, so they have no seams and one scale. Leaning them by the normal unrolls
+// shoulders of about the given radius, and a slow warp hides that the pictures repeat.
+bool snow_add_uvs(Context *ctx, Mesh *mesh, float tile, float radius) {
+    mesh->uvs[0] = NEW(ctx, Vec2, mesh->vertex_count);
+    for (size_t v = 0; mesh->uvs[0] && v < mesh->vertex_count; v++) {
+        Vec3 normal = mesh->normals[v];
+        Vec2 point = add2(plan(mesh->positions[v]), scale2(plan(normal), radius * (1 - normal.z)));
+        Vec3 slow = at_height(scale2(point, 0.21f / tile), 0.5f);
+        mesh->uvs[0][v] = vec2(point.x / tile + 0.6f * noise3(1, slow), -point.y / tile + 0.6f * noise3(2, slow));
+    }
+    return mesh->uvs[0] != NULL;
+}
+
+bool snow_add_tangents(Context *ctx, Mesh *mesh) {
+    free(mesh->tangents);
+    mesh->tangents = NEW(ctx, Vec4, mesh->vertex_count);
+    for (size_t v = 0; mesh->tangents && v < mesh->vertex_count; v++) {
+        // East, carried by the shortest turn from straight up to the normal.
+        Vec3 n = mesh->normals[v];
+        float lean = n.x / (1 + fabsf(n.z));
+        Vec3 tangent = unit3(vec3(1 - n.x * lean, -n.y * lean, n.z < 0 ? n.x : -n.x));
+        mesh->tangents[v] = (Vec4){tangent.x, tangent.y, tangent.z, 1};
+    }
+    return mesh->tangents != NULL;
+}

@@ -101,7 +101,19 @@ static void move_fixtures(Scene *scene, Fixtures first, Fixtures end, const Affi
     }
 }
 
-static bool read_builtin(Context *ctx, SceneGenerator *generate, Scene *scene, ModelInput *input) {
+// A built-in rig leaves its first node for the frame.
+static void move_animations(Scene *to, Scene *from, uint32_t input, const Affine *frame) {
+    for (Animation *a = from->animations.items; a < from->animations.items + from->animations.count; a++) {
+        a->input = input, a->rig.nodes.items[0].matrix = *frame;
+        for (size_t m = 0; m < a->movers.count; m++)
+            a->movers.items[m].instance += (uint32_t)to->instances.count;
+        to->animations.items[to->animations.count++] = *a;
+    }
+    from->animations.count = 0;
+}
+
+static bool read_builtin(Context *ctx, SceneGenerator *generate, Model *model, ModelInput *input) {
+    Scene *scene = &model->scene;
     if (!generate)
         return bad_input(ctx, "%s: built-in scenes are not available here; name a file", input->path);
     Scene made = {0};
@@ -110,6 +122,7 @@ static bool read_builtin(Context *ctx, SceneGenerator *generate, Scene *scene, M
               ARRAY_RESERVE(ctx, &scene->materials, scene->materials.count + made.materials.count) &&
               ARRAY_RESERVE(ctx, &scene->meshes, scene->meshes.count + made.meshes.count) &&
               ARRAY_RESERVE(ctx, &scene->instances, scene->instances.count + made.instances.count) &&
+              ARRAY_RESERVE(ctx, &scene->animations, scene->animations.count + made.animations.count) &&
               ARRAY_RESERVE(ctx, &scene->volumes, scene->volumes.count + made.volumes.count) &&
               ARRAY_RESERVE(ctx, &scene->swarms, scene->swarms.count + made.swarms.count);
     if (ok) {
@@ -118,6 +131,7 @@ static bool read_builtin(Context *ctx, SceneGenerator *generate, Scene *scene, M
             made.instances.items[i].transform = affine_product(&to_y_up, &made.instances.items[i].transform);
         input->triangles = scene_triangle_count(&made);
         move_fixtures(&made, (Fixtures){0}, count_fixtures(&made), &to_y_up);
+        move_animations(scene, &made, (uint32_t)model->inputs.count - 1, &to_y_up);
         move_scene(scene, &made);
     }
     for (size_t i = 0; i < made.lights.count && ok; i++)
@@ -183,7 +197,7 @@ static bool read_input(Context *ctx, const char *path, const ReadOptions *option
     Scene *scene = &model->scene;
     size_t first = scene->instances.count;
     survey->first = count_fixtures(scene);
-    if (!input->path || !(is_builtin(input)  ? read_builtin(ctx, options->generate, scene, input)
+    if (!input->path || !(is_builtin(input)  ? read_builtin(ctx, options->generate, model, input)
                           : is_terrain(path) ? read_terrain(ctx, options, terrain_units, model, input)
                                              : readers_read(ctx, model, input)))
         return false;

@@ -39,6 +39,7 @@ typedef struct Material {
     // Nor are these two, for water.
     float foam_size;    // of the cells of foam, where vertices' alpha is the share without any; else 0
     float colour_depth; // the thickness that lets its colour through, m; 0 for one metre
+    bool is_overlapped; // nor this: snow whose meshes run into each other
 } Material;
 
 typedef struct Instance {

@@ -18,3 +18,27 @@ GranularSolid solid_granular(Solid elastic, double friction, double tensile_stre
     return (GranularSolid){elastic, (float)friction, (float)(tensile_strength / elastic.density),
                            (float)(CLING * GRAVITY * spacing), (float)(CREEP * sqrt(GRAVITY / spacing))};
 }
+
+static float densest_memory(const Solid *solid) {
+    return (float)log(fmin(solid->density / (0.8 * ICE_DENSITY), 0.9));
+}
+
+SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_strength, double hardening) {
+    double youngs_modulus = elastic.density * 9 * elastic.bulk * elastic.shear / (3 * elastic.bulk + elastic.shear);
+    elastic.law = PICK_KERNEL(snow_law, instruction_set());
+    elastic.hardening = (float)hardening, elastic.softest = 1e-3f, elastic.hardest = 5;
+    return (SnowSolid){elastic, (float)(compressive_strength / youngs_modulus),
+                       (float)(tensile_strength / youngs_modulus), densest_memory(&elastic)};
+}
+
+SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tensile_strength, double hardening,
+                         double friction) {
+    double sine = sin(atan(friction));
+    elastic.law = PICK_KERNEL(cam_clay_law, instruction_set());
+    return (SnowSolid){elastic,
+                       (float)(compressive_strength / elastic.density),
+                       (float)(tensile_strength / elastic.density),
+                       densest_memory(&elastic),
+                       (float)hardening,
+                       (float)(6 * sine / (3 - sine))};
+}

@@ -9,6 +9,7 @@ typedef struct Strained {
     Wide strain[3]; // the logarithms of the elastic stretches; the law takes out what yields
     Wide stress[3]; // Kirchhoff's, over the density at rest, m2/s2; the law sets it
     Wide memory;    // the law's own; FRESH_MEMORY in a point's first step
+    Wide strength;  // a factor on the limits of laws that have a use for one
     Wide crowding;  // how dense the matter nearby is, relative to rest, with a free surface allowed for
     Wide shearing;  // the norm of the rate of strain, 1/s
     float step;     // s
@@ -24,8 +25,16 @@ struct Solid {
     SolidLaw *law;
     float density;     // at rest, kg/m3
     float shear, bulk; // moduli over that density, m2/s2
-    float wave_speed;  // the fastest that it ever has, m/s
+    float wave_speed;  // with those, m/s
+    // Where the memory is the logarithm of a plastic volume J, the moduli may scale by exp(hardening (1 - J)), within
+    // bounds.
+    float hardening, softest, hardest;
 };
+
+static inline float solid_hardness(const Solid *solid, float memory) {
+    return solid->hardening > 0 ? clampf(expf(solid->hardening * (1 - expf(memory))), solid->softest, solid->hardest)
+                                : 1;
+}
 
 // Hencky's elastic solid, which never yields.
 Solid solid_elastic(double density, double youngs_modulus, double poissons_ratio);
@@ -43,8 +52,25 @@ typedef struct GranularSolid {
 
 GranularSolid solid_granular(Solid elastic, double friction, double tensile_strength, double spacing); // of the grid
 
+// Snow. Its memory is the logarithm of its plastic volume, and starts at 0.
+typedef struct SnowSolid {
+    Solid solid;
+    float crush, tear; // the strains at which it yields; in Cam-Clay, the stresses over the density
+    float densest;     // the least memory
+    float packing;     // in Cam-Clay, how fast the crushing stress grows as the memory falls
+    float friction;    // in Cam-Clay, the slope of the critical state line
+} SnowSolid;
+
+// Stomakhin's: corotated elasticity, with each stretch clamped, and hardening. The strengths are in Pa.
+SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_strength, double hardening);
+// Gaume's cohesive Cam-Clay. Points of negative strength are a weak layer: they soften as they yield, and collapse.
+SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tensile_strength, double hardening,
+                         double friction);
+
 DECLARE_KERNEL(SolidLaw, elastic_law);
 DECLARE_KERNEL(SolidLaw, granular_law);
+DECLARE_KERNEL(SolidLaw, snow_law);
+DECLARE_KERNEL(SolidLaw, cam_clay_law);
 
 // log(1 + x), to 1 part in 10,000 for x from -0.75 to 3, and to rounding near 0.
 WIDE_INLINE Wide wide_log1p(Wide x) {

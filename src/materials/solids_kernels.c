@@ -1,11 +1,14 @@
 // The laws of solids, eight points at a time.
 #include "materials/solids.h"
 
-#define CLOSING 3.0f  // the most looseness that a unit of strain adds
-#define BROKEN 0.3f   // the looseness at which no cohesion is left
-#define AIRY 0.62f    // new matter that is less crowded than this starts loose
-#define LOOSEST 0.95f // the crowding to which flowing matter must at least close up
-#define DENSEST 1.3f  // and that at which it has closed up for certain
+#define CLOSING 3.0f      // the most looseness that a unit of strain adds
+#define BROKEN 0.3f       // the looseness at which no cohesion is left
+#define AIRY 0.62f        // new matter that is less crowded than this starts loose
+#define LOOSEST 0.95f     // the crowding to which flowing matter must at least close up
+#define DENSEST 1.3f      // and that at which it has closed up for certain
+#define MOST_YIELD 0.3f   // of an elastic strain, whatever the strength
+#define COLLAPSE 0.25f    // the memory that a weak layer loses before it bears load again
+#define BRITTLENESS 25.0f // the strength that it loses for each unit of plastic strain
 
 WIDE_INLINE void apply_hooke(const Solid *solid, Strained *points) {
     Wide trace = points->strain[0] + points->strain[1] + points->strain[2];
@@ -44,5 +47,60 @@ void KERNEL(granular_law)(const Solid *solid, Strained *points) {
     Wide share = wide_min(most / sheared, wide(1));
     for (int k = 0; k < 3; k++)
         points->strain[k] = share * shear[k] + kept * (1.0f / 3);
+    apply_hooke(solid, points);
+}
+
+// Snow that has come apart has done so no further than the room round it shows.
+WIDE_INLINE Wide bounded_memory(const SnowSolid *snow, const Strained *points, Wide memory) {
+    Wide crowding = wide_min(wide_max(points->crowding, wide(0.5f)), wide(DENSEST));
+    return wide_max(wide_min(memory, logf(DENSEST) - wide_log1p(crowding - 1)), wide(snow->densest));
+}
+
+void KERNEL(snow_law)(const Solid *solid, Strained *points) {
+    const SnowSolid *snow = (const SnowSolid *)solid;
+    Wide least = wide_log1p(-wide_min(snow->crush * points->strength, wide(MOST_YIELD)));
+    Wide most = wide_log1p(wide_min(snow->tear * points->strength, wide(MOST_YIELD))), memory = points->memory;
+    for (int k = 0; k < 3; k++) {
+        Wide kept = wide_min(wide_max(points->strain[k], least), most);
+        memory += points->strain[k] - kept, points->strain[k] = kept;
+    }
+    points->memory = memory = bounded_memory(snow, points, memory);
+    Wide hardness = wide(1);
+    if (solid->hardening > 0) {
+        Wide power = -solid->hardening * wide_expm1(wide_max(memory, wide(-1.4f)));
+        hardness +=
+            wide_expm1(0.125f * wide_min(wide_max(power, wide(logf(solid->softest))), wide(logf(solid->hardest))));
+        hardness *= hardness, hardness *= hardness, hardness *= hardness;
+    }
+    Wide swollen = wide_expm1(points->strain[0] + points->strain[1] + points->strain[2]);
+    Wide pressure = (solid->bulk - solid->shear * (2.0f / 3)) * swollen * (1 + swollen);
+    for (int k = 0; k < 3; k++) {
+        Wide stretched = wide_expm1(points->strain[k]);
+        points->stress[k] = hardness * (2 * solid->shear * stretched * (1 + stretched) + pressure);
+    }
+}
+
+// The yield surface is an ellipse in pressure and shear, and a stress outside it returns toward its centre.
+void KERNEL(cam_clay_law)(const Solid *solid, Strained *points) {
+    const SnowSolid *snow = (const SnowSolid *)solid;
+    Wide trace = points->strain[0] + points->strain[1] + points->strain[2], squared = wide(0);
+    for (int k = 0; k < 3; k++) {
+        points->strain[k] -= trace * (1.0f / 3);
+        squared += points->strain[k] * points->strain[k];
+    }
+    Wide strength = points->strength, memory = points->memory;
+    Wide share = wide_where(strength > 0, strength * (1 - snow->packing * memory)) +
+                 wide_where(strength < 0, -strength) + wide_where(strength == 0, -snow->packing * (memory + COLLAPSE));
+    Wide cap = snow->crush * wide_max(share, wide(1e-5f)),
+         cohesion = wide_where(strength != 0, wide(snow->tear / snow->crush));
+    Wide centre = 0.5f * (1 - cohesion) * cap, off = -solid->bulk * trace - centre;
+    Wide shear_squared = 6 * square(solid->shear / snow->friction) * (1 + 2 * cohesion) * squared;
+    Wide kept = wide_min(0.5f * (1 + cohesion) * cap / wide_sqrt(off * off + shear_squared + 1e-20f), wide(1));
+    Wide elastic = (centre + kept * off) / -solid->bulk, yielded = trace - elastic;
+    points->memory = bounded_memory(snow, points, memory + yielded);
+    Wide worn = BRITTLENESS * (wide_max(yielded, -yielded) + (1 - kept) * wide_sqrt(squared));
+    points->strength = wide_where(strength > 0, strength) + wide_min(strength + worn, wide(0));
+    for (int k = 0; k < 3; k++)
+        points->strain[k] = kept * points->strain[k] + elastic * (1.0f / 3);
     apply_hooke(solid, points);
 }

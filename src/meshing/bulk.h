@@ -78,6 +78,7 @@ static inline bool bulk_on_wall(const BulkSurface *surface, size_t vertex) {
 bool bulk_march(Context *ctx, const BulkField *field, const Rays *walls, BulkSurface *surface);
 // Smooths it, and gives it normals. Its free surface is moved a little toward `volume`, unless that is NAN.
 bool bulk_finish(Context *ctx, const BulkField *field, const Rays *walls, double volume, BulkSurface *surface);
+bool bulk_shade(Context *ctx, const BulkField *field, BulkSurface *surface); // in place of that: the normals alone
 void bulk_surface_free(BulkSurface *surface);
 // Both of those. `tolerance`, for free(), gets how far each vertex may stray in
 // simplifying.

@@ -44,6 +44,12 @@ static bool list_neighbours(Finisher *f) {
     return true;
 }
 
+static void finisher_free(Finisher *f) {
+    free(f->spare);
+    free(f->starts);
+    free(f->neighbours);
+}
+
 static bool has_neighbours(const Finisher *f, size_t v) {
     return f->starts[v] < f->starts[v + 1];
 }
@@ -168,9 +174,18 @@ bool bulk_finish(Context *ctx, const BulkField *field, const Rays *walls, double
         ok = smooth_normals(&f, planes[LIMITS]);
     }
     free(work);
-    free(f.spare);
-    free(f.starts);
-    free(f.neighbours);
+    finisher_free(&f);
+    return ok;
+}
+
+bool bulk_shade(Context *ctx, const BulkField *field, BulkSurface *surface) {
+    size_t count = surface->mesh.vertex_count;
+    Finisher f = {
+        ctx, field, NULL, &(Finish){.normal_rounds = 1}, surface, &surface->mesh, .spare = NEW(ctx, Vec3, count)};
+    float *agreement = NEW(ctx, float, count);
+    bool ok = agreement && f.spare && list_neighbours(&f) && smooth_normals(&f, agreement);
+    free(agreement);
+    finisher_free(&f);
     return ok;
 }
 

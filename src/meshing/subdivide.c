@@ -66,7 +66,7 @@ static void split(const Mesh *mesh, const uint32_t v[3], const uint32_t middles[
 }
 
 // One round. `*cuts` is how many sides of triangles it cut.
-static bool halve(Context *ctx, Mesh *mesh, float longest, size_t *cuts) {
+static bool halve(Context *ctx, Mesh *mesh, EdgeTest *is_too_long, const void *user, size_t *cuts) {
     size_t sides = 3 * mesh->triangle_count, added = 0;
     Pool pool = {ctx};
     uint64_t *keys = POOL_NEW(&pool, uint64_t, sides);
@@ -76,7 +76,9 @@ static bool halve(Context *ctx, Mesh *mesh, float longest, size_t *cuts) {
     *cuts = 0;
     for (size_t e = 0; !pool.failed && e < sides; e++) {
         uint32_t a = mesh->triangles[e / 3][e % 3], b = mesh->triangles[e / 3][(e + 1) % 3];
-        keys[e] = edge_length(mesh, a, b) > longest ? (a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a) : 0;
+        keys[e] = is_too_long(user, mesh, a < b ? a : b, a < b ? b : a)
+                      ? (a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a)
+                      : 0;
         *cuts += keys[e] != 0;
     }
     bool ok = !pool.failed && (!*cuts || sort_order(ctx, keys, sides, order));
@@ -99,13 +101,24 @@ static bool halve(Context *ctx, Mesh *mesh, float longest, size_t *cuts) {
     return context_running(ctx);
 }
 
-bool mesh_subdivide(Context *ctx, Mesh *mesh, float longest) {
-    enum { MOST_ROUNDS = 16 };
+static bool refine(Context *ctx, Mesh *mesh, EdgeTest *is_too_long, const void *user, int most_rounds) {
     size_t cuts = 1;
-    for (int round = 0; cuts && round < MOST_ROUNDS; round++)
-        if (!halve(ctx, mesh, longest, &cuts))
+    for (int round = 0; cuts && round < most_rounds; round++)
+        if (!halve(ctx, mesh, is_too_long, user, &cuts))
             return false;
     return true;
+}
+
+bool mesh_refine(Context *ctx, Mesh *mesh, EdgeTest *is_too_long, const void *user) {
+    return refine(ctx, mesh, is_too_long, user, 24);
+}
+
+static bool is_longer(const void *longest, const Mesh *mesh, uint32_t a, uint32_t b) {
+    return edge_length(mesh, a, b) > *(const float *)longest;
+}
+
+bool mesh_subdivide(Context *ctx, Mesh *mesh, float longest) {
+    return refine(ctx, mesh, is_longer, &longest, 16);
 }
 
 bool mesh_displace(Context *ctx, Mesh *mesh, const float *heights) {

@@ -30,6 +30,11 @@ bool snow_wander(const Stage *stage, Surface *surface, Sampler *sampler) {
     }
     if (!is_snow(stage, &hit) || prop_entered(&stage->props[hit.at.instance], &hit, direction))
         return false;
+    Hit beyond;
+    Vec3 past = along3(origin, direction, hit.distance + rays_margin(origin));
+    if (surface->prop->material.is_overlapped && rays_hit(stage->rays, past, direction, 12 * MEAN_FLIGHT, &beyond) &&
+        is_snow(stage, &beyond) && !prop_entered(&stage->props[beyond.at.instance], &beyond, direction))
+        beyond.distance += hit.distance, hit = beyond; // the first surface lies within other snow
     // The land and the snow that it continues overlap, and no light reaches the lower one.
     Vec3 exit = along3(origin, direction, hit.distance), up = {0, 0, 1};
     Hit upper;

@@ -108,10 +108,10 @@ bool outputs_write_aside(Context *ctx, Run *run, const Job *job, const Options *
 bool report_add_stage(Context *ctx, Run *run);
 bool report_print(Context *ctx, const Run *run, Bytes *json, Bytes *text);
 
-// The maps of drops: droplet_maps.c. The second writes those of one frame, counted from 1, if --maps is numbered; and
-// for frame 0 the final ones, if it is not.
-bool droplet_maps_check(Context *ctx, const Run *run);
-bool droplet_maps_write(Context *ctx, Run *run, const Options *options, size_t frame);
+// The maps of drops and tracks: brief_maps.c. The second writes those of one frame, counted from 1, if --maps is
+// numbered; and for frame 0 the final ones, if it is not.
+bool brief_maps_check(Context *ctx, const Run *run);
+bool brief_maps_write(Context *ctx, Run *run, const Options *options, size_t frame);
 
 // For effects that retexture: surfaces.c. The first refuses options that cannot be met, the second replaces the scene's
 // objects and writes the maps, and the third is StageOptions' `milestone`.

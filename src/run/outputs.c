@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "export/churn.h"
 #include "export/droplets.h"
 #include "export/ice.h"
 #include "export/land.h"
@@ -180,7 +181,7 @@ bool outputs_check(Context *ctx, const Run *run) {
     const char *particles = run->options.motion.particles;
     if (particles && !sites_file_can_write(text_extension(particles)))
         return bad_input(ctx, "--particles %s: unknown format; end the name with .csv or .ply", particles);
-    if (!droplet_maps_check(ctx, run) || (run->retextures && !surfaces_check(ctx, run)))
+    if (!brief_maps_check(ctx, run) || (run->retextures && !surfaces_check(ctx, run)))
         return false;
     if (run->adds && mesh->as != AS_GEOMETRY && (mesh->lods > 1 || !isnan(mesh->max_triangles)))
         return bad_input(ctx, "--lods and --max-triangles apply to added meshes; drop them, or use --as geometry");
@@ -216,11 +217,12 @@ static bool note_picture(Context *ctx, void *run, const char *path) {
 }
 
 // Rain on a part of the scene is too fine to see from farther off.
-static void direct_camera(const World *world, const Box *carried, RenderOptions *render) {
+static void direct_camera(const World *world, const Box *carried, const Box *churned, RenderOptions *render) {
     const Box *patch = &world->droplets.region;
     render->close_up = droplets_exist(&world->droplets) && !box_is_empty(*patch) &&
                        largest3(box_size(*patch)) < 0.6f * largest3(box_size(world->subject));
     render->interest = render->close_up                ? patch
+                       : !box_is_empty(*churned)       ? churned
                        : sand_is_planned(&world->sand) ? &world->sand.region
                        : world->waters.plan.exists     ? &world->waters.plan.region
                                                        : NULL;
@@ -271,12 +273,15 @@ static bool show_matter(Context *ctx, Run *run, size_t most_triangles, Appearanc
         return false;
     if (!run->adds)
         return surfaces_show(ctx, run);
+    size_t first = run->world.model.scene.instances.count;
     if (mesh->as != AS_GEOMETRY
             ? !appearance_paint(ctx, &run->world, mesh->as, side) || !land_paint(ctx, &run->world, mesh->as, side)
             : !appearance_add_meshes(ctx, &run->world, run->options.stage.quality, most_triangles, added) ||
                   !land_add_meshes(ctx, &run->world, most_triangles, added))
         return false;
     warn_of_lost_volume(ctx, run, added, most_triangles);
+    if (churn_exists(&run->world.churn) && !churn_carve(ctx, &run->world, first, most_triangles, added))
+        return false;
     if (!ice_add_meshes(ctx, &run->world, run->options.stage.quality, room_left(most_triangles, added), added) ||
         !ponds_add_meshes(ctx, &run->world, room_left(most_triangles, added), added))
         return false;
@@ -321,11 +326,12 @@ static bool write_stores(Context *ctx, Run *run) {
             !(history_write(ctx, &run->history, &run->world, path) && paths_add(ctx, &run->written, path)))
             return false;
     }
-    return rasters_write(ctx, run) && droplet_maps_write(ctx, run, &run->options, 0);
+    return rasters_write(ctx, run) && brief_maps_write(ctx, run, &run->options, 0);
 }
 
 static bool add_particles(Context *ctx, World *world) {
-    return sand_add_particles(ctx, world) && water_add_particles(ctx, world) && droplets_add_particles(ctx, world);
+    return sand_add_particles(ctx, world) && water_add_particles(ctx, world) && droplets_add_particles(ctx, world) &&
+           churn_add_particles(ctx, world);
 }
 
 // The models of one level of detail, and with the first the pictures. Sand and moving water are added here, since they
@@ -334,24 +340,27 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     World *world = &run->world;
     Quality quality = run->options.stage.quality;
     MovedScene shown;
-    Box carried = world_carried_bounds(world);
-    direct_camera(world, &carried, &run->options.render);
-    bool ok = moved_show(ctx, world, &shown),
-         moves = sand_is_planned(&world->sand) || world->waters.plan.exists || droplets_exist(&world->droplets);
+    Box carried = world_carried_bounds(world),
+        churned = churn_exists(&world->churn) ? churn_bounds(&world->churn) : box_empty();
+    direct_camera(world, &carried, &churned, &run->options.render);
+    bool ok = moved_show(ctx, world, &shown), moves = sand_is_planned(&world->sand) || world->waters.plan.exists ||
+                                                      droplets_exist(&world->droplets) || churn_exists(&world->churn);
     bool replaced = shown.meshes || run->retextures || run->options.mesh.as != AS_GEOMETRY;
     Rays *walls = ok && replaced && moves ? rays_build(ctx, &world->model.scene) : world->rays;
     SceneMark bare = scene_mark(&world->model.scene);
     ok = context_running(ctx) && add_particles(ctx, world) &&
          (!any_output(run->job, is_model) ||
           (sand_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
+           churn_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
            water_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
            droplets_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added))) &&
          models_write(ctx, run, level);
     scene_truncate(&world->model.scene, bare);
     if (ok && level == 0 && outputs_have_picture(run->job))
         ok = sand_add_drawing(ctx, world, walls, quality) && water_add_drawing(ctx, world, walls, quality) &&
-             droplets_add_drawing(ctx, world, walls, quality) && write_pictures(ctx, run, start);
-    world->model.scene.wet = NULL, run->options.render.followed = NULL;
+             droplets_add_drawing(ctx, world, walls, quality) && churn_add_drawing(ctx, world, walls, quality) &&
+             write_pictures(ctx, run, start);
+    world->model.scene.wet = NULL, run->options.render.followed = run->options.render.interest = NULL;
     if (walls != world->rays)
         rays_free(walls);
     moved_take_back(world, &shown);
@@ -373,7 +382,7 @@ bool outputs_write(Context *ctx, Run *run, double start) {
         scene_stop(scene);
     }
     if (!any_output(run->job, is_model) && !outputs_have_picture(run->job) && !run->options.maps.folder)
-        return add_particles(ctx, &run->world) && models_write(ctx, run, 0);
+        return (!run->options.motion.particles || add_particles(ctx, &run->world)) && models_write(ctx, run, 0);
     double share = (outputs_have_picture(run->job) ? 0.6 * start : 1 - start) / (mesh->lods > 1 ? 2 : 1);
     context_begin_task(ctx, start, share);
     SceneMark bare = scene_mark(scene);

@@ -99,7 +99,7 @@ static bool take_frame(Context *ctx, Run *run, size_t stage, double share_of_sta
     Paths tables = {0};
     size_t frame = ++reel->frames, written = run->written.count;
     job.outputs = (Paths){0};
-    bool ok = read_frame_options(ctx, run, stage, &merged, &options) && droplet_maps_write(ctx, run, &options, frame) &&
+    bool ok = read_frame_options(ctx, run, stage, &merged, &options) && brief_maps_write(ctx, run, &options, frame) &&
               name_frame(ctx, run, stage, frame, &job.outputs) &&
               name_table(ctx, &options.mesh.sites, frame, &tables) &&
               name_table(ctx, &options.motion.particles, frame, &tables);

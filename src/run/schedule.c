@@ -7,6 +7,7 @@
 #include "run/land.h"
 #include "run/reels.h"
 #include "world/bodies.h"
+#include "world/churn/lying.h"
 #include "world/water.h"
 
 static const double OPENING_SHARE = 0.2; // of a stage's progress
@@ -199,8 +200,9 @@ static bool run_processes(Context *ctx, Run *run) {
 }
 
 bool schedule_stage(Context *ctx, Run *run) {
-
     Part *part = &run->parts[0];
+    if (any_part_writes(run, "snow_depth") && !churn_return(ctx, &run->world))
+        return false;
     if (part->effect->process)
         return run_processes(ctx, run);
     double start = system_seconds();

@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "effects/age/age.h"
+#include "effects/churn/effects.h"
 #include "effects/droplets/droplets.h"
 #include "effects/ice/glaze.h"
 #include "effects/ice/icicles.h"
@@ -13,14 +14,13 @@
 #include "effects/season/season.h"
 #include "effects/snow/snow.h"
 #include "effects/water/effects.h"
-#include "export/droplets.h"
 #include "geometry/animation.h"
 #include "world/bodies.h"
 
 // Listing an effect here gives it flags, help, a reference page and the shared tests.
-static const Effect *const effects[] = {&snow_effect,   &season_effect,    &rain_effect,    &icicles_effect,
-                                        &glaze_effect,  &age_effect,       &sand_effect,    &waves_effect,
-                                        &liquid_effect, &waterfall_effect, &droplets_effect};
+static const Effect *const effects[] = {
+    &snow_effect,  &season_effect, &rain_effect,      &icicles_effect,  &glaze_effect,    &age_effect,   &sand_effect,
+    &waves_effect, &liquid_effect, &waterfall_effect, &droplets_effect, &snow_sim_effect, &tracks_effect};
 
 static const Task others[] = {
     {TASK_RENDER, "render", "A picture of a scene as it is", "render builtin:cabin -o cabin.png"},
@@ -107,6 +107,15 @@ static const Parameter brief_items[] = {
 };
 const ParameterTable brief_parameters = {"Time and resolution", brief_items, COUNT_OF(brief_items)};
 
+static const Parameter brief_map_items[] = {
+    {"maps", offsetof(MapOptions, folder), PARAMETER_TEXT, NULL,
+     "Write maps of the drops or the tracks into this folder; FOLDER/#### writes them for every frame",
+     .form = "FOLDER"},
+    {"normals", offsetof(MapOptions, normals), PARAMETER_CHOICE, "gl",
+     "Whether green points up (gl) or down (dx) in them", .choices = (const char *const[]){"gl", "dx", NULL}},
+};
+static const ParameterTable brief_map_parameters = {"Maps", brief_map_items, COUNT_OF(brief_map_items)};
+
 bool task_at(size_t index, Task *task) {
     if (index < COUNT_OF(effects))
         *task = (Task){TASK_EFFECT,
@@ -174,8 +183,8 @@ Tables task_tables(const Task *task) {
         add_table(&tables, task->kind == TASK_RENDER ? &time_parameters : &frame_parameters, 0);
     if (task->retextures)
         add_table(&tables, &map_parameters, offsetof(Options, maps));
-    if (task->effect == &droplets_effect)
-        add_table(&tables, &droplet_map_parameters, offsetof(Options, maps));
+    if (task->effect == &droplets_effect || task->effect == &tracks_effect)
+        add_table(&tables, &brief_map_parameters, offsetof(Options, maps));
     if (task->kind == TASK_EFFECT || task->kind == TASK_RENDER)
         add_table(&tables, &render_parameters, offsetof(Options, render));
     add_table(&tables, &run_parameters, offsetof(Options, run));
@@ -187,7 +196,7 @@ const Parameter *task_lookup(const Task *task, const char *name, bool *of_output
     for (size_t t = 0; t < tables.count; t++) {
         const ParameterTable *table = tables.items[t].table;
         *of_outputs = table == &mesh_parameters || table == &matter_parameters || table == &map_parameters ||
-                      table == &droplet_map_parameters || table == &render_parameters;
+                      table == &brief_map_parameters || table == &render_parameters;
         if (parameter_find(table, name))
             return parameter_find(table, name);
     }
@@ -275,6 +284,7 @@ bool task_read_options(Context *ctx, const Task *task, const Settings *settings,
     }
     if (options->mesh.as < 0)
         options->mesh.as = task->retextures && !task->adds ? AS_TEXTURE : AS_GEOMETRY;
+    options->scene.route = options->stage.bodies.path;
     memcpy(options->stage.viewpoint, options->render.camera, sizeof options->stage.viewpoint);
     return true;
 }

@@ -212,3 +212,14 @@ bool builder_close(Builder *b) {
     }
     return context_running(b->ctx);
 }
+
+void builder_paint_new(Builder *b, const char *name, Material material) {
+    uint32_t index = scene_add_material(b->ctx, b->scene, name, material);
+    builder_paint(b, index == NO_INDEX ? 0 : index, 0);
+}
+
+void builder_paint_patterned(Builder *b, const char *name, Vec3 colour, float roughness, Pattern pattern) {
+    Material material = material_plain(colour, roughness);
+    material.colour_map = pattern_texture(b->ctx, b->scene, pattern);
+    builder_paint_new(b, name, material);
+}

@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "geometry/scene.h"
+#include "scenes/textures.h"
 
 enum { MOST_BUILT_MATERIALS = 16 };
 
@@ -36,6 +37,9 @@ float builder_random(Builder *b, float low, float high);
 Vec3 builder_jitter(Builder *b, float reach);
 // Chooses a material, with a random tint up to `variation` darker.
 void builder_paint(Builder *b, uint32_t material, float variation);
+// These add the material first.
+void builder_paint_new(Builder *b, const char *name, Material material);
+void builder_paint_patterned(Builder *b, const char *name, Vec3 colour, float roughness, Pattern pattern);
 
 uint32_t builder_vertex(Builder *b, Vec3 position, Vec3 normal, Vec2 uv);
 void builder_triangle(Builder *b, uint32_t first, uint32_t second, uint32_t third);

@@ -6,28 +6,16 @@
 static const Vec3 ORIGIN = {0, 0, 0};
 static const float FLOOR_REACH = 8;
 
-static void paint_new(Builder *b, const char *name, Material material) {
-    uint32_t index = scene_add_material(b->ctx, b->scene, name, material);
-    builder_paint(b, index == NO_INDEX ? 0 : index, 0);
-}
-
-static Vec3 floor_point(const void *shape, float u, float v) {
-    (void)shape;
-    return vec3(FLOOR_REACH * (2 * u - 1), FLOOR_REACH * (2 * v - 1), 0);
-}
-
 static void lay_floor(Builder *b, Vec3 sun) {
-    Material slate = material_plain(vec3(0.1f, 0.1f, 0.105f), 0.85f);
-    slate.colour_map = pattern_texture(b->ctx, b->scene, PATTERN_SPECKLE);
-    paint_new(b, "slate", slate);
-    builder_surface(b, floor_point, NULL, 1, 1, 50);
+    builder_paint_patterned(b, "slate", vec3(0.1f, 0.1f, 0.105f), 0.85f, PATTERN_SPECKLE);
+    builder_floor(b, FLOOR_REACH, 50);
     builder_finish(b, "floor");
     builder_sun(b, sun);
 }
 
 void sand_scene_open(Builder *b, const char *name, Material material) {
     lay_floor(b, vec3(-0.66f, -0.5f, 0.56f));
-    paint_new(b, name, material);
+    builder_paint_new(b, name, material);
 }
 
 static Material wood(Builder *b, Vec3 colour, float roughness) {
@@ -103,7 +91,7 @@ bool hourglass_generate(Context *ctx, Scene *scene) {
     sand_scene_open(&b, "glass", glass);
     builder_turn(&b, raised(ORIGIN, NECK_HEIGHT), profile, COUNT_OF(profile), 56, 48);
     builder_finish(&b, "glass");
-    paint_new(&b, "wood", wood(&b, vec3(0.2f, 0.08f, 0.03f), 0.4f));
+    builder_paint_new(&b, "wood", wood(&b, vec3(0.2f, 0.08f, 0.03f), 0.4f));
     builder_turn(&b, raised(ORIGIN, 2e-4f), plate, COUNT_OF(plate), 56, 15);
     builder_turn(&b, raised(ORIGIN, 2 * NECK_HEIGHT - 0.0202f), plate, COUNT_OF(plate), 56, 15);
     for (int k = 0; k < 4; k++) {
@@ -120,7 +108,7 @@ bool hourglass_fill_generate(Context *ctx, Scene *scene) {
     static const Vec2 profile[] = {{0, 0.012f},      {0.015f, 0.012f}, {0.017f, 0.013f}, {0.043f, 0.04f},
                                    {0.073f, 0.085f}, {0.074f, 0.112f}, {0.073f, 0.115f}, {0, 0.115f}};
     Builder b = {ctx, scene};
-    paint_new(&b, "fill", material_plain(vec3(0.56f, 0.41f, 0.24f), 1));
+    builder_paint_new(&b, "fill", material_plain(vec3(0.56f, 0.41f, 0.24f), 1));
     builder_turn(&b, raised(ORIGIN, NECK_HEIGHT), profile, COUNT_OF(profile), 48, 24);
     builder_finish(&b, "fill");
     return builder_close(&b);
@@ -132,7 +120,7 @@ bool sandbox_generate(Context *ctx, Scene *scene) {
     const float height = BOX_DEPTH + 0.025f, middle = BOX_HALF + BOARD / 2, radius = 0.032f;
     Builder b = {ctx, scene};
     lay_floor(&b, vec3(-0.88f, -0.25f, 0.4f)); // low, to show the crater
-    paint_new(&b, "wood", wood(&b, vec3(0.27f, 0.14f, 0.06f), 0.7f));
+    builder_paint_new(&b, "wood", wood(&b, vec3(0.27f, 0.14f, 0.06f), 0.7f));
     for (int k = 0; k < 4; k++) {
         Vec3 out = vec3((float)(k == 0) - (float)(k == 2), (float)(k == 1) - (float)(k == 3), 0),
              along = vec3(-out.y, out.x, 0);
@@ -141,7 +129,7 @@ bool sandbox_generate(Context *ctx, Scene *scene) {
                     (Extent){scale3(along, middle), scale3(out, BOARD / 2), {0, 0, height / 2}});
     }
     builder_finish(&b, "box");
-    paint_new(&b, "steel", material_plain(vec3(0.45f, 0.025f, 0.02f), 0.3f));
+    builder_paint_new(&b, "steel", material_plain(vec3(0.45f, 0.025f, 0.02f), 0.3f));
     builder_ellipsoid(&b, vec3(0, 0, 0.6f), (Extent){{radius, 0, 0}, {0, radius, 0}, {0, 0, radius}}, 40);
     builder_finish(&b, "ball");
     builder_viewpoint(&b, vec3(0.26f, -0.64f, 0.6f), vec3(0, -0.01f, 0.05f), 26);
@@ -150,7 +138,7 @@ bool sandbox_generate(Context *ctx, Scene *scene) {
 
 bool sandbox_fill_generate(Context *ctx, Scene *scene) {
     Builder b = {ctx, scene};
-    paint_new(&b, "fill", material_plain(vec3(0.56f, 0.41f, 0.24f), 1));
+    builder_paint_new(&b, "fill", material_plain(vec3(0.56f, 0.41f, 0.24f), 1));
     builder_block(&b, vec3(-BOX_HALF, -BOX_HALF, 0), vec3(BOX_HALF, BOX_HALF, BOX_DEPTH));
     builder_finish(&b, "fill");
     return builder_close(&b);

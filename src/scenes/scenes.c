@@ -11,6 +11,7 @@
 #include "scenes/pool.h"
 #include "scenes/powder.h"
 #include "scenes/sand.h"
+#include "scenes/snow.h"
 #include "scenes/tanks.h"
 #include "scenes/water.h"
 #include "scenes/window.h"
@@ -50,7 +51,16 @@ static const struct {
               {"creek", creek_generate},
               {"beach", beach_generate},
               {"cliff", cliff_generate},
-              {"window", window_generate}};
+              {"window", window_generate},
+              {"wall", wall_generate},
+              {"wall-fill", wall_fill_generate},
+              {"snowballs", snowballs_generate},
+              {"snowballs-fill", snowballs_fill_generate},
+              {"hill", hill_generate},
+              {"hill-fill", hill_fill_generate},
+              {"plough", plough_generate},
+              {"wheel", wheel_generate},
+              {"roof", roof_generate}};
 
 const char *scenes_name(size_t index) {
     return index < COUNT_OF(scenes) ? scenes[index].name : NULL;

@@ -61,3 +61,11 @@ static Vec3 ellipsoid_point(const void *shape, float u, float v) {
 void builder_ellipsoid(Builder *b, Vec3 centre, Extent half, uint32_t sides) {
     builder_surface(b, ellipsoid_point, &(Ellipsoid){centre, half}, sides, sides / 2, 1);
 }
+
+static Vec3 floor_point(const void *half_side, float u, float v) {
+    return scale3(vec3(2 * u - 1, 2 * v - 1, 0), *(const float *)half_side);
+}
+
+void builder_floor(Builder *b, float half_side, float repeats) {
+    builder_surface(b, floor_point, &half_side, 1, 1, repeats);
+}

@@ -11,3 +11,4 @@ void builder_surface(Builder *b, SurfaceFunction *function, const void *shape, u
 // A smooth curve through points of radius and height, which faces outward where it rises. A radius of 0 closes it.
 void builder_turn(Builder *b, Vec3 foot, const Vec2 *profile, size_t count, uint32_t sides, uint32_t rows);
 void builder_ellipsoid(Builder *b, Vec3 centre, Extent half, uint32_t sides);
+void builder_floor(Builder *b, float half_side, float repeats); // a level square about the origin

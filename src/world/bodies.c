@@ -236,6 +236,6 @@ void world_settle_bodies(Context *ctx, World *world) {
         return;
     world_place_bodies(world);
     warn_of_fallen(ctx, world);
-    if (world->coat.loose || world->coat.skin.coverings)
+    if ((world->coat.loose && !churn_exists(&world->churn)) || world->coat.skin.coverings)
         context_warn(ctx, "snow, ice and stains do not move with objects; let the weather act after they have moved");
 }

@@ -2,6 +2,7 @@
 #include "world/world.h"
 
 #include "base/text.h"
+#include "formats/route_read.h"
 #include "materials/water.h"
 #include "scenes/scenes.h"
 #include "world/state/state.h"
@@ -51,6 +52,16 @@ static bool add_ground(Context *ctx, Scene *scene, Box subject, double side, boo
     return scene_add_object(ctx, scene, &mesh) && context_running(ctx);
 }
 
+// Widens a box to hold a route, seen from above.
+static bool add_route(Context *ctx, const Model *model, const char *path, Box *box) {
+    Route route = {0};
+    bool ok = route_read(ctx, path, model, &route);
+    for (size_t i = 0; ok && !box_is_empty(*box) && i < route.count; i++)
+        *box = box_with(*box, at_height(plan(route.items[i].position), box->low.z));
+    ARRAY_FREE(&route);
+    return ok;
+}
+
 // A state's matter lies on its own scene, which therefore cannot change.
 static bool open_state(Context *ctx, World *world, const char *path, size_t inputs, const SceneOptions *options) {
     const InputPlace *place = options->places;
@@ -91,7 +102,9 @@ bool world_open(Context *ctx, World *world, const char *const *paths, size_t cou
         return false;
     world->subject = scene_bounds(&world->model.scene);
     bool grounded = options->ground || !isnan(options->ground_size);
-    return !grounded || add_ground(ctx, &world->model.scene, world->subject, options->ground_size, options->scatters);
+    Box stage = world->subject;
+    return !grounded || ((!options->route || add_route(ctx, &world->model, options->route, &stage)) &&
+                         add_ground(ctx, &world->model.scene, stage, options->ground_size, options->scatters));
 }
 
 bool world_index(Context *ctx, World *world) {
@@ -117,6 +130,7 @@ void world_free(World *world) {
     granular_free(&world->granular);
     waters_free(&world->waters);
     droplets_free(&world->droplets);
+    churn_free(&world->churn);
     series_free(&world->climate.series);
     rays_free(world->rays);
     model_free(&world->model);
@@ -125,7 +139,7 @@ void world_free(World *world) {
 
 bool world_adds(const World *world) {
     bool adds = world->coat.loose || world->coat.runoff.wettings || sand_is_planned(&world->sand) ||
-                world->waters.plan.exists || droplets_exist(&world->droplets);
+                world->waters.plan.exists || droplets_exist(&world->droplets) || churn_exists(&world->churn);
     for (size_t f = 0; f < world->fields.count; f++)
         adds |= world->fields.items[f].loose != NULL;
     return adds;
@@ -139,7 +153,7 @@ Matter world_total(const World *world) {
         for (size_t i = 0; field->liquid && i < grid_cells(&field->terrain->grid); i++)
             total = matter_sum(total, field->liquid[i]);
     }
-    total = matter_sum(total, waters_total(&world->waters));
+    total = matter_sum(matter_sum(total, waters_total(&world->waters)), churn_total(&world->churn));
     total = matter_sum(total, water_matter(droplets_mass(&world->droplets) / WATER_DENSITY));
     return sand_is_planned(&world->sand) ? matter_sum(total, sand_matter(&world->sand, granular_mass(&world->granular)))
                                          : total;

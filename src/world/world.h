@@ -3,6 +3,7 @@
 
 #include "solvers/droplets/droplets.h"
 #include "solvers/rigid/bodies.h"
+#include "world/churn/churn.h"
 #include "world/clock.h"
 #include "world/field.h"
 #include "world/sand.h"
@@ -30,6 +31,7 @@ typedef struct World {
     SandPlan sand;
     Waters waters;
     Droplets droplets;
+    Churn churn;
     Bodies bodies;
     Ledger ledger;
 } World;
@@ -41,6 +43,7 @@ typedef struct SceneOptions {
     double ground_size; // NAN: a margin round the scene
     TerrainOptions terrain;
     bool scatters;            // it is for loose matter: it may be small, and that margin is wider; not in the table
+    const char *route;        // a file whose route the ground lies under too, or NULL; not in the table
     const InputPlace *places; // by input, from a recipe; else NULL
 } SceneOptions;
 

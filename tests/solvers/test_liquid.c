@@ -25,7 +25,8 @@ static void vat_open(Vat *v, const LiquidMethod *method, float spacing) {
                              .temperature = 20,
                              .gravity = {0, 0, -(float)GRAVITY},
                              .globules = {12, .wall_temperature = 20},
-                             .bounds = {{-50, -50, -1}, {50, 50, 50}}};
+                             .bounds = {{-50, -50, -1}, {50, 50, 50}},
+                             .density = (float)WATER_DENSITY};
 }
 
 // Sheets from the origin to a far corner, without a lid.

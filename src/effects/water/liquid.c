@@ -54,7 +54,8 @@ static LiquidSetup setup_for(const World *world, const StageOptions *stage, cons
                                       (float)o->wall_temperature, (float)o->diffusivity},
                          .bounds = {{-far, -far, floor}, {far, far, far}},
                          .underhang = maxf(0.25f * box_size(world->subject).z, 10 * spacing),
-                         .scenery = scenery->rays};
+                         .scenery = scenery->rays,
+                         .density = (float)WATER_DENSITY};
 }
 
 static void tell_plan(const World *world, StageOptions *stage, LiquidOptions *o) {

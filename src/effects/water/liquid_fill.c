@@ -1,5 +1,6 @@
 // The liquid that a stage starts with: that of a lake, or of a mould. Solids and hulls that stand in it are left dry.
 #include "effects/water/liquid.h"
+#include "solvers/sources/room.h"
 
 typedef struct Filling {
     const World *world;
@@ -8,22 +9,6 @@ typedef struct Filling {
     uint32_t container; // a closed object that is meant to be full, or NO_INDEX
     float clearance;    // between a new particle and a wall, in spacings
 } Filling;
-
-static Vec3 probe_way(int side) {
-    return add3(axis_vector(side >> 1, side & 1 ? 1 : -1), vec3(0.0013f, 0.0021f, 0.0017f));
-}
-
-// The object whose back is seen on five sides of six, so that a hull or a statue without a base has an inside.
-static uint32_t solid_round(const Rays *rays, Vec3 point) {
-    uint32_t instance = NO_INDEX;
-    int others = 0;
-    for (int side = 0; side < 6 && others < 2; side++) {
-        Hit hit;
-        bool back = rays_hit(rays, point, probe_way(side), INFINITY, &hit) && dot3(hit.normal, probe_way(side)) > 0;
-        others += !back, instance = back && instance == NO_INDEX ? hit.at.instance : instance;
-    }
-    return others < 2 ? instance : NO_INDEX;
-}
 
 static bool lake_holds(const World *world, Vec3 point, Vec3 *velocity) {
     const Lake *lake = &world->waters.lake;
@@ -44,31 +29,19 @@ static bool wants(const void *shape, Vec3 point, Vec3 *velocity) {
     const World *world = filling->world;
     if (!holds(filling, point, velocity))
         return false;
-    for (int side = 0; side < 6; side++)
-        if (rays_blocked(world->rays, point, probe_way(side), filling->clearance * world->waters.liquid.spacing))
-            return false;
+    if (wall_is_within(world->rays, point, filling->clearance * world->waters.liquid.spacing))
+        return false;
     uint32_t solid = solid_round(world->rays, point);
     return solid == NO_INDEX || solid == filling->container;
 }
 
-// A tank that is modelled as one skin, facing outward, looks like a solid. It is the one that has most of the liquid.
-static uint32_t find_container(const Filling *filling, Box box) {
-    enum { SAMPLES = 2000 };
-    uint32_t leader = NO_INDEX;
-    int lead = 0;
-    for (int k = 0; k < SAMPLES; k++) {
-        Vec3 point = box_sample(box, k), velocity;
-        if (!holds(filling, point, &velocity))
-            continue;
-        uint32_t solid = solid_round(filling->world->rays, point);
-        leader = lead ? leader : solid, lead += solid == leader ? 1 : -1;
-    }
-    return leader;
+static bool has_point(const void *filling, Vec3 point) {
+    return holds(filling, point, &(Vec3){0});
 }
 
 static bool fill(Context *ctx, World *world, const LiquidSetup *setup, Filling filling, Box box) {
     filling.clearance = setup->method->slides ? 0.03f : 0.25f; // particles that feel each other feel a wall too
-    filling.container = find_container(&filling, box);
+    filling.container = solid_container(world->rays, box, has_point, &filling);
     return context_progress(ctx, "filling", 0.2) &&
            liquid_fill(ctx, setup, box, wants, &filling, &world->waters.liquid);
 }

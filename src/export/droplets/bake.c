@@ -4,15 +4,6 @@
 #include "formats/picture.h"
 #include "meshing/texels.h"
 
-static const Parameter items[] = {
-    {"maps", offsetof(MapOptions, folder), PARAMETER_TEXT, NULL,
-     "Write a normal map and a mask of the drops into this folder; FOLDER/#### writes them for every frame",
-     .form = "FOLDER"},
-    {"normals", offsetof(MapOptions, normals), PARAMETER_CHOICE, "gl",
-     "Whether green points up (gl) or down (dx) in them", .choices = (const char *const[]){"gl", "dx", NULL}},
-};
-const ParameterTable droplet_map_parameters = {"Maps", items, COUNT_OF(items)};
-
 typedef struct Baker {
     const Mesh *layout, *water;
     const Rays *rays; // of the water alone

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "export/sand.h"
+#include "export/specks.h"
 #include "meshing/bulk.h"
 
 typedef struct SandShape {
@@ -25,14 +26,6 @@ static inline bool sand_shows_particles(const SandPlan *plan) {
 Vec3 sand_shown_colour(const SandPlan *plan);
 uint32_t sand_add_textured_material(Context *ctx, Scene *scene, Vec3 colour);
 enum { GRAINS_ACROSS_TEXTURE = 128 };
-
-// A grain to be shown. Its key chooses its colour and shape, and stays with it from frame to frame.
-typedef struct Speck {
-    Vec3 position, velocity;
-    float radius;
-    uint64_t key;
-} Speck;
-typedef ARRAY(Speck) Specks;
 
 typedef struct Scatter {
     uint32_t most_each;  // specks for one particle; fewer than it has grains are larger, to keep its volume

@@ -35,7 +35,6 @@ bool ripples_add_map(Context *ctx, Scene *scene, const Waters *waters, Mesh *mes
 
 // Adds a volume with this much of the cross-section of a fall's particles, for which a fine grid has room.
 bool mist_add_torrent(Context *ctx, const Showing *showing, const Splashes *spray, float share);
-bool mist_add_volume(Context *ctx, World *world);
 
 // specks.c
 

@@ -1,6 +1,7 @@
 // Adding moving water to the scene.
 #include "export/water/parts.h"
 
+#include "export/plume.h"
 #include "meshing/simplify.h"
 #include "solvers/sources/source.h"
 
@@ -127,5 +128,6 @@ bool water_add_drawing(Context *ctx, World *world, const Rays *walls, Quality qu
     world->model.scene.wet = world->waters.wet.bands ? &world->waters.wet : NULL;
     return !world->waters.plan.exists ||
            (add_lake(ctx, &showing, SIZE_MAX, &added) && add_liquid(ctx, &showing, SIZE_MAX, &added) &&
-            specks_add_spray(ctx, &showing) && specks_add_flecks(ctx, &showing) && mist_add_volume(ctx, world));
+            specks_add_spray(ctx, &showing) && specks_add_flecks(ctx, &showing) &&
+            plume_add_volume(ctx, &world->model.scene, &world->waters.mist, world->waters.plan.time));
 }

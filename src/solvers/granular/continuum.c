@@ -72,7 +72,7 @@ static bool match_points(Context *ctx, Granular *store) {
     size_t known = 0;
     for (size_t i = 0; i < store->grains.count; i++, known++) {
         const Granule *grain = &store->grains.items[i];
-        while (known < points->count && points->items[known].id != grain->id)
+        while (known < points->count && points->items[known].id != (uint32_t)grain->id)
             known++;
         bool same = known < points->count && largest3(sub3(points->items[known].position, grain->position)) == 0;
         MpmPoint *point = &points->items[i];
@@ -80,7 +80,7 @@ static bool match_points(Context *ctx, Granular *store) {
             *point = mpm_point(grain->position, grain->velocity, (float)grain->mass);
         else if (known != i)
             *point = points->items[known];
-        point->id = grain->id, point->velocity = grain->velocity;
+        point->id = (uint32_t)grain->id, point->velocity = grain->velocity;
     }
     points->count = store->grains.count;
     return true;

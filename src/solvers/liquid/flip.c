@@ -109,7 +109,7 @@ static void fly(const LiquidSolver *s, size_t brick, float dt) {
     }
 }
 
-static bool step(Context *ctx, LiquidSolver *s, float dt) {
+bool flip_transfer(Context *ctx, LiquidSolver *s, float dt, Projection *project) {
     const Bricks *bricks = &s->census.bricks;
     Staggered *grid = s->grid = s->grid ? s->grid : NEW(ctx, Staggered, 1);
     if (!grid || !ARRAY_RESERVE(ctx, &grid->nodes, bricks->count * BRICK_NODES) ||
@@ -138,11 +138,17 @@ static bool step(Context *ctx, LiquidSolver *s, float dt) {
             if (uses[b] && s->walls.current.items[b])
                 (pass ? plug_holes : find_holes)(s, b);
     }
-    if (!grid_project(ctx, s, dt))
+    if (!project(ctx, s, dt))
         return false;
     FOR_BRICKS(ctx, s, b)
     (uses[b] == BRICK_GRIDDED ? PICK_KERNEL(flip_gather, s->isa) : fly)(s, b, dt);
-    s->iterations += grid->poisson.iterations, grid->poisson.iterations = 0;
+    return true;
+}
+
+static bool step(Context *ctx, LiquidSolver *s, float dt) {
+    if (!flip_transfer(ctx, s, dt, grid_project))
+        return false;
+    s->iterations += s->grid->poisson.iterations, s->grid->poisson.iterations = 0;
     return flecks_advance(ctx, s, dt);
 }
 

@@ -48,6 +48,10 @@ typedef struct Staggered {
     Poisson poisson;
 } Staggered;
 
+// flip.c: from the particles to the grid, where `project` changes NOW, and back.
+typedef bool Projection(Context *ctx, LiquidSolver *s, float dt);
+bool flip_transfer(Context *ctx, LiquidSolver *s, float dt, Projection *project);
+
 // transfer_kernels.c
 
 typedef void Transfer(const LiquidSolver *s, size_t brick, float dt);

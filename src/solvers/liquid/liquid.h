@@ -92,6 +92,8 @@ typedef struct LiquidSetup {
     Box bounds;
     float underhang;     // what leaves the bounds is lost, once it is this far under them and under all carried parts
     const Rays *scenery; // stops white water
+    float density;       // kg/m3
+    void *user;          // for a method that is not this folder's
 } LiquidSetup;
 
 typedef struct LiquidAccount {

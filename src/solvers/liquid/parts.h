@@ -70,7 +70,7 @@ static inline const Pair *pairs_of(const LiquidSolver *s, size_t brick, size_t m
 }
 
 static inline float mote_mass(const LiquidSolver *s) {
-    return (float)(WATER_DENSITY * mote_volume(s->liquid));
+    return (float)(s->setup.density * mote_volume(s->liquid));
 }
 
 static inline bool is_drained(const LiquidSolver *s, Vec3 at) {

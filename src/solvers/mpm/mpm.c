@@ -1,11 +1,14 @@
 // The steps of the MPM solver, and how long they are.
+#include <string.h>
+
 #include "solvers/mpm/parts.h"
 
 #define COURANT 0.45f       // cells that the fastest wave crosses in a step
+#define IMPLICIT_GAIN 6.0f  // implicit steps are so many times as long
 #define SHORTEST_STEP 1e-3f // of that step; a solver that needs less has diverged
 
 MpmPoint mpm_point(Vec3 position, Vec3 velocity, float mass) {
-    return (MpmPoint){position, mass, velocity, FRESH_MEMORY};
+    return (MpmPoint){position, mass, velocity, FRESH_MEMORY, .strength = 1};
 }
 
 Mpm *mpm_open(Context *ctx, const MpmSetup *setup, Obstacles *obstacles) {
@@ -13,7 +16,8 @@ Mpm *mpm_open(Context *ctx, const MpmSetup *setup, Obstacles *obstacles) {
     if (!mpm)
         return NULL;
     float spacing = setup->spacing;
-    *mpm = (Mpm){*setup, obstacles, 1 / spacing, setup->solid->density * spacing * spacing * spacing};
+    float cell_mass = setup->solid->density * spacing * spacing * spacing;
+    *mpm = (Mpm){*setup, obstacles, instruction_set(), 1 / spacing, cell_mass, 1 / cell_mass};
     if (ARRAY_RESERVE(ctx, &mpm->held, obstacles_part_count(obstacles))) {
         mpm->held.count = obstacles_part_count(obstacles);
         return mpm;
@@ -33,12 +37,10 @@ void mpm_close(Mpm *mpm) {
 MpmTally mpm_tally(const Mpm *mpm) {
     MpmTally tally = mpm->tally;
     tally.bytes = mpm->count * (2 * sizeof(uint32_t) + sizeof(Sight)) + mpm->tiles.count * sizeof(Tile) +
-                  mpm->table.count * sizeof(uint32_t) + mpm->nodes.count * sizeof(Quad);
+                  mpm->table.count * sizeof(uint32_t);
+    for (size_t a = 0; a < mpm->active.count; a++)
+        tally.bytes += active_tile(mpm, a)->room * sizeof(Quad);
     return tally;
-}
-
-static Tile *active_tile(const Mpm *mpm, size_t index) {
-    return &mpm->tiles.items[mpm->active.items[index]];
 }
 
 static float fastest_wall(const Mpm *mpm) {
@@ -48,18 +50,28 @@ static float fastest_wall(const Mpm *mpm) {
     return fastest;
 }
 
-// Leaves the points as they are, so that it can be tried again. Returns the tile with the fastest node.
+static void scatter(const Mpm *mpm, Tile *tile) {
+    if (tile->walls)
+        mpm_walls_look(mpm, tile);
+    PICK_KERNEL(mpm_scatter, mpm->isa)(mpm, tile);
+    if (tile->walls)
+        mpm_walls_weigh(mpm, tile);
+}
+
+static void hold_nodes(const Mpm *mpm, Tile *tile) {
+    if (tile->walls)
+        mpm_walls_hold_nodes(mpm, tile);
+}
+
+// Leaves the points as they are, so that it can be tried again. Returns the tile with the fastest node; NULL on
+// failure.
 static const Tile *solve_grid(Context *ctx, Mpm *mpm) {
-    TileKernel *scatter = PICK_KERNEL(mpm_scatter, instruction_set()),
-               *add_up = PICK_KERNEL(mpm_add_up, instruction_set());
-    PARALLEL_FOR(ctx, 4)
-    for (size_t a = 0; a < mpm->active.count; a++) {
+    mpm->scattered_step = mpm->step;
+    FOR_TILES(ctx, mpm, a) {
         Tile *tile = active_tile(mpm, a);
-        if (tile->walls)
-            mpm_walls_look(mpm, tile);
-        scatter(mpm, tile);
-        if (tile->walls)
-            mpm_walls_weigh(mpm, tile);
+        if (!tile->is_primed)
+            scatter(mpm, tile);
+        tile->is_primed = false;
     }
     for (size_t part = 0; part < mpm->held.count; part++)
         mpm->held.items[part] = 0;
@@ -68,11 +80,18 @@ static const Tile *solve_grid(Context *ctx, Mpm *mpm) {
         for (size_t i = 0; walls && i < walls->loads.count; i++)
             mpm->held.items[walls->loads.items[i].part] += 2 * walls->loads.items[i].mass; // for it can turn as well
     }
-    PARALLEL_FOR(ctx, 8)
-    for (size_t a = 0; a < mpm->active.count; a++) {
-        add_up(mpm, active_tile(mpm, a));
-        if (active_tile(mpm, a)->walls)
-            mpm_walls_hold_nodes(mpm, active_tile(mpm, a));
+    FOR_TILES(ctx, mpm, a) {
+        Tile *tile = active_tile(mpm, a);
+        if (mpm->setup.is_implicit)
+            memset(tile_plane(tile, PLANE_FILTER), 0, tile_fields(tile) * NODES * sizeof(Quad));
+        PICK_KERNEL(mpm_add_up, mpm->isa)(mpm, tile);
+        hold_nodes(mpm, tile);
+    }
+    if (mpm->setup.is_implicit) {
+        if (!mpm_solve_implicit(ctx, mpm))
+            return NULL;
+        FOR_TILES(ctx, mpm, a)
+        hold_nodes(mpm, active_tile(mpm, a));
     }
     const Tile *fastest = active_tile(mpm, 0);
     for (size_t a = 1; a < mpm->active.count; a++)
@@ -91,38 +110,57 @@ static void hand_over_loads(Mpm *mpm) {
     }
 }
 
-static bool move_points(Context *ctx, Mpm *mpm, double step) {
-    TileKernel *gather = PICK_KERNEL(mpm_gather, instruction_set());
+// `next` is the step after this one, or 0. Moving walls would outdate what points give for that.
+static bool move_points(Context *ctx, Mpm *mpm, double step, double next) {
+    mpm->scattered_step = (float)next;
     bool still = mpm->held.count == 1;
     float before = fastest_wall(mpm);
     hand_over_loads(mpm);
     if (!obstacles_advance(ctx, mpm->obstacles, step))
         return false;
     mpm->wall_move = still ? 0 : maxf(before, fastest_wall(mpm)) * mpm->step;
-    PARALLEL_FOR(ctx, 4)
-    for (size_t a = 0; a < mpm->active.count; a++) {
+    FOR_TILES(ctx, mpm, a) {
         Tile *tile = active_tile(mpm, a);
-        gather(mpm, tile);
+        PICK_KERNEL(mpm_gather, mpm->isa)(mpm, tile);
         if (tile->walls)
             mpm_walls_move_points(mpm, tile);
+        if ((tile->is_primed = next > 0 && !(tile->walls && tile->walls->moving)))
+            scatter(mpm, tile);
     }
+    mpm->least_memory = 0;
+    for (size_t a = 0; a < mpm->active.count; a++)
+        mpm->least_memory = minf(mpm->least_memory, active_tile(mpm, a)->least_memory);
     hand_over_loads(mpm);
     return tiles_sort(ctx, mpm);
 }
 
-// Takes one of the equal steps that fill `left`, and returns it; 0 on failure. `fastest` is the last step's top speed.
-static double take_step(Context *ctx, Mpm *mpm, double left, float *fastest) {
-    float spacing = mpm->setup.spacing, usual = COURANT * spacing / mpm->setup.solid->wave_speed;
-    float longest = minf(minf(usual, 0.85f * LONGEST_MOVE * spacing / maxf(*fastest, 1e-10f)),
+static float usual_step(const Mpm *mpm) {
+    const MpmSetup *setup = &mpm->setup;
+    float sound = setup->solid->wave_speed * sqrtf(solid_hardness(setup->solid, mpm->least_memory));
+    return setup->fixed_step > 0 ? 1.0001f * setup->fixed_step
+                                 : (setup->is_implicit ? IMPLICIT_GAIN : 1) * COURANT * setup->spacing / sound;
+}
+
+// One of the equal steps that fill `left`, if nothing gets much faster.
+static double plan_step(const Mpm *mpm, double left, float fastest) {
+    float spacing = mpm->setup.spacing, usual = usual_step(mpm);
+    float longest = minf(minf(usual, 0.85f * LONGEST_MOVE * spacing / maxf(fastest, 1e-10f)),
                          0.85f * LONGEST_WALL_MOVE * spacing / maxf(fastest_wall(mpm), 1e-10f));
-    for (;; mpm->tally.retries++) {
-        double step = left / ceil(left / maxf(longest, SHORTEST_STEP * usual));
+    return left > 0 ? left / ceil(left / maxf(longest, SHORTEST_STEP * usual)) : 0;
+}
+
+// Takes the `planned` step or a shorter one, which it returns, and plans the next. 0 on failure.
+static double take_step(Context *ctx, Mpm *mpm, double left, double *planned) {
+    for (double step = *planned;; step = left / ceil(2 * left / step), mpm->tally.retries++) {
         mpm->step = (float)step;
         const Tile *worst = solve_grid(ctx, mpm);
-        *fastest = worst->fastest;
-        if (*fastest * mpm->step <= LONGEST_MOVE * spacing)
-            return move_points(ctx, mpm, step) ? step : 0;
-        if (longest < SHORTEST_STEP * usual) {
+        if (!worst)
+            return 0;
+        if (worst->fastest * mpm->step <= LONGEST_MOVE * mpm->setup.spacing) {
+            *planned = plan_step(mpm, left - step, worst->fastest);
+            return move_points(ctx, mpm, step, *planned) ? step : 0;
+        }
+        if (step < SHORTEST_STEP * usual_step(mpm)) {
             Vec3 at = mpm->points[mpm->order.items[worst->first]].position;
             context_record(ctx, STATUS_FAILED,
                            "mpm: diverged near %.3g, %.3g, %.3g (metres, Z up) after %.4g s, even in steps of %.2g s; "
@@ -130,7 +168,6 @@ static double take_step(Context *ctx, Mpm *mpm, double left, float *fastest) {
                            at.x, at.y, at.z, mpm->time, step);
             return 0;
         }
-        longest = mpm->step / 2;
     }
 }
 
@@ -139,19 +176,20 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
         mpm->time += seconds;
         return obstacles_advance(ctx, mpm->obstacles, seconds);
     }
-    mpm->points = points, mpm->count = count;
+    mpm->points = points, mpm->count = count, mpm->least_memory = 0;
     if (!tiles_start(ctx, mpm))
         return false;
     float fastest = 0, stale = INFINITY; // how far walls have moved since they were surveyed
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         fastest = maxf(fastest, dot3(points[i].velocity, points[i].velocity));
-    fastest = sqrtf(fastest);
-    for (double left = seconds; left > 0; mpm->tally.steps++) {
+        mpm->least_memory = minf(mpm->least_memory, points[i].memory);
+    }
+    for (double left = seconds, planned = plan_step(mpm, left, sqrtf(fastest)); left > 0; mpm->tally.steps++) {
         if (stale > STALEST_WALL * mpm->setup.spacing) {
             mpm->epoch += !mpm->epoch || mpm->held.count > 1;
             stale = 0;
         }
-        double step = tiles_lay_out(ctx, mpm) ? take_step(ctx, mpm, left, &fastest) : 0;
+        double step = tiles_lay_out(ctx, mpm) ? take_step(ctx, mpm, left, &planned) : 0;
         if (step == 0)
             return false;
         left -= step, mpm->time += step, stale += mpm->wall_move;

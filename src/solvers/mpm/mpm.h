@@ -9,6 +9,8 @@ typedef struct Symmetric {
     Vec3 diagonal, across; // the second is xy, yz and zx
 } Symmetric;
 
+enum { POINT_POISED = 1 }; // it has no weight, as if the stress of lying at rest held it; other flags are the caller's
+
 // All that is kept of a point, so that a checkpoint between two calls of `mpm_advance` resumes to the bit.
 typedef struct MpmPoint {
     Vec3 position;
@@ -18,17 +20,31 @@ typedef struct MpmPoint {
     Vec3 gradient[3]; // how the velocity changes along each axis, 1/s
     Symmetric strain; // the elastic left Cauchy-Green tensor, less the identity
     Symmetric stress; // Kirchhoff's, over the density at rest
-    int64_t id;       // for the caller
+    float strength;   // a factor on its solid's limits, which the law may change
+    uint8_t flags;
+    uint8_t calm; // this and the rest are the caller's
+    uint32_t id;
+    float heat;
 } MpmPoint;
 typedef ARRAY(MpmPoint) MpmPoints;
 
 MpmPoint mpm_point(Vec3 position, Vec3 velocity, float mass); // without strain or a past
+
+// Where matter that is not simulated holds the rest still.
+typedef struct Anchorage {
+    bool (*holds)(const void *map, Vec3 point); // NULL for nowhere; it is called on any thread
+    const void *map;                            // which may change between calls of `mpm_advance`
+} Anchorage;
 
 typedef struct MpmSetup {
     const struct Solid *solid; // it must outlast the solver
     float spacing;             // of the grid, m; eight points to a cell suit it
     float friction;            // Coulomb's, on walls: 0 slips, and INFINITY sticks even when pulled
     Vec3 gravity;
+    float adhesion;   // to walls, over the density, m2/s2
+    bool is_implicit; // in its elastic forces, which allows longer steps
+    float fixed_step; // s; 0 to follow the speed of sound
+    Anchorage anchorage;
 } MpmSetup;
 
 typedef struct Mpm Mpm;
@@ -39,8 +55,8 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
 void mpm_close(Mpm *mpm);
 
 typedef struct MpmTally {
-    size_t steps, retries; // since it was opened
-    size_t bytes;          // of its tiles and tables now, without the walls
+    size_t steps, retries, iterations; // since it was opened
+    size_t bytes;                      // of its tiles and tables now, without the walls
 } MpmTally;
 
 MpmTally mpm_tally(const Mpm *mpm);

@@ -1,12 +1,10 @@
-// The transfers between a tile's points and its nodes, with quadratic splines, and the points' strain.
+// The transfers between a tile's points and its nodes, with quadratic splines.
 #include <string.h>
 
 #include "solvers/mpm/parts.h"
-#include "solvers/mpm/principal.h"
+#include "solvers/mpm/strain.h"
 
-enum { SETS = 2, BATCH = SETS * WIDTH, AHEAD = 8 };
-#define LEAST_MASS 1e-20f  // of a cell's
-#define SURFACE_DEPTH 0.7f // cells; so much of its gradient makes up for the density that a free surface lacks
+enum { AHEAD = 8 };
 
 typedef struct Stencil {
     Quad weights[3]; // of the three nodes, along each axis
@@ -54,25 +52,41 @@ WIDE_INLINE void spread(Quad *nodes, const Stencil *s, bool walled, Quad lowest,
     }
 }
 
+// `stress` is over the density at rest, and acts for the step. `carried` is the velocity and then the mass, for each
+// unit of mass.
+WIDE_INLINE void give(const Mpm *mpm, Tile *tile, const Stencil *s, const MpmPoint *p, Symmetric stress, float step,
+                      Quad carried) {
+    Vec3 d = stress.diagonal, a = stress.across;
+    float mass = p->mass * mpm->per_kg, push = -4 * step * mpm->per_metre * mass,
+          sweep = carried[3] * mpm->setup.spacing * mass;
+    Quad slopes[3] = {{d.x, a.x, a.z, 0}, {a.x, d.y, a.y, 0}, {a.z, a.y, d.z, 0}}, lowest = carried * mass;
+    for (int k = 0; k < 3; k++) {
+        slopes[k] = slopes[k] * push + quad(p->gradient[k], 0) * sweep;
+        lowest -= slopes[k] * s->offset[k];
+    }
+    if (s->hidden)
+        spread(tile->given, s, true, lowest, slopes);
+    else
+        spread(tile->given, s, false, lowest, slopes);
+}
+
+WIDE_INLINE void scatter_point(const Mpm *mpm, Tile *tile, uint32_t point, float step) {
+    const MpmPoint *p = &mpm->points[point];
+    Stencil s = stencil_of(mpm, tile, point);
+    Vec3 velocity = p->flags & POINT_POISED ? along3(p->velocity, mpm->setup.gravity, -step) : p->velocity;
+    give(mpm, tile, &s, p, p->stress, step, quad(velocity, 1));
+}
+
+void KERNEL(mpm_scatter_one)(const Mpm *mpm, Tile *tile, uint32_t point) {
+    scatter_point(mpm, tile, point, mpm->scattered_step);
+}
+
 void KERNEL(mpm_scatter)(const Mpm *mpm, Tile *tile) {
-    const float spacing = mpm->setup.spacing, push = -4 * mpm->step * mpm->per_metre, per_kg = 1 / mpm->cell_mass;
     memset(tile->given, 0, tile_fields(tile) * NODES * sizeof(Quad));
     for (size_t rank = tile->first; rank < tile->first + tile->count; rank++) {
         fetch_ahead(mpm, rank);
-        const MpmPoint *p = &mpm->points[mpm->order.items[rank]];
-        Stencil s = stencil_of(mpm, tile, mpm->order.items[rank]);
-        Vec3 d = p->stress.diagonal, a = p->stress.across;
-        float mass = p->mass * per_kg;
-        Quad slopes[3] = {{d.x, a.x, a.z, 0}, {a.x, d.y, a.y, 0}, {a.z, a.y, d.z, 0}},
-             lowest = quad(p->velocity, 1) * mass;
-        for (int k = 0; k < 3; k++) {
-            slopes[k] = slopes[k] * (push * mass) + quad(p->gradient[k], 0) * (spacing * mass);
-            lowest -= slopes[k] * s.offset[k];
-        }
-        if (s.hidden)
-            spread(tile->given, &s, true, lowest, slopes);
-        else
-            spread(tile->given, &s, false, lowest, slopes);
+        if (mpm->homes.items[mpm->order.items[rank]] != NO_INDEX)
+            scatter_point(mpm, tile, mpm->order.items[rank], mpm->scattered_step);
     }
 }
 
@@ -88,8 +102,7 @@ WIDE_INLINE void add_share(Quad *sum, const Quad *share, int neighbour) {
             }
 }
 
-// Only the nodes that the tile's own points reach get a velocity.
-void KERNEL(mpm_add_up)(const Mpm *mpm, Tile *tile) {
+void KERNEL(mpm_sum_shares)(const Mpm *mpm, Tile *tile) {
     size_t fields = tile_fields(tile);
     memset(tile->taken, 0, fields * NODES * sizeof(Quad));
     for (int n = 0; n < STENCIL; n++) {
@@ -97,12 +110,18 @@ void KERNEL(mpm_add_up)(const Mpm *mpm, Tile *tile) {
         for (size_t field = 0; other && field < fields && field < tile_fields(other); field++)
             add_share(tile->taken + field * NODES, other->given + field * NODES, n);
     }
+}
+
+// Only the nodes that the tile's own points reach get a velocity.
+void KERNEL(mpm_add_up)(const Mpm *mpm, Tile *tile) {
+    size_t fields = tile_fields(tile);
+    KERNEL(mpm_sum_shares)(mpm, tile);
     Quad fall = quad(scale3(mpm->setup.gravity, mpm->step), 0);
     float fastest = 0;
     for (size_t node = 0; node < fields * NODES; node++) {
         Quad *at = &tile->taken[node];
         float mass = (*at)[3];
-        if (!(tile->given[node][3] > LEAST_MASS)) {
+        if (!(tile->given[node][3] > LEAST_MASS) || tile_is_pinned(tile, node)) {
             *at = (Quad){0, 0, 0, mass};
             continue;
         }
@@ -136,82 +155,6 @@ WIDE_INLINE void sample(const Quad *nodes, const Stencil *s, bool walled, Quad f
     found[0] = sum, found[1] = along_x, found[2] = along_y, found[3] = along_z;
 }
 
-// Eight points between the grid and their solid's law.
-typedef struct Set {
-    MpmPoint *points[WIDTH]; // the last is repeated when there are fewer
-    Quad found[WIDTH][4];
-    WideSymmetric strain;
-    Strained strained;
-} Set;
-
-WIDE_INLINE Wide3 times(const WideSymmetric *m, Wide3 v) {
-    return (Wide3){m->diagonal[0] * v.x + m->across[0] * v.y + m->across[2] * v.z,
-                   m->across[0] * v.x + m->diagonal[1] * v.y + m->across[1] * v.z,
-                   m->across[2] * v.x + m->across[1] * v.y + m->diagonal[2] * v.z};
-}
-
-// With the step's displacement gradient L, I + e becomes (I + L)(I + e)(I + L)'. The identity is never added, so that
-// small strains keep their digits.
-WIDE_INLINE void deform(const Mpm *mpm, Set *set) {
-#define DIAGONAL(k) quad(set->points[k]->strain.diagonal, set->points[k]->memory)
-#define ACROSS(k) quad(set->points[k]->strain.across, 0)
-#define FOUND(k) set->found[k][which]
-    Wide4 diagonal = WIDE_GATHER(DIAGONAL), across = WIDE_GATHER(ACROSS), found[4];
-    for (int which = 0; which < 4; which++)
-        found[which] = WIDE_GATHER(FOUND);
-    Wide3 thickening = {found[1].w, found[2].w, found[3].w};
-    set->strained.crowding = found[0].w + SURFACE_DEPTH * wide_sqrt(wide_dot3(thickening, thickening));
-    set->strained.memory = diagonal.w;
-    set->strained.step = mpm->step;
-    const WideSymmetric e = {{diagonal.xyz.x, diagonal.xyz.y, diagonal.xyz.z},
-                             {across.xyz.x, across.xyz.y, across.xyz.z}};
-    Wide scale = wide(mpm->step * mpm->per_metre), m[3][3];
-    Wide3 rows[3] = {{found[1].xyz.x, found[2].xyz.x, found[3].xyz.x},
-                     {found[1].xyz.y, found[2].xyz.y, found[3].xyz.y},
-                     {found[1].xyz.z, found[2].xyz.z, found[3].xyz.z}},
-          bent[3];
-    Wide3 stretching = {rows[0].x, rows[1].y, rows[2].z},
-          sliding = {rows[0].y + rows[1].x, rows[1].z + rows[2].y, rows[2].x + rows[0].z};
-    set->strained.shearing =
-        mpm->per_metre * wide_sqrt(wide_dot3(stretching, stretching) + 0.5f * wide_dot3(sliding, sliding));
-    for (int i = 0; i < 3; i++) {
-        rows[i] = wide_scale3(rows[i], scale);
-        bent[i] = wide_add3(rows[i], times(&e, rows[i])); // a row of L (I + e)
-        m[i][0] = bent[i].x, m[i][1] = bent[i].y, m[i][2] = bent[i].z;
-    }
-    for (int i = 0; i < 3; i++) {
-        int j = (i + 1) % 3;
-        set->strain.diagonal[i] = e.diagonal[i] + (2 * m[i][i] + wide_dot3(bent[i], rows[i]));
-        set->strain.across[i] = e.across[i] + (m[i][j] + m[j][i] + wide_dot3(bent[i], rows[j]));
-    }
-}
-
-WIDE_INLINE void relax(const Solid *solid, const Principal *principal, Set *set) {
-    Strained *points = &set->strained;
-    Wide values[3], trial[3], changes[3];
-    for (int k = 0; k < 3; k++) {
-        values[k] = wide_min(wide_max(principal->rest.diagonal[k], wide(-0.75f)), wide(3));
-        points->strain[k] = trial[k] = 0.5f * wide_log1p(values[k]);
-    }
-    solid->law(solid, points);
-    for (int k = 0; k < 3; k++)
-        changes[k] =
-            values[k] - principal->rest.diagonal[k] + (1 + values[k]) * wide_expm1(2 * (points->strain[k] - trial[k]));
-    WideSymmetric stress = {0};
-    principal_add(&set->strain, principal->axes, changes);
-    principal_add(&stress, principal->axes, points->stress);
-    Quad out[4][WIDTH];
-    const Wide *parts[4] = {set->strain.diagonal, set->strain.across, stress.diagonal, stress.across};
-    for (int k = 0; k < 4; k++)
-        wide_scatter((Wide3){parts[k][0], parts[k][1], parts[k][2]}, points->memory, out[k]);
-    for (int k = 0; k < WIDTH; k++) {
-        MpmPoint *p = set->points[k];
-        p->strain = (Symmetric){quad_xyz(out[0][k]), quad_xyz(out[1][k])};
-        p->stress = (Symmetric){quad_xyz(out[2][k]), quad_xyz(out[3][k])};
-        p->memory = out[0][k][3];
-    }
-}
-
 // Near walls, points are moved later.
 WIDE_INLINE void take_velocity(const Mpm *mpm, Tile *tile, uint32_t point, Quad found[4]) {
     MpmPoint *p = &mpm->points[point];
@@ -230,26 +173,38 @@ WIDE_INLINE void take_velocity(const Mpm *mpm, Tile *tile, uint32_t point, Quad 
 }
 
 void KERNEL(mpm_gather)(const Mpm *mpm, Tile *tile) {
+    Wide least = wide(0);
     for (size_t first = tile->first, end = first + tile->count; first < end; first += BATCH) {
         Set sets[SETS];
-        Principal principals[SETS];
         size_t count = end - first < BATCH ? end - first : BATCH;
-        for (size_t k = 0; k < BATCH; k++) {
-            Set *set = &sets[k / WIDTH];
-            size_t real = k < count ? k : count - 1;
-            set->points[k % WIDTH] = &mpm->points[mpm->order.items[first + real]];
-            fetch_ahead(mpm, first + real);
-            if (k < count)
-                take_velocity(mpm, tile, mpm->order.items[first + k], set->found[k % WIDTH]);
-            else
-                memcpy(set->found[k % WIDTH], sets[real / WIDTH].found[real % WIDTH], sizeof set->found[0]);
+        for (size_t k = 0; k < count; k++) {
+            sets[k / WIDTH].points[k % WIDTH] = &mpm->points[mpm->order.items[first + k]];
+            fetch_ahead(mpm, first + k);
+            take_velocity(mpm, tile, mpm->order.items[first + k], sets[k / WIDTH].found[k % WIDTH]);
         }
-        for (int s = 0; s < SETS; s++) {
-            deform(mpm, &sets[s]);
-            principals[s].rest = sets[s].strain;
-        }
-        principal_find(principals, SETS);
+        strain_batch(mpm->setup.solid, sets, count, mpm->step, mpm->per_metre);
         for (int s = 0; s < SETS; s++)
-            relax(mpm->setup.solid, &principals[s], &sets[s]);
+            least = wide_min(least, sets[s].strained.memory);
+    }
+    tile->least_memory = 0;
+    for (int k = 0; k < WIDTH; k++)
+        tile->least_memory = minf(tile->least_memory, least[k]);
+}
+
+void KERNEL(mpm_probe)(const Mpm *mpm, Tile *tile) {
+    const Quad *trial = tile_plane(tile, PLANE_TRIAL);
+    memset(tile->given, 0, tile_fields(tile) * NODES * sizeof(Quad));
+    for (size_t rank = tile->first; rank < tile->first + tile->count; rank++) {
+        uint32_t point = mpm->order.items[rank];
+        Stencil s = stencil_of(mpm, tile, point);
+        Quad found[4];
+        fetch_ahead(mpm, rank);
+        if (s.hidden)
+            sample(trial, &s, true, found);
+        else
+            sample(trial, &s, false, found);
+        Symmetric stress =
+            stress_of_motion(mpm->setup.solid, mpm->hardness.items[point] * mpm->step * mpm->per_metre, found + 1);
+        give(mpm, tile, &s, &mpm->points[point], stress, mpm->step, (Quad){0});
     }
 }

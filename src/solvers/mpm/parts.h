@@ -2,7 +2,8 @@
 //
 // A point belongs to the cell of the lowest of its 27 nodes, and a tile holds the points of 4 x 4 x 4 cells. Each tile
 // has its own copy of the nodes that those reach, and adds up its neighbours' shares in a fixed order. So no two
-// threads write to one place.
+// threads write to one place. The transfers are fused: points that have taken their velocities give them back for the
+// next step at once, while they are in the cache.
 //
 // Near walls a node has three fields. The first is for the points that can reach it without crossing a wall. The others
 // are for those that cannot, from the side of its nearest wall and from the opposite one. So matter on the two sides of
@@ -14,6 +15,8 @@
 
 enum { TILE_CELLS = 4, TILE_SIDE = 6, CELLS = 64, NODES = 216, STENCIL = 27 };
 enum { FIELD_OPEN, FIELD_BEHIND, FIELD_OPPOSITE, FIELDS };
+// A tile's copies of its nodes. Explicit steps have the first two.
+enum { PLANE_GIVEN, PLANE_TAKEN, PLANE_SOLUTION, PLANE_RESIDUAL, PLANE_TRIAL, PLANE_FILTER, PLANES };
 
 // In cells.
 #define LONGEST_MOVE 0.4f       // of a point in one step
@@ -21,6 +24,8 @@ enum { FIELD_OPEN, FIELD_BEHIND, FIELD_OPPOSITE, FIELDS };
 #define WALL_SKIN 0.1f          // points keep this far from walls
 #define STALEST_WALL 0.08f      // moving walls are surveyed again after this; it must be less than the skin
 #define GRID_SHIFT 0.0173f      // so that no node lies in a wall at a round height
+
+#define LEAST_MASS 1e-20f // of a cell's, on a node that has a velocity
 
 typedef struct WallNode {
     Vec3 toward;      // the nearest wall; unit
@@ -61,22 +66,35 @@ typedef struct Tile {
     int32_t corner[3];     // its lowest node
     uint32_t first, count; // of its points, in the solver's order
     uint32_t neighbours[STENCIL];
-    Walls *walls;        // NULL without any
-    uint64_t surveyed;   // the epoch; 0 for never
-    Quad *given, *taken; // by field and node: its own momentum and mass; and everyone's velocity and mass
-    float fastest;       // of its nodes, m/s
-    bool left;           // some of its points have
+    Walls *walls;            // NULL without any
+    uint64_t surveyed;       // the epoch; 0 for never
+    Quad *given, *taken;     // by field and node: its own momentum and mass; and everyone's velocity and mass
+    uint32_t room;           // of the block from malloc that `given` starts, in nodes
+    uint8_t pins[NODES / 8]; // the nodes that are anchored
+    float fastest;           // of its nodes, m/s
+    float least_memory;      // of its points
+    double sum;              // its part of a sum over all tiles
+    bool left;               // some of its points have
+    bool is_primed;          // `given` is ready for the next step
+    bool knows_pins;
 } Tile;
 
 typedef void TileKernel(const Mpm *mpm, Tile *tile);
 DECLARE_KERNEL(TileKernel, mpm_scatter);
 DECLARE_KERNEL(TileKernel, mpm_add_up);
 DECLARE_KERNEL(TileKernel, mpm_gather);
+DECLARE_KERNEL(TileKernel, mpm_sum_shares); // the part of adding up that fills `taken` with the sums of `given`
+DECLARE_KERNEL(TileKernel,
+               mpm_probe); // gives the momentum that a step of PLANE_TRIAL's velocities would make by straining
+typedef void PointKernel(const Mpm *mpm, Tile *tile, uint32_t point);
+DECLARE_KERNEL(PointKernel, mpm_scatter_one);
 
 struct Mpm {
     MpmSetup setup;
     Obstacles *obstacles;
-    float per_metre, cell_mass; // cells; and the unit of the nodes' masses, kg
+    InstructionSet isa;
+    float per_metre;         // cells
+    float cell_mass, per_kg; // the unit of the nodes' masses, kg; and its inverse
     MpmTally tally;
     double time; // since it was opened, s
 
@@ -87,17 +105,35 @@ struct Mpm {
 
     ARRAY(Tile) tiles;
     Indices table, active; // a hash table of the tiles; and those with points, by key
-    ARRAY(Quad) nodes;
+    ARRAY(float) hardness; // by point, in implicit steps
 
-    float step;        // s
-    float wall_move;   // the farthest that a wall went in it, m
-    uint64_t epoch;    // of the moving walls
-    ARRAY(float) held; // by part: the mass that it holds back, kg
+    float step;           // s
+    float scattered_step; // that for which points give their momentum, s
+    float least_memory;   // of all points, which tells how hard the hardest is
+    float wall_move;      // the farthest that a wall went in it, m
+    uint64_t epoch;       // of the moving walls
+    ARRAY(float) held;    // by part: the mass that it holds back, kg
 };
 
 static inline size_t tile_fields(const Tile *tile) {
     return tile->walls ? FIELDS : 1;
 }
+
+static inline Quad *tile_plane(const Tile *tile, int plane) {
+    return tile->given + (size_t)plane * tile_fields(tile) * NODES;
+}
+
+static inline bool tile_is_pinned(const Tile *tile, size_t slot) {
+    return slot < NODES && tile->pins[slot / 8] >> slot % 8 & 1;
+}
+
+static inline Tile *active_tile(const Mpm *mpm, size_t index) {
+    return &mpm->tiles.items[mpm->active.items[index]];
+}
+
+#define FOR_TILES(ctx, mpm, a)                                                                                         \
+    PARALLEL_FOR(ctx, 4)                                                                                               \
+    for (size_t a = 0; (a) < (mpm)->active.count; (a)++) /* NOLINT(bugprone-macro-parentheses) */
 
 // Where a point is among the nodes, such that the whole part is its cell. The detour rounds places near 0 coarsely,
 // so that subtracting a tile's corner is exact.
@@ -120,6 +156,11 @@ static inline Vec3 node_position(const Mpm *mpm, const Tile *tile, int x, int y,
                   mpm->setup.spacing);
 }
 
+static inline Vec3 slot_position(const Mpm *mpm, const Tile *tile, int slot) {
+    int n = slot % NODES;
+    return node_position(mpm, tile, n % TILE_SIDE, n / TILE_SIDE % TILE_SIDE, n / (TILE_SIDE * TILE_SIDE));
+}
+
 // Notes it if a point that has moved is out of its tile.
 static inline void tile_check(const Mpm *mpm, Tile *tile, uint32_t point) {
     Quad at = tile_place(mpm, tile, mpm->points[point].position);
@@ -137,8 +178,12 @@ void tiles_free(Mpm *mpm);
 bool mpm_walls_survey(Context *ctx, const Mpm *mpm, Tile *tile);
 void mpm_walls_free(Walls *walls);
 
+// implicit.c: corrects the velocities in `taken` for the stresses that they will cause within the step.
+bool mpm_solve_implicit(Context *ctx, Mpm *mpm);
+
 // walls.c, in the order of a step.
 void mpm_walls_look(const Mpm *mpm, const Tile *tile);
+void mpm_walls_look_from(const Mpm *mpm, const Tile *tile, uint32_t point);
 void mpm_walls_weigh(const Mpm *mpm, Tile *tile);
 void mpm_walls_hold_nodes(const Mpm *mpm, Tile *tile);
 void mpm_walls_move_points(const Mpm *mpm, Tile *tile); // once the obstacles have moved

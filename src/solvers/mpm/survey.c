@@ -132,8 +132,7 @@ static bool map_walls(Context *ctx, const Mpm *mpm, const Tile *tile, Walls *wal
     if (!(walls->spheres = NEW(ctx, Vec4, count)) || !ARRAY_RESERVE(ctx, &walls->placed, walls->moving))
         return false;
     for (int n = 0; n < NODES; n++) {
-        s.positions[n] =
-            node_position(mpm, tile, n % TILE_SIDE, n / TILE_SIDE % TILE_SIDE, n / (TILE_SIDE * TILE_SIDE));
+        s.positions[n] = slot_position(mpm, tile, n);
         walls->nodes[n] = (WallNode){.distance = REACH * mpm->setup.spacing, .barrier = NO_INDEX};
     }
     for (uint32_t b = 0; b < count; b++) {
@@ -172,6 +171,7 @@ bool mpm_walls_survey(Context *ctx, const Mpm *mpm, Tile *tile) {
     tile->surveyed = mpm->epoch;
     if (same)
         return ok;
+    tile->is_primed = false;
     ok = ok && obstacles_gather(ctx, mpm->obstacles, box, GATHER_STILL, SIZE_MAX, &found);
     for (size_t rank = tile->first; rank < tile->first + tile->count; rank++)
         mpm->sights.items[mpm->order.items[rank]] = UNSEEN;

@@ -71,8 +71,11 @@ static void link_neighbours(Mpm *mpm, Tile *tile) {
 // In the order of their keys, which does not depend on when they were made.
 static bool list_active(Context *ctx, Mpm *mpm) {
     size_t count = 0, still_active = 0;
-    for (size_t t = 0; t < mpm->tiles.count; t++)
-        count += mpm->tiles.items[t].count > 0;
+    for (Tile *tile = mpm->tiles.items; tile < mpm->tiles.items + mpm->tiles.count; tile++) {
+        count += tile->count > 0;
+        if (!tile->count && tile->given)
+            free(tile->given), tile->given = NULL, tile->room = 0, tile->is_primed = false;
+    }
     for (size_t a = 0; a < mpm->active.count; a++)
         still_active += mpm->tiles.items[mpm->active.items[a]].count > 0;
     if (count == still_active && count == mpm->active.count)
@@ -118,7 +121,7 @@ bool tiles_start(Context *ctx, Mpm *mpm) {
             mpm_walls_free(tile->walls);
             continue;
         }
-        tile->count = 0, tile->left = false;
+        tile->count = 0, tile->left = tile->is_primed = tile->knows_pins = false;
         mpm->tiles.items[kept++] = *tile;
     }
     mpm->tiles.count = kept, mpm->active.count = 0;
@@ -127,6 +130,15 @@ bool tiles_start(Context *ctx, Mpm *mpm) {
     for (uint32_t point = 0; ok && point < mpm->count; point++)
         ok = find_home(ctx, mpm, point);
     return ok && order_points(ctx, mpm);
+}
+
+static void join_primed(const Mpm *mpm, uint32_t point) {
+    Tile *tile = &mpm->tiles.items[mpm->homes.items[point]];
+    if (!tile->is_primed)
+        return;
+    if (tile->walls)
+        mpm_walls_look_from(mpm, tile, point);
+    PICK_KERNEL(mpm_scatter_one, mpm->isa)(mpm, tile, point);
 }
 
 bool tiles_sort(Context *ctx, Mpm *mpm) {
@@ -142,42 +154,49 @@ bool tiles_sort(Context *ctx, Mpm *mpm) {
                 mpm->tiles.items[index].count--;
                 if (!find_home(ctx, mpm, mpm->order.items[rank]))
                     return false;
+                join_primed(mpm, mpm->order.items[rank]);
             }
     }
     return !any || order_points(ctx, mpm);
 }
 
+static void prepare(Context *ctx, const Mpm *mpm, Tile *tile) {
+    const Anchorage *anchorage = &mpm->setup.anchorage;
+    if (anchorage->holds && !tile->knows_pins) {
+        memset(tile->pins, 0, sizeof tile->pins);
+        for (int n = 0; n < NODES; n++)
+            tile->pins[n / 8] |= (uint8_t)(anchorage->holds(anchorage->map, slot_position(mpm, tile, n)) << n % 8);
+    }
+    tile->knows_pins = true;
+    mpm_walls_survey(ctx, mpm, tile);
+    size_t room = (mpm->setup.is_implicit ? PLANES : PLANE_TAKEN + 1) * tile_fields(tile) * NODES;
+    if (tile->room == room)
+        return;
+    free(tile->given);
+    tile->given = NEW(ctx, Quad, room);
+    tile->taken = tile->given ? tile_plane(tile, PLANE_TAKEN) : NULL, tile->room = (uint32_t)room;
+}
+
 bool tiles_lay_out(Context *ctx, Mpm *mpm) {
-    bool stale = false;
-    for (size_t a = 0; a < mpm->active.count; a++)
-        stale |= mpm->tiles.items[mpm->active.items[a]].surveyed != mpm->epoch;
-    if (stale) {
-        PARALLEL_FOR(ctx, 4)
-        for (size_t a = 0; a < mpm->active.count; a++)
-            mpm_walls_survey(ctx, mpm, &mpm->tiles.items[mpm->active.items[a]]);
-    }
-    size_t nodes = 0;
-    for (size_t a = 0; a < mpm->active.count; a++)
-        nodes += tile_fields(&mpm->tiles.items[mpm->active.items[a]]) * 2 * NODES;
-    if (!context_running(ctx) || !ARRAY_RESERVE(ctx, &mpm->nodes, nodes))
-        return false;
-    mpm->nodes.count = 0;
+    size_t unready = 0;
     for (size_t a = 0; a < mpm->active.count; a++) {
-        Tile *tile = &mpm->tiles.items[mpm->active.items[a]];
-        tile->given = mpm->nodes.items + mpm->nodes.count;
-        tile->taken = tile->given + tile_fields(tile) * NODES;
-        mpm->nodes.count += tile_fields(tile) * 2 * NODES;
+        const Tile *tile = active_tile(mpm, a);
+        unready += tile->surveyed != mpm->epoch || !tile->knows_pins || !tile->given;
     }
-    return true;
+    if (unready) {
+        FOR_TILES(ctx, mpm, a)
+        prepare(ctx, mpm, active_tile(mpm, a));
+    }
+    return context_running(ctx);
 }
 
 void tiles_free(Mpm *mpm) {
     for (size_t t = 0; t < mpm->tiles.count; t++)
-        mpm_walls_free(mpm->tiles.items[t].walls);
+        mpm_walls_free(mpm->tiles.items[t].walls), free(mpm->tiles.items[t].given);
     ARRAY_FREE(&mpm->tiles);
     ARRAY_FREE(&mpm->table);
     ARRAY_FREE(&mpm->active);
-    ARRAY_FREE(&mpm->nodes);
+    ARRAY_FREE(&mpm->hardness);
     ARRAY_FREE(&mpm->order);
     ARRAY_FREE(&mpm->homes);
     ARRAY_FREE(&mpm->sights);

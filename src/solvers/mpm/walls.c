@@ -2,9 +2,11 @@
 // a point from slipping through, they stop its points too.
 #include "geometry/closest.h"
 #include "solvers/mpm/parts.h"
+#include "solvers/rigid/resistance.h"
 #include "solvers/rigid/shape.h"
 
-#define NEAR_WALL 0.5f // cells; a node in the open that is so near is held too
+#define NEAR_WALL 0.5f  // cells; a node in the open that is so near is held too
+#define HELD_DEPTH 0.6f // cells of matter that the held nodes stand for
 #define WHOLE_STENCIL ((1u << STENCIL) - 1)
 enum { MOST_PUSHES = 4 };
 
@@ -55,12 +57,14 @@ static void look(const Mpm *mpm, const Tile *tile, Vec3 point, Sight *sight) {
     }
 }
 
+void mpm_walls_look_from(const Mpm *mpm, const Tile *tile, uint32_t point) {
+    if (mpm->sights.items[point].hidden > WHOLE_STENCIL && mpm->homes.items[point] != NO_INDEX)
+        look(mpm, tile, mpm->points[point].position, &mpm->sights.items[point]);
+}
+
 void mpm_walls_look(const Mpm *mpm, const Tile *tile) {
-    for (size_t rank = tile->first; rank < tile->first + tile->count; rank++) {
-        uint32_t point = mpm->order.items[rank];
-        if (mpm->sights.items[point].hidden > WHOLE_STENCIL)
-            look(mpm, tile, mpm->points[point].position, &mpm->sights.items[point]);
-    }
+    for (size_t rank = tile->first; rank < tile->first + tile->count; rank++)
+        mpm_walls_look_from(mpm, tile, mpm->order.items[rank]);
 }
 
 // NULL unless the part is free.
@@ -99,17 +103,6 @@ void mpm_walls_weigh(const Mpm *mpm, Tile *tile) {
     }
 }
 
-// The change that a wall makes to a velocity relative to it.
-static Vec3 resist(Vec3 velocity, Vec3 normal, float friction) {
-    float closing = -dot3(velocity, normal);
-    if (isinf(friction))
-        return scale3(velocity, -1);
-    if (closing <= 0)
-        return vec3(0, 0, 0);
-    Vec3 sliding = along3(velocity, normal, closing);
-    return along3(scale3(normal, closing), sliding, -minf(friction * closing / maxf(length3(sliding), 1e-20f), 1));
-}
-
 // A body answers only in the next step, and would overshoot if it stopped more than its own mass in this one.
 static float firmness(const Mpm *mpm, const Load *load) {
     return load ? minf((float)obstacles_part(mpm->obstacles, load->part).mass /
@@ -120,18 +113,20 @@ static float firmness(const Mpm *mpm, const Load *load) {
 
 void mpm_walls_hold_nodes(const Mpm *mpm, Tile *tile) {
     const Walls *walls = tile->walls;
+    float stick = mpm->setup.adhesion * mpm->step * mpm->per_metre / HELD_DEPTH;
     for (int slot = 0; slot < FIELDS * NODES; slot++) {
         const WallNode *node = held_node(mpm, tile, slot);
         if (!node)
             continue;
         const Barrier *barrier = &walls->barriers.items[node->barrier];
-        int n = slot % NODES;
-        Vec3 at = node_position(mpm, tile, n % TILE_SIDE, n / TILE_SIDE % TILE_SIDE, n / (TILE_SIDE * TILE_SIDE));
+        Vec3 at = slot_position(mpm, tile, slot);
         Vec3 wall = barrier->part ? obstacles_velocity(mpm->obstacles, barrier, at) : vec3(0, 0, 0);
         Vec3 normal = scale3(node->toward, slot / NODES == FIELD_BEHIND ? 1 : -1);
         Load *load = load_on(walls, barrier->part);
-        Vec3 change =
-            scale3(resist(sub3(quad_xyz(tile->taken[slot]), wall), normal, mpm->setup.friction), firmness(mpm, load));
+        Vec3 slip = sub3(quad_xyz(tile->taken[slot]), wall);
+        Vec3 change = scale3(wall_resistance(slip, normal, mpm->setup.friction, stick), firmness(mpm, load));
+        if (mpm->setup.is_implicit && !load)
+            tile_plane(tile, PLANE_FILTER)[slot] = wall_filter(slip, change, normal);
         tile->taken[slot] += quad(change, 0);
         tile->fastest = maxf(tile->fastest, length3(quad_xyz(tile->taken[slot])));
         if (load)
@@ -175,7 +170,8 @@ static float keep_off(const Mpm *mpm, Walls *walls, const Passage *passage, MpmP
                       : scale3(way, 1 / distance);
     p->position = along3(p->position, normal, skin - dot3(way, normal));
     Load *load = load_on(walls, passage->barrier->part);
-    Vec3 change = scale3(resist(sub3(p->velocity, passage->wall), normal, mpm->setup.friction), firmness(mpm, load));
+    Vec3 change =
+        scale3(wall_resistance(sub3(p->velocity, passage->wall), normal, mpm->setup.friction, 0), firmness(mpm, load));
     p->velocity = add3(p->velocity, change);
     if (load)
         add_impulse(load, nearest, scale3(change, -p->mass));

@@ -53,5 +53,7 @@ typedef struct Plume {
     float shade;    // the area of light that one takes at its densest, m2
 } Plume;
 
-// New puffs come from fast spray, and mostly where it strikes.
+// Carries the puffs on in the wind and its eddies, and removes those that have faded.
+void mist_drift(Context *ctx, Plume *mist, const Rays *walls, Vec3 wind, uint64_t seed, double time, float dt);
+// That, and new puffs. They come from fast spray, and mostly where it strikes.
 bool mist_advance(Context *ctx, Plume *mist, const SprayLaw *law, const Splashes *spray, double time, float dt);

@@ -15,10 +15,6 @@ static const Column touch_columns[] = {COLUMN(Touch, first, int64_t), COLUMN(Tou
                                        COLUMN(Touch, shear, float), COLUMN(Touch, roll, float),
                                        COLUMN(Touch, forgiven, float)};
 static const Column graze_columns[] = {COLUMN(Graze, position, float), COLUMN(Graze, count, float)};
-static const Column point_columns[] = {COLUMN(MpmPoint, id, int64_t),     COLUMN(MpmPoint, position, float),
-                                       COLUMN(MpmPoint, mass, float),     COLUMN(MpmPoint, memory, float),
-                                       COLUMN(MpmPoint, gradient, float), COLUMN(MpmPoint, strain, float),
-                                       COLUMN(MpmPoint, stress, float)};
 static const Column plan_columns[] = {COLUMN(SandPlan, traits.grain_size, double),
                                       COLUMN(SandPlan, traits.size_spread, double),
                                       COLUMN(SandPlan, traits.density, double),
@@ -47,14 +43,6 @@ static const Column plan_columns[] = {COLUMN(SandPlan, traits.grain_size, double
                                       COLUMN(SandPlan, lost, int64_t),
                                       COLUMN(SandPlan, lost_mass, double),
                                       COLUMN(SandPlan, easing, double)};
-
-static bool is_size(double length) {
-    return length >= 1e-6 && length < 1e5;
-}
-
-static bool is_bounded(Vec3 v) {
-    return dot3(v, v) < 1e16f;
-}
 
 static bool are_sound(const Granular *store) {
     bool sound = store->next_id >= 0;
@@ -89,7 +77,7 @@ void archive_sand(Archive *a, Granular *store, SandPlan *plan) {
     ARCHIVE_LIST(a, "stacks", &store->bed.stacks, LAYOUT(Stack, stack_columns));
     ARCHIVE_LIST(a, "touches", &store->touches, LAYOUT(Touch, touch_columns));
     ARCHIVE_LIST(a, "grazes", &store->grazes, LAYOUT(Graze, graze_columns));
-    ARCHIVE_LIST(a, "points", &store->points, LAYOUT(MpmPoint, point_columns));
+    ARCHIVE_LIST(a, "points", &store->points, point_layout);
     if (archive_has_read(a)) {
         archive_expect(a,
                        is_size(traits->grain_size) && is_size(plan->parcel) && is_size(plan->drawn_size) &&

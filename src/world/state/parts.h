@@ -3,7 +3,15 @@
 
 #include "world/state/state.h"
 
-extern const Layout matter_layout;
+extern const Layout matter_layout, point_layout;
+
+static inline bool is_size(double length) {
+    return length >= 1e-6 && length < 1e5;
+}
+
+static inline bool is_bounded(Vec3 v) {
+    return dot3(v, v) < 1e16f;
+}
 
 void archive_sites(Archive *archive, const Scene *scene, Coat *coat);
 void archive_skin(Archive *archive, const Scene *scene, Skin *skin);
@@ -12,5 +20,7 @@ void archive_snowpack(Archive *archive, size_t places, Snowpack *pack);
 void archive_icicles(Archive *archive, size_t surfels, size_t drips, Icicles *icicles);
 void archive_sand(Archive *archive, Granular *store, SandPlan *plan);
 void archive_waters(Archive *archive, Waters *waters);
+void archive_plume(Archive *archive, Plume *mist);
+void archive_churn(Archive *archive, Churn *churn);
 void archive_droplets(Archive *archive, size_t instances, Droplets *store);
 void archive_bodies(Archive *archive, size_t instances, Bodies *bodies);

@@ -37,6 +37,7 @@ void archive_matter(Archive *a, World *world) {
         world->sand = (SandPlan){0};
         waters_free(&world->waters);
         droplets_free(&world->droplets);
+        churn_free(&world->churn);
         fields_free(&world->fields);
         fields_open(a->ctx, &world->model, &world->fields);
     }
@@ -57,6 +58,8 @@ void archive_matter(Archive *a, World *world) {
     if (archive_flag(a, "has_waters", world->waters.plan.exists))
         archive_waters(a, &world->waters);
     archive_droplets(a, world->model.scene.instances.count, &world->droplets);
+    if (archive_flag(a, "has_churn", churn_exists(&world->churn)))
+        archive_churn(a, &world->churn);
     archive_bodies(a, world->model.scene.instances.count, &world->bodies);
     if (archive_has_read(a))
         world_place_bodies(world);

@@ -44,10 +44,6 @@ static const Column map_columns[] = {COLUMN(WetMap, columns, int32_t), COLUMN(We
 static const Column band_columns[] = {COLUMN(WetBand, low, float), COLUMN(WetBand, high, float),
                                       COLUMN(WetBand, wetness, float)};
 
-static bool is_bounded(Vec3 v) {
-    return dot3(v, v) < 1e16f;
-}
-
 static bool is_grid(int32_t columns, int32_t rows, int32_t least, float cell, Vec2 corner) {
     return columns >= least && rows >= least && (double)columns * rows < 2e9 && cell > 1e-7f &&
            is_bounded(at_height(corner, cell));
@@ -136,6 +132,10 @@ static void archive_fall(Archive *a, Strings *strings, Plume *mist) {
             sound &= is_bounded(s->knots[k]);
         archive_expect(a, sound, "strings");
     }
+    archive_plume(a, mist);
+}
+
+void archive_plume(Archive *a, Plume *mist) {
     archive_record(a, "mist", mist, LAYOUT(Plume, mist_columns));
     ARCHIVE_LIST(a, "puffs", &mist->puffs, LAYOUT(Puff, puff_columns));
     for (size_t i = 0; archive_has_read(a) && i < mist->puffs.count; i++) {

@@ -1,8 +1,9 @@
-// Naming and writing the maps of drops, at the end of a run or for each of its frames.
+// Naming and writing the maps of drops and tracks, at the end of a run or for each of its frames.
 #include <string.h>
 
 #include "base/system.h"
 #include "base/text.h"
+#include "export/churn.h"
 #include "export/droplets.h"
 #include "render/names.h"
 #include "run/models.h"
@@ -14,22 +15,22 @@ static int folder_length(const char *option) {
     return (int)(frame_mark(option) ? (size_t)(text_file_name(option) - option) : strlen(option));
 }
 
-// FOLDER/droplets.MAP[.NUMBER].EXTENSION
+// FOLDER/MAP[.NUMBER].EXTENSION
 static bool name_map(Context *ctx, const char *option, const char *map, size_t frame, const char *extension,
                      Paths *paths) {
     int length = folder_length(option);
     Bytes name = {0};
-    bool ok = bytes_print(ctx, &name, "%.*s%sdroplets.%s%s%s.%s", length, option,
-                          length && option[length - 1] != '/' ? "/" : "", map, frame ? "." : "",
-                          frame ? option + length : "", extension) &&
+    bool ok = bytes_print(ctx, &name, "%.*s%s%s%s%s.%s", length, option, length && option[length - 1] != '/' ? "/" : "",
+                          map, frame ? "." : "", frame ? option + length : "", extension) &&
               models_add_path(ctx, (char *)name.items, 0, frame, paths);
     ARRAY_FREE(&name);
     return ok;
 }
 
-bool droplet_maps_check(Context *ctx, const Run *run) {
+bool brief_maps_check(Context *ctx, const Run *run) {
     const char *option = run->options.maps.folder;
-    if (!run->job->task.effect || !effect_writes(run->job->task.effect, "droplets"))
+    if (!run->job->task.effect ||
+        !(effect_writes(run->job->task.effect, "droplets") || effect_writes(run->job->task.effect, "tracks")))
         return true;
     if (!option && run->options.maps.normals != NORMALS_GL)
         context_warn(ctx, "--normals has no effect without --maps");
@@ -45,7 +46,7 @@ bool droplet_maps_check(Context *ctx, const Run *run) {
 }
 
 static bool write_map(Context *ctx, Run *run, const char *option, const char *map, size_t frame, const Bytes *file) {
-    if (!name_map(ctx, option, map, frame, "png", &run->written))
+    if (!name_map(ctx, option, map, frame, file->items[0] == '{' ? "json" : "png", &run->written))
         return false;
     const char *path = run->written.items[run->written.count - 1];
     for (size_t f = 0; f < run->world.model.files.count; f++)
@@ -60,27 +61,47 @@ static bool write_layout(Context *ctx, Run *run, const char *option, Mesh *layou
     SceneMark mark = scene_mark(scene);
     layout->material = scene_add_material(ctx, scene, layout->name, material_plain(vec3(0.5f, 0.5f, 0.5f), 0.2f));
     bool ok = layout->material != NO_INDEX && scene_add_object(ctx, scene, layout) &&
-              name_map(ctx, option, "layout", 0, "glb", &run->written) &&
+              name_map(ctx, option, "droplets.layout", 0, "glb", &run->written) &&
               model_write(ctx, &run->world.model, run->written.items[run->written.count - 1],
                           &(WriteOptions){.added_only = true, .snapshot = true});
     scene_truncate(scene, mark);
     return ok;
 }
 
-bool droplet_maps_write(Context *ctx, Run *run, const Options *options, size_t frame) {
+static bool write_tracks(Context *ctx, Run *run, const Options *options, int side, size_t frame) {
     const char *option = options->maps.folder;
-    if (!option || !droplets_exist(&run->world.droplets) || (frame_mark(option) != NULL) != (frame > 0))
-        return true;
+    TrackMaps maps = {0};
+    bool ok = churn_bake(ctx, &run->world, side, options->maps.normals, &maps) &&
+              write_map(ctx, run, option, "tracks.displacement", frame, &maps.displacement) &&
+              write_map(ctx, run, option, "tracks.normal", frame, &maps.normal) &&
+              write_map(ctx, run, option, "tracks", frame, &maps.place);
+    ARRAY_FREE(&maps.displacement);
+    ARRAY_FREE(&maps.normal);
+    ARRAY_FREE(&maps.place);
+    return ok;
+}
+
+static bool write_droplets(Context *ctx, Run *run, const Options *options, int side, size_t frame) {
+    const char *option = options->maps.folder;
     Quality quality = options->stage.quality;
-    int side = isnan(options->mesh.texture_size) ? SIDES[quality] : (int)options->mesh.texture_size;
     DropletMaps maps = {0};
     bool ok = world_index(ctx, &run->world) &&
               droplets_bake(ctx, &run->world, quality, side, options->maps.normals, &maps) &&
-              write_map(ctx, run, option, "normal", frame, &maps.normal) &&
-              write_map(ctx, run, option, "mask", frame, &maps.mask) &&
+              write_map(ctx, run, option, "droplets.normal", frame, &maps.normal) &&
+              write_map(ctx, run, option, "droplets.mask", frame, &maps.mask) &&
               (frame > 1 || !maps.layout.triangle_count || write_layout(ctx, run, option, &maps.layout));
     ARRAY_FREE(&maps.normal);
     ARRAY_FREE(&maps.mask);
     mesh_free(&maps.layout);
     return ok;
+}
+
+bool brief_maps_write(Context *ctx, Run *run, const Options *options, size_t frame) {
+    const char *option = options->maps.folder;
+    if (!option || (frame_mark(option) != NULL) != (frame > 0))
+        return true;
+    int side = isnan(options->mesh.texture_size) ? SIDES[options->stage.quality] : (int)options->mesh.texture_size;
+    if (run->job->task.effect && effect_writes(run->job->task.effect, "tracks"))
+        return !churn_exists(&run->world.churn) || write_tracks(ctx, run, options, side, frame);
+    return !droplets_exist(&run->world.droplets) || write_droplets(ctx, run, options, side, frame);
 }

@@ -1,0 +1,137 @@
+// Preparing the scene and its cover for a stage that churns them.
+#include "effects/churn/arena.h"
+
+#include "materials/snow.h"
+#include "world/snowfall/snowfall.h"
+
+bool arena_open(Context *ctx, World *world, const StageOptions *stage, Arena *arena) {
+    return (arena->obstacles = world_open_obstacles(ctx, world, stage)) &&
+           world_open_scenery(ctx, world, arena->obstacles, &arena->scenery);
+}
+
+void arena_close(Arena *arena) {
+    lying_close(&arena->lying);
+    scenery_close(&arena->scenery);
+    if (arena->obstacles)
+        obstacles_close(arena->obstacles);
+}
+
+static bool let_fall(Context *ctx, World *world, const StageOptions *stage, double depth, double density,
+                     double temperature) {
+    const ParameterTable table = {"", snowfall_parameters, SNOWFALL_PARAMETER_COUNT};
+    const Settings *stated = world->climate.stated;
+    StageOptions falling = {stage->quality, NAN, .viewpoint = {NAN, NAN, NAN}};
+    SnowOptions options = {0};
+    Outcome unused = {0};
+    if (!parameters_read(ctx, &table, NULL, &options))
+        return false;
+    options.depth = depth, options.density = density;
+    world->weather.temperature = temperature, world->climate.stated = NULL;
+    bool ok = world_index(ctx, world) && snowfall_lay(ctx, world, &falling, &options, &unused);
+    world->climate.stated = stated;
+    return ok;
+}
+
+// Each moving object has an empty mesh meanwhile.
+bool arena_lay_snow(Context *ctx, World *world, const StageOptions *stage, const Arena *arena, double depth,
+                    double density, double temperature) {
+    Scene *scene = &world->model.scene;
+    SceneMark mark = scene_mark(scene);
+    Box subject = world->subject;
+    Mesh nothing;
+    uint32_t *meshes = NEW(ctx, uint32_t, mark.instances);
+    uint32_t empty =
+        meshes && mesh_create(ctx, &nothing, "", 0, 0, 0) ? scene_add_mesh(ctx, scene, &nothing) : NO_INDEX;
+    for (size_t i = 0; empty != NO_INDEX && i < mark.instances; i++) {
+        meshes[i] = scene->instances.items[i].mesh;
+        scene->instances.items[i].mesh = obstacles_move(arena->obstacles, i) ? empty : meshes[i];
+    }
+    rays_free(world->rays), world->rays = NULL;
+    world->subject = obstacles_part_count(arena->obstacles) > 1 ? box_union(subject, arena->scenery.bounds) : subject;
+    bool ok = empty != NO_INDEX && let_fall(ctx, world, stage, depth, density, temperature);
+    rays_free(world->rays), world->rays = NULL;
+    world->subject = subject;
+    for (size_t i = 0; empty != NO_INDEX && i < mark.instances; i++)
+        scene->instances.items[i].mesh = meshes[i];
+    scene_truncate(scene, mark);
+    free(meshes);
+    return ok && (world_snow(world).volume > 0 ||
+                  bad_input(ctx, "--depth: nothing that stands still faces the sky, so no snow can lie; add --ground"));
+}
+
+// Points are floats, and the unit is exactly what they will be.
+void arena_start_churn(World *world, double density, double temperature) {
+    if (churn_exists(&world->churn))
+        return;
+    Matter cover = world_snow(world);
+    bool lies = cover.water > 0 && cover.volume > 0;
+    float mass = (float)(lies ? cover.water / cover.volume : density),
+          heat = (float)(lies ? cover.enthalpy / cover.water : ice_enthalpy(temperature));
+    world->churn = (Churn){{mass, (double)mass * heat, .volume = 1}, GROUND_SNOW, .region = box_empty()};
+}
+
+static bool list_burdens(Context *ctx, const World *world, const Pose *pose, size_t index, float pitch,
+                         Burdens *burdens) {
+    const Sites *sites = &world->coat.sites;
+    const Site *site = &sites->list.items[index];
+    Affine back = affine_inverse(&world->model.scene.instances.items[site->anchor.instance].transform);
+    Affine now = bodies_transform(&world->bodies, pose, site->anchor.instance), move = affine_product(&now, &back);
+    Vec2 centre = scale2(cell_centre(sites, site->cell), 1 / pitch);
+    float half = 0.5f * site_size(sites, site) / pitch, depth = coat_depth(&world->coat, index);
+    for (int32_t y = cell_of(centre.y - half + 0.5f); y < cell_of(centre.y + half + 0.5f); y++)
+        for (int32_t x = cell_of(centre.x - half + 0.5f); x < cell_of(centre.x + half + 0.5f); x++) {
+            Vec2 at = scale2(vec2((float)x + 0.5f, (float)y + 0.5f), pitch);
+            if (!ARRAY_PUSH(ctx, burdens,
+                            (Burden){affine_point(&move, at_height(at, site_height_at(site, at))), depth, depth}))
+                return false;
+        }
+    return true;
+}
+
+bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, Burdens *burdens) {
+    Coat *coat = &world->coat;
+    size_t count = world->model.scene.instances.count;
+    if (!coat->loose || obstacles_part_count(arena->obstacles) == 1)
+        return true;
+    Pose pose;
+    Matter taken = {0};
+    bool ok = bodies_pose(ctx, &world->bodies, &world->model.scene, world->bodies.time, &pose),
+         *moves = NEW(ctx, bool, count);
+    for (size_t i = 0; moves && i < count; i++)
+        moves[i] = obstacles_move(arena->obstacles, i);
+    for (size_t s = 0; ok && moves && s < coat->sites.list.count; s++) {
+        if (!moves[coat->sites.list.items[s].anchor.instance] || !(coat->loose[s].volume > 0))
+            continue;
+        ok = list_burdens(ctx, world, &pose, s, pitch, burdens);
+        taken = matter_sum(taken, coat->loose[s]);
+        coat->loose[s] = (Matter){0}, coat->cover[s] = 0;
+    }
+    double sum = 0, volume = taken.water / world->churn.unit.water;
+    for (size_t b = 0; b < burdens->count; b++)
+        sum += burdens->items[b].volume;
+    for (size_t b = 0; b < burdens->count; b++)
+        burdens->items[b].volume *= volume / sum;
+    world->ledger.out =
+        matter_sum(world->ledger.out, sum > 0 ? (Matter){.mineral = taken.mineral, taken.solute} : taken);
+    ledger_add_heat(&world->ledger, sum > 0 ? volume * world->churn.unit.enthalpy - taken.enthalpy : 0);
+    pose_close(&pose);
+    free(moves);
+    return ok && context_running(ctx);
+}
+
+float arena_depth(const World *world) {
+    float depth = maxf(world->churn.spread.depth, world->coat.loose ? world->coat.typical_depth : 0);
+    for (size_t f = 0; f < world->fields.count; f++)
+        depth = maxf(depth, world->fields.items[f].loose ? world->fields.items[f].typical_depth : 0);
+    return depth;
+}
+
+bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float usual) {
+    Churn *churn = &world->churn;
+    float cell = isnan(stage->spacing) ? maxf(usual, 1e-4f) : (float)stage->spacing;
+    if (!churn->plots.list.count && !churn->clods.points.count)
+        churn->plots.cell = cell;
+    return isnan(stage->spacing) || fabsf(churn->plots.cell - cell) < 0.01f * cell ||
+           bad_input(ctx, "--spacing: what was churned before has %.4gmm, and keeps it; give that, or leave it out",
+                     1e3 * churn->plots.cell);
+}

@@ -1,0 +1,36 @@
+// What `snow-sim` and `tracks` both need: the objects that move, those that do not, and the cover on those.
+#pragma once
+
+#include "world/bodies.h"
+#include "world/churn/lying.h"
+
+typedef struct Arena {
+    Obstacles *obstacles;
+    Scenery scenery;
+    Lying lying; // the caller opens it, once the cover is laid
+} Arena;
+
+// Close it even when this fails.
+bool arena_open(Context *ctx, World *world, const StageOptions *stage, Arena *arena);
+void arena_close(Arena *arena);
+
+// Lets so much snow fall on what stands still, as if nothing else were there.
+bool arena_lay_snow(Context *ctx, World *world, const StageOptions *stage, const Arena *arena, double depth,
+                    double density, double temperature);
+// Starts a churn of snow if there is none: of the cover's snow, or else of this.
+void arena_start_churn(World *world, double density, double temperature);
+
+// A column of snow on a moving object.
+typedef struct Burden {
+    Vec3 foot;
+    float depth;
+    double volume; // at the churn's density, m3
+} Burden;
+typedef ARRAY(Burden) Burdens;
+
+// Takes the coat's snow off the objects that move, as columns `pitch` apart where those are now.
+bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, Burdens *burdens);
+// The usual depth of the cover; 0 without any.
+float arena_depth(const World *world);
+// Gives the churn's plots their cell: --spacing, or else `usual`. Plots that exist already keep theirs.
+bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float usual);

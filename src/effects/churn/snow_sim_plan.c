@@ -1,0 +1,197 @@
+// From the user's options and the scene to the snow's traits, its spacing and its stream.
+#include "effects/churn/snow_sim.h"
+#include "materials/water.h"
+#include "world/pouring.h"
+
+static const double USUAL_DEPTH = 0.1;  // of a cover, over the height of what moves
+static const double STREAM_FILL = 0.45; // the share of a stream that is snow
+static const double LONG_WORK = 2e11;   // points times steps
+
+static bool states(const World *world, const char *name) {
+    return climate_states(&world->climate, name);
+}
+
+SnowTraits snow_sim_traits(const World *world, const SnowSimOptions *o) {
+    const Churn *churn = &world->churn;
+    double heat = churn->unit.enthalpy / churn->unit.water, own = fmin((heat + FUSION_HEAT) / ICE_HEAT_CAPACITY, 0);
+    double air = isnan(o->air_temperature) ? own : o->air_temperature;
+    return (SnowTraits){(float)(o->stiffness / o->density),
+                        (float)(o->crush / o->density),
+                        (float)(o->tear / o->density),
+                        (float)o->hardening,
+                        (float)o->friction,
+                        (float)o->lumpiness,
+                        churn->lump_size,
+                        (float)o->weak_layer,
+                        (float)o->wall_friction,
+                        (float)(o->adhesion / o->density),
+                        isnan(o->basal_strength) ? INFINITY : (float)(o->basal_strength / churn->unit.water),
+                        (float)o->drag,
+                        (float)o->mist,
+                        (float)heat,
+                        (float)air,
+                        (float)(isnan(o->wall_temperature) ? air : o->wall_temperature),
+                        (float)o->heat_speed,
+                        o->model,
+                        o->integrator == 1,
+                        o->wake == 1};
+}
+
+Box snow_sim_failure(const World *world, const SnowTraits *traits, size_t index) {
+    const Coat *coat = &world->coat;
+    const Site *site = &coat->sites.list.items[index];
+    float depth = coat_depth(coat, index), gradient = length2(site_gradient(site)),
+          half = 0.5f * site_size(&coat->sites, site);
+    Vec2 centre = cell_centre(&coat->sites, site->cell);
+    Vec3 middle = at_height(centre, site_height_at(site, centre) + 0.5f * depth),
+         reach = vec3(half + 0.5f * depth, half + 0.5f * depth, 0.5f * depth + half * gradient);
+    return coat->cover[index] >= 1 && snow_fails(traits, depth, gradient)
+               ? (Box){sub3(middle, reach), add3(middle, reach)}
+               : box_empty();
+}
+
+static bool check_options(Context *ctx, const World *world, const SnowSimOptions *o, bool pours) {
+    const SnowSimMethod *method = snow_sim_method(o->method);
+    for (const char *const *name = method->unused; *name; name++)
+        if (states(world, *name))
+            return bad_input(ctx, "--%s: does not apply to --method %s; leave it out, or choose another method", *name,
+                             method->solver->name);
+    if (!isnan(o->weak_layer) && o->model != SNOW_CAM_CLAY)
+        return bad_input(ctx, "--weak-layer: needs --model cam-clay; add that, or leave it out");
+    const char *idle = !isnan(o->stream_width)              ? "stream-width"
+                       : !isnan(o->pour_time)               ? "pour-time"
+                       : !o->fill && !isnan(o->velocity[0]) ? "velocity"
+                                                            : NULL;
+    if (idle && !pours)
+        return bad_input(ctx, "--%s: nothing is poured; add --pour or --amount, or leave it out", idle);
+    idle = !isnan(o->spin[0]) ? "spin" : o->collide > 0 ? "collide" : o->firmness != 1 ? "firmness" : NULL;
+    if (idle && !o->fill)
+        return bad_input(ctx, "--%s: nothing is filled; add --fill, or leave it out", idle);
+    if (churn_exists(&world->churn) && world->churn.kind != GROUND_SNOW)
+        return bad_input(ctx, "snow-sim: the ground is sand or mud; start from the scene before `tracks`");
+    return !churn_exists(&world->churn) || isnan(o->depth) ||
+           bad_input(ctx, "--depth: the snow has been churned already, and keeps its depth; leave it out");
+}
+
+static Box moving_bounds(const Obstacles *obstacles, size_t part) {
+    Box bounds = obstacles_part(obstacles, part).bounds;
+    return box_is_empty(bounds) ? (Box){0} : bounds;
+}
+
+// The volume of cover that is likely to be awake at once.
+static double awake_cover(const World *world, const SnowSimOptions *o, const Arena *arena, const Mould *mould) {
+    double depth = arena_depth(world), volume = 0;
+    SnowTraits traits = snow_sim_traits(world, o);
+    for (size_t p = STILL_PART + 1; p < obstacles_part_count(arena->obstacles); p++) {
+        Vec3 size = box_size(moving_bounds(arena->obstacles, p));
+        volume += (size.x + 2 * depth) * (size.y + 2 * depth) * depth;
+    }
+    if (mould)
+        volume += (box_size(mould->bounds).x + 2 * depth) * 3 * (box_size(mould->bounds).y + 2 * depth) * depth;
+    for (size_t s = 0; world->coat.loose && s < world->coat.sites.list.count; s++)
+        if (!box_is_empty(snow_sim_failure(world, &traits, s)) ||
+            obstacles_move(arena->obstacles, world->coat.sites.list.items[s].anchor.instance))
+            volume += world->coat.loose[s].volume;
+    return volume > 0 ? volume : 16 * depth * depth * depth;
+}
+
+static double usual_amount(const World *world) {
+    Vec3 size = box_size(world_standing(world));
+    return fmax(0.04 * size.x * size.y * size.z, pow(fmax(0.04 * largest3(size), 0.02), 3));
+}
+
+static void aim_chute(const World *world, const StageOptions *stage, const SnowSimOptions *o, double amount,
+                      Chute *chute) {
+    float size = (float)cbrt(amount);
+    *chute = (Chute){isnan(o->pour[0]) ? at_height(world_summit(world), world->subject.high.z + 2 * size)
+                                       : model_point_to_world(&world->model, o->pour),
+                     isnan(o->velocity[0]) ? vec3(0, 0, 0) : model_vector_to_world(&world->model, o->velocity),
+                     .seconds = isnan(o->pour_time) ? fmax(stage->timing->duration * 2 / 3, 1e-3) : o->pour_time};
+    if (length3(chute->velocity) < 0.01f)
+        chute->velocity = vec3(0, 0, -sqrtf((float)GRAVITY * size));
+    float full = (float)sqrt(4 / PI * amount / (chute->seconds * length3(chute->velocity))),
+          spacing = world->churn.plots.cell;
+    chute->width =
+        maxf(isnan(o->stream_width) ? full / sqrtf((float)STREAM_FILL) : (float)o->stream_width, full + 1.5f * spacing);
+    chute->points = llround(fmax(amount / pow(spacing, 3), 1));
+}
+
+// From where it starts to where it has flown, or fallen.
+static Box expected_region(const World *world, Box start, Vec3 velocity, double duration) {
+    float ground = world_ground_under(world, box_centre(start)), size = largest3(box_size(start));
+    float flight =
+        (velocity.z + sqrtf(square(velocity.z) + 2 * (float)GRAVITY * maxf(start.low.z - ground, 0))) / (float)GRAVITY;
+    Vec3 way = at_height(scale2(plan(velocity), minf(flight, (float)duration)), 0);
+    Hit hit;
+    way = scale3(way, length3(way) > 0 && rays_hit(world->rays, box_centre(start), way, 1, &hit) ? hit.distance : 1);
+    Vec3 end = at_height(plan(add3(box_centre(start), way)), ground);
+    return box_union(start, (Box){sub3(end, vec3(size, size, 0)), add3(end, vec3(size, size, 0))});
+}
+
+static bool check_work(Context *ctx, const World *world, const SnowSimOptions *o, double volume, double duration) {
+    const SnowMethod *method = snow_sim_method(o->method)->solver;
+    double spacing = world->churn.plots.cell, count = volume / pow(spacing, 3),
+           room = fmin(ctx->memory_limit / method->bytes, 2e9);
+    if (count > room)
+        return bad_input(ctx,
+                         "--spacing: %.3g particles do not fit in %.3g GB of memory; give --spacing %.3gmm or more, "
+                         "less snow, or a higher --memory-limit",
+                         count, ctx->memory_limit / 1e9, 1.05e3 * spacing * cbrt(count / room));
+    if (count * duration * sqrt(o->stiffness / o->density) / spacing * method->bytes / 100 > LONG_WORK)
+        context_warn(ctx, "%.3g particles for %g s may take hours; a --spacing twice as large is about 16 times faster",
+                     count, duration);
+    return true;
+}
+
+bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const SnowSimOptions *o, const Arena *arena,
+                   const Mould *mould) {
+    Churn *churn = &world->churn;
+    bool asked = !isnan(o->pour[0]) || !isnan(o->amount), moves = obstacles_part_count(arena->obstacles) > 1;
+    bool bare = !asked && !mould && isnan(o->depth) && !churn_exists(churn) && !(world_snow(world).volume > 0),
+         pours = asked || (bare && !moves);
+    double depth = o->depth, duration = stage->timing->duration;
+    for (size_t p = STILL_PART + 1; bare && p < obstacles_part_count(arena->obstacles); p++)
+        depth = fmax(depth, fmax(USUAL_DEPTH * box_size(moving_bounds(arena->obstacles, p)).z, 0.001));
+    if (!check_options(ctx, world, o, pours) ||
+        (!isnan(depth) && !arena_lay_snow(ctx, world, stage, arena, depth, o->density, o->temperature)) ||
+        !world_index(ctx, world))
+        return false;
+    arena_start_churn(world, o->density, o->temperature);
+    double amount = !pours             ? 0
+                    : isnan(o->amount) ? usual_amount(world)
+                                       : o->amount,
+           given = amount + (mould ? mould->volume : 0);
+    double volume = given + awake_cover(world, o, arena, mould);
+    if (!arena_set_cell(ctx, world, stage,
+                        (float)cbrt(volume / snow_sim_method(o->method)->solver->points[stage->quality])) ||
+        !check_work(ctx, world, o, o->wake ? given + world_snow(world).volume : volume, duration))
+        return false;
+    churn->clods.spacing = churn->plots.cell, churn->clods.density = (float)churn->unit.water;
+    float lump =
+        maxf(mould ? 0.25f * (float)cbrt(mould->volume) : 0.12f * (float)cbrt(amount), 0.7f * arena_depth(world));
+    churn->lump_size = !isnan(o->lump_size) ? (float)o->lump_size
+                                            : maxf(maxf(lump, 5 * churn->plots.cell), given > 0 ? 0 : churn->lump_size);
+    if (!churn->clods.mist.puffs.count) {
+        float size = maxf(0.6f * churn->lump_size, 4 * churn->plots.cell);
+        churn->clods.mist.size = size, churn->clods.mist.lifetime = 10 * sqrtf(size / (float)GRAVITY),
+        churn->clods.mist.shade = 0.25f * size * size;
+    }
+    churn->wetness = (float)o->wetness, churn->chute = (Chute){0}, churn->account = (SnowAccount){0};
+    if (mould)
+        churn->region = box_union(
+            churn->region,
+            expected_region(world, mould->bounds,
+                            isnan(o->velocity[0]) ? vec3(0, 0, 0) : model_vector_to_world(&world->model, o->velocity),
+                            duration));
+    if (!pours)
+        return true;
+    aim_chute(world, stage, o, amount, &churn->chute);
+    churn->region = box_union(
+        churn->region,
+        expected_region(world,
+                        box_padded((Box){churn->chute.position, churn->chute.position}, 0.5f * (float)cbrt(amount)),
+                        churn->chute.velocity, duration));
+    return churn->chute.width < 1000 * churn->plots.cell ||
+           bad_input(ctx, "--stream-width: the stream would be over 1,000 particles wide; give a narrower one, a "
+                          "longer --pour-time or a higher --velocity");
+}

@@ -1,0 +1,50 @@
+// The surface of the points and the tufts. It is hardly smoothed, since broken snow is rough.
+#include "base/random.h"
+#include "export/churn/parts.h"
+
+static const float ROUGHNESS = 0.9f; // by which the volumes of broken points differ
+
+static bool list_points(Context *ctx, const Clods *clods, Bulk *bulk) {
+    if (!ARRAY_RESERVE(ctx, &bulk->particles, clods->points.count))
+        return false;
+    for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++) {
+        float rough = p->flags & POINT_POISED
+                          ? 0
+                          : smoothstep(0.01f, 0.08f, fabsf(p->memory)) + (p->flags & CLOD_GIVEN ? 0.5f : 0);
+        float volume = clod_volume(clods, p) * (1 + ROUGHNESS * minf(rough, 1) * (2 * random_unit(11, p->id) - 1));
+        bulk->particles.items[bulk->particles.count++] = (Vec4){p->position.x, p->position.y, p->position.z, volume};
+    }
+    return true;
+}
+
+// What has gathered stands upright, and what clings stands out from its surface.
+static bool list_tufts(Context *ctx, const Litter *litter, Bulk *bulk) {
+    for (const Tuft *t = litter->tufts.items; t < litter->tufts.items + litter->tufts.count; t++) {
+        Vec3 way = t->normal.z > 0.5f ? vec3(0, 0, 1 / t->normal.z) : t->normal;
+        float depth = (float)(t->volume / t->area), layers = minf(ceilf(depth / bulk->spacing), 1000);
+        for (int k = 0; k < (int)layers; k++) {
+            Vec3 at = along3(t->position, way, maxf(depth * ((float)k + 0.5f) / layers, 0.05f * bulk->spacing));
+            if (!ARRAY_PUSH(ctx, &bulk->particles, (Vec4){at.x, at.y, at.z, (float)t->volume / layers}))
+                return false;
+        }
+    }
+    return true;
+}
+
+bool lumps_build(Context *ctx, const Churn *churn, const Rays *walls, Lumps *lumps) {
+    const Litter *litter = &churn->litter;
+    Bulk bulk = {.walls = walls,
+                 .spacing = litter->tufts.count ? sqrtf(litter->tufts.items[0].area) : churn->plots.cell,
+                 .liquid_rounds = litter->tufts.count ? 2 : 1};
+    *lumps = (Lumps){0};
+    bool ok = list_points(ctx, &churn->clods, &bulk) && list_tufts(ctx, litter, &bulk) &&
+              bulk_field_build(ctx, &bulk, &lumps->field) && bulk_march(ctx, &lumps->field, walls, &lumps->surface) &&
+              bulk_shade(ctx, &lumps->field, &lumps->surface);
+    ARRAY_FREE(&bulk.particles);
+    return ok;
+}
+
+void lumps_free(Lumps *lumps) {
+    bulk_field_free(&lumps->field);
+    bulk_surface_free(&lumps->surface);
+}

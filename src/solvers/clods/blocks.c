@@ -1,0 +1,254 @@
+// Which blocks of snow are awake.
+#include <string.h>
+
+#include "solvers/clods/parts.h"
+#include "solvers/rigid/shape.h"
+#include "solvers/rigid/tree.h"
+
+enum { SPARSE = 12, LONELY = 24 }; // the most points in a stray's block, and restless ones in the 27 round it
+enum { SOWN_BLOCKS = 3 };          // round one that is stirred: one is awake, and the others hide the seam
+typedef enum Role { AWAKE, STRAY, ASLEEP, ROLES } Role;
+
+typedef struct Cube {
+    int32_t x, y, z;
+} Cube;
+
+static Cube cube_of(const Blocks *blocks, Vec3 point) {
+    return (Cube){cell_of(point.x * blocks->per_metre), cell_of(point.y * blocks->per_metre),
+                  cell_of(point.z * blocks->per_metre)};
+}
+
+static uint64_t cube_bit(Cube c) {
+    return (uint64_t)1 << ((c.x & 3) + 4 * (c.y & 3) + 16 * (c.z & 3));
+}
+
+const Block *block_at(const Blocks *blocks, Vec3 point) {
+    Cube c = cube_of(blocks, point);
+    uint32_t node = bricks_node_at(&blocks->bricks, c.x >> 2, c.y >> 2, c.z >> 2);
+    return node == NO_INDEX ? NULL : &blocks->items.items[node];
+}
+
+bool blocks_hold(const void *blocks, Vec3 point) {
+    const Block *block = block_at(blocks, point);
+    return block && block->count > SPARSE && !(block->flags & BLOCK_AWAKE);
+}
+
+bool blocks_filled(const Blocks *blocks, Vec3 point) {
+    const Block *block = block_at(blocks, point);
+    return block && block->cells & cube_bit(cube_of(blocks, point));
+}
+
+void blocks_free(Blocks *blocks) {
+    bricks_free(&blocks->bricks);
+    ARRAY_FREE(&blocks->items);
+}
+
+// The node of a block, which is made if need be. `last` is a guess at its brick. NO_INDEX on failure.
+static uint32_t make_block(Context *ctx, Blocks *blocks, int32_t x, int32_t y, int32_t z, uint32_t *last) {
+    const int32_t *at = *last < blocks->bricks.count ? blocks->bricks.items[*last].at : NULL;
+    if (!at || at[0] != x >> 3 || at[1] != y >> 3 || at[2] != z >> 3)
+        *last = bricks_find(&blocks->bricks, x >> 3, y >> 3, z >> 3);
+    if (*last == NO_INDEX) {
+        if (!ARRAY_RESERVE(ctx, &blocks->items, blocks->items.count + BRICK_NODES) ||
+            !bricks_add(ctx, &blocks->bricks, x >> 3, y >> 3, z >> 3, 0))
+            return NO_INDEX;
+        memset(blocks->items.items + blocks->items.count, 0, BRICK_NODES * sizeof(Block));
+        blocks->items.count += BRICK_NODES, *last = (uint32_t)blocks->bricks.count - 1;
+    }
+    return *last * BRICK_NODES + (uint32_t)((x & 7) + 8 * (y & 7) + 64 * (z & 7));
+}
+
+static Cube place_of(const Blocks *blocks, size_t node) {
+    const int32_t *at = blocks->bricks.items[node / BRICK_NODES].at;
+    return (Cube){8 * at[0] + (int)(node & 7), 8 * at[1] + (int)(node >> 3 & 7), 8 * at[2] + (int)(node >> 6 & 7)};
+}
+
+static Box box_of(const Blocks *blocks, Cube place) {
+    float side = BLOCK_SIDE / blocks->per_metre;
+    Vec3 low = scale3(vec3((float)place.x, (float)place.y, (float)place.z), side);
+    return (Box){low, add3(low, vec3(side, side, side))};
+}
+
+// Notes the points from `nodes->count` on. Only calm ones fill their cubes, since only those stop a stray.
+static bool count_points(Context *ctx, SnowSolver *s, Indices *nodes, Box *bounds) {
+    const MpmPoints *points = &s->clods->points;
+    uint32_t last = NO_INDEX;
+    if (!ARRAY_RESERVE(ctx, nodes, points->count))
+        return false;
+    for (; nodes->count < points->count; nodes->count++) {
+        const MpmPoint *p = &points->items[nodes->count];
+        Cube c = cube_of(&s->blocks, p->position);
+        if ((nodes->items[nodes->count] = make_block(ctx, &s->blocks, c.x >> 2, c.y >> 2, c.z >> 2, &last)) == NO_INDEX)
+            return false;
+        Block *block = &s->blocks.items.items[nodes->items[nodes->count]];
+        bool restless = p->calm < CALM;
+        block->count += block->count < UINT8_MAX, block->restless += restless && block->restless < UINT8_MAX;
+        block->cells |= restless ? 0 : cube_bit(c);
+        block->flags |= (restless ? BLOCK_RESTLESS : 0) | (p->flags & CLOD_GIVEN ? BLOCK_GIVEN : 0);
+        *bounds = block->count == 1 ? box_with(*bounds, p->position) : *bounds;
+    }
+    return true;
+}
+
+static bool sweep_barrier(Context *ctx, SnowSolver *s, const Barrier *barrier, Box within, float seconds) {
+    Blocks *blocks = &s->blocks;
+    Vec3 middle = triangle_point(barrier->corners, vec2(1.0f / 3, 1.0f / 3));
+    float travel = seconds * length3(obstacles_velocity(s->obstacles, barrier, middle));
+    Box box = box_overlap(box_padded(box_of_corners(barrier->corners), travel), within);
+    Cube low = cube_of(blocks, box.low), high = cube_of(blocks, box.high);
+    uint32_t last = NO_INDEX;
+    for (int32_t z = low.z >> 2; z <= high.z >> 2; z++)
+        for (int32_t y = low.y >> 2; y <= high.y >> 2; y++)
+            for (int32_t x = low.x >> 2; x <= high.x >> 2; x++) {
+                if (!triangle_meets_box(barrier->corners, box_padded(box_of(blocks, (Cube){x, y, z}), 0.5f * travel)))
+                    continue;
+                uint32_t node = make_block(ctx, blocks, x, y, z, &last);
+                if (node == NO_INDEX)
+                    return false;
+                blocks->items.items[node].flags |= BLOCK_SWEPT;
+            }
+    return true;
+}
+
+// Only where there is snow: among the points, or no higher than the cover.
+static bool sweep(Context *ctx, SnowSolver *s, Box points, float seconds) {
+    float side = BLOCK_SIDE * s->clods->spacing;
+    const Ground *ground = &s->setup.ground;
+    for (size_t p = STILL_PART + 1; p < obstacles_part_count(s->obstacles); p++) {
+        PartView part = obstacles_part(s->obstacles, p);
+        Box near = box_padded(part.bounds, side + part.fastest * seconds), low = near;
+        if (part.fastest == 0 && isinf(part.mass))
+            continue;
+        if (ground->sound && boxes_meet(near, ground->bounds) && !ground_survey(ctx, ground, near))
+            return false;
+        low.high.z =
+            ground->sound && boxes_meet(near, ground->bounds) ? plots_highest(ground->plots, near) + side : -INFINITY;
+        Box within = box_is_empty(low) ? box_empty() : low;
+        within = boxes_meet(near, box_padded(points, 2 * side))
+                     ? box_union(within, box_overlap(near, box_padded(points, 2 * side)))
+                     : within;
+        s->barriers.count = 0;
+        if (!box_is_empty(within) && !obstacles_gather_part(ctx, s->obstacles, p, within, &s->barriers))
+            return false;
+        for (size_t b = 0; b < s->barriers.count; b++)
+            if (!sweep_barrier(ctx, s, &s->barriers.items[b], within, seconds))
+                return false;
+    }
+    return true;
+}
+
+static bool is_lonely(const Blocks *blocks, size_t node) {
+    int sum =
+        blocks->items.items[node].count > SPARSE || blocks->items.items[node].flags & BLOCK_SWEPT ? LONELY + 1 : 0;
+    for (int k = 0; k < 27 && sum <= LONELY; k++) {
+        uint32_t other = bricks_beside(&blocks->bricks, node, k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1);
+        sum += other == NO_INDEX                                ? 0
+               : blocks->items.items[other].flags & BLOCK_SWEPT ? LONELY + 1
+                                                                : blocks->items.items[other].restless;
+    }
+    return sum <= LONELY;
+}
+
+static bool stir(Context *ctx, SnowSolver *s) {
+    Blocks *blocks = &s->blocks;
+    uint32_t last = NO_INDEX;
+    if (!bricks_link(ctx, &blocks->bricks))
+        return false;
+    for (size_t node = 0; node < blocks->items.count; node++)
+        if (blocks->items.items[node].flags & (BLOCK_RESTLESS | BLOCK_SWEPT) && !is_lonely(blocks, node))
+            blocks->items.items[node].flags |= BLOCK_STIRRED;
+    for (size_t node = 0; node < blocks->items.count; node++) {
+        if (!(blocks->items.items[node].flags & BLOCK_STIRRED))
+            continue;
+        Cube at = place_of(blocks, node);
+        for (int k = 0; k < 27; k++) {
+            uint32_t other = make_block(ctx, blocks, at.x + k % 3 - 1, at.y + k / 3 % 3 - 1, at.z + k / 9 - 1, &last);
+            if (other == NO_INDEX)
+                return false;
+            blocks->items.items[other].flags |= BLOCK_AWAKE;
+        }
+        Box box = box_of(blocks, at);
+        Vec3 margin = scale3(vec3(SOWN_BLOCKS, SOWN_BLOCKS, 1.2f), BLOCK_SIDE * s->clods->spacing);
+        if (!snow_sow(ctx, s, (Box){sub3(box.low, margin), add3(box.high, margin)}))
+            return false;
+    }
+    return true;
+}
+
+// A body of given snow moves as a whole, so none of it sleeps while any of it stirs.
+static void wake_given(Blocks *blocks) {
+    bool any = false;
+    for (const Block *b = blocks->items.items; b < blocks->items.items + blocks->items.count; b++)
+        any |= b->flags & BLOCK_GIVEN && b->flags & BLOCK_AWAKE;
+    for (Block *b = blocks->items.items; any && b < blocks->items.items + blocks->items.count; b++)
+        b->flags |= b->flags & BLOCK_GIVEN && b->count > SPARSE ? BLOCK_AWAKE : 0;
+}
+
+static Role role_of(const SnowSolver *s, MpmPoint *p, const Block *block) {
+    if (s->setup.traits.wakes_all || block->flags & BLOCK_STIRRED)
+        p->flags &= (uint8_t)~POINT_POISED;
+    if (s->setup.traits.wakes_all || block->flags & BLOCK_AWAKE)
+        return AWAKE;
+    if (p->calm < CALM)
+        return STRAY;
+    p->velocity = p->gradient[0] = p->gradient[1] = p->gradient[2] = vec3(0, 0, 0);
+    return ASLEEP;
+}
+
+static void swap_points(MpmPoint *points, uint32_t *keys, size_t a, size_t b) {
+    MpmPoint point = points[a];
+    uint32_t key = keys[a];
+    points[a] = points[b], points[b] = point, keys[a] = keys[b], keys[b] = key;
+}
+
+// Moves as few as it can. Gives the end of those with a key under the limit.
+static size_t partition(MpmPoint *points, uint32_t *keys, size_t first, size_t end, uint32_t limit) {
+    while (first < end)
+        if (keys[first] < limit)
+            first++;
+        else if (keys[--end] < limit)
+            swap_points(points, keys, first, end);
+    return first;
+}
+
+// A counting sort in place.
+static bool sort_awake(Context *ctx, SnowSolver *s, uint32_t *nodes) {
+    uint32_t *starts = NEW(ctx, uint32_t, s->blocks.items.count + 1);
+    if (!starts)
+        return false;
+    for (size_t i = 0; i < s->awake; i++)
+        starts[nodes[i] + 1]++;
+    for (size_t node = 0; node < s->blocks.items.count; node++)
+        starts[node + 1] += starts[node];
+    for (size_t i = 0; i < s->awake; i++)
+        nodes[i] = starts[nodes[i]]++;
+    for (size_t i = 0; i < s->awake; i++)
+        while (nodes[i] != i)
+            swap_points(s->clods->points.items, nodes, i, nodes[i]);
+    free(starts);
+    return true;
+}
+
+bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts) {
+    const uint32_t not_awake = NO_INDEX - ROLES;
+    Blocks *blocks = &s->blocks;
+    MpmPoints *points = &s->clods->points;
+    Indices nodes = {0};
+    Box bounds = box_empty();
+    blocks->bricks.count = blocks->items.count = 0;
+    bool ok = bricks_rehash(ctx, &blocks->bricks) && count_points(ctx, s, &nodes, &bounds) &&
+              (s->setup.traits.wakes_all ||
+               (sweep(ctx, s, bounds, seconds) && stir(ctx, s) && count_points(ctx, s, &nodes, &bounds)));
+    wake_given(blocks);
+    for (size_t i = 0; ok && i < points->count; i++) {
+        Role role = role_of(s, &points->items[i], &blocks->items.items[nodes.items[i]]);
+        nodes.items[i] = role == AWAKE ? nodes.items[i] : not_awake + role;
+    }
+    if (ok) {
+        s->awake = partition(points->items, nodes.items, 0, points->count, not_awake);
+        s->strays = partition(points->items, nodes.items, s->awake, points->count, not_awake + ASLEEP) - s->awake;
+    }
+    ok = ok && (!sorts || sort_awake(ctx, s, nodes.items));
+    ARRAY_FREE(&nodes);
+    return ok;
+}

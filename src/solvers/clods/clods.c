@@ -1,0 +1,105 @@
+// Slices of time, in each of which one set of points is awake.
+#include "solvers/clods/parts.h"
+
+static const float POISSONS_RATIO = 0.2f;
+static const float CALM_TIME = 3.5f; // in roots of a spacing over gravity
+
+void clods_free(Clods *clods) {
+    ARRAY_FREE(&clods->points);
+    ARRAY_FREE(&clods->tangles);
+    ARRAY_FREE(&clods->mist.puffs);
+    *clods = (Clods){0};
+}
+
+static SnowSolid solid_for(const SnowTraits *t, double density) {
+    Solid elastic = solid_elastic(density, density * t->stiffness, POISSONS_RATIO);
+    return t->model == SNOW_CAM_CLAY
+               ? solid_cam_clay(elastic, density * t->crush, density * t->tear, t->hardening, t->friction)
+               : solid_snow(elastic, density * t->crush, density * t->tear, t->hardening);
+}
+
+SnowSolver *snow_open(Context *ctx, const SnowSetup *setup, Clods *clods, Obstacles *obstacles, SnowAccount *account) {
+    SnowSolver *s = NEW(ctx, SnowSolver, 1);
+    if (!s)
+        return NULL;
+    *s = (SnowSolver){
+        *setup, clods, obstacles, account, solid_for(&setup->traits, clods->density), .blocks = {1 / clods->spacing}};
+    if ((s->engine = setup->method->open(ctx, s)))
+        return s;
+    snow_close(s);
+    return NULL;
+}
+
+void snow_close(SnowSolver *s) {
+    if (!s)
+        return;
+    if (s->engine)
+        s->setup.method->close(s->engine);
+    blocks_free(&s->blocks);
+    ARRAY_FREE(&s->barriers);
+    free(s);
+}
+
+static float calm_time(const Clods *clods) {
+    return CALM_TIME * sqrtf(clods->spacing / (float)GRAVITY);
+}
+
+// Nothing gets through the margin of blocks that are awake round it.
+static double longest_slice(const SnowSolver *s, const Chute *chute, double now) {
+    const Clods *clods = s->clods;
+    float fastest = chute && chute->points && now < chute->seconds ? dot3(chute->velocity, chute->velocity) : 0;
+    for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++)
+        fastest = maxf(fastest, dot3(p->velocity, p->velocity));
+    fastest = sqrtf(fastest);
+    for (size_t part = STILL_PART + 1; part < obstacles_part_count(s->obstacles); part++)
+        fastest = maxf(fastest, obstacles_part(s->obstacles, part).fastest);
+    return fmin(BLOCK_SIDE * clods->spacing / (fastest + 1e-9), calm_time(clods) / 8);
+}
+
+static bool note_motion(Context *ctx, SnowSolver *s, float dt) {
+    MpmPoints *points = &s->clods->points;
+    float slow = square(calm_speed(s->clods)), gain = ceilf(CALM * dt / calm_time(s->clods));
+    for (size_t i = s->awake + s->strays; i-- > 0;) {
+        MpmPoint *p = &points->items[i];
+        if (!isfinite(dot3(p->position, p->position) + dot3(p->velocity, p->velocity)))
+            return run_failed(ctx, "snow-sim: particle %u diverged after %.4g s; try another --method or --spacing",
+                              p->id, s->elapsed);
+        p->calm = dot3(p->velocity, p->velocity) > slow ? 0 : (uint8_t)minf((float)p->calm + gain, CALM);
+        p->flags &= (uint8_t)~CLOD_FRESH;
+        if (p->position.z < s->setup.abyss) {
+            s->account->lost += p->mass, s->account->lost_heat += (double)p->mass * p->heat;
+            *p = points->items[--points->count];
+        }
+    }
+    return true;
+}
+
+static bool take_slice(Context *ctx, SnowSolver *s, double seconds, bool is_first) {
+    float dt = (float)seconds;
+    if (!blocks_rouse(ctx, s, dt, is_first))
+        return false;
+    s->account->most_awake = s->awake > s->account->most_awake ? s->awake : s->account->most_awake;
+    air_drag(ctx, s, dt);
+    return strays_fly(ctx, s, dt) &&
+           (s->awake ? s->setup.method->advance(ctx, s, s->awake, seconds)
+                     : obstacles_advance(ctx, s->obstacles, seconds)) &&
+           mist_rise(ctx, s, dt) && note_motion(ctx, s, dt);
+}
+
+bool snow_advance(Context *ctx, SnowSolver *s, Chute *chute, double elapsed, double seconds) {
+    enum { SLICES_A_SORT = 4 };
+    size_t taken = 0;
+    for (double done = 0; done < seconds; taken++) {
+        double slices = ceil((seconds - done) / longest_slice(s, chute, elapsed + done)),
+               from = s->elapsed = elapsed + done;
+        if (!(slices < 1e7))
+            return run_failed(ctx, "snow-sim: it ran away after %.4g s; try another --method, or a wider --spacing",
+                              from);
+        double slice = (seconds - done) / fmax(slices, 1);
+        done = slices <= 1 ? seconds : done + slice;
+        if (!take_slice(ctx, s, slice, taken % SLICES_A_SORT == 0) ||
+            (chute && !chute_pour(ctx, s, chute, from, elapsed + done)))
+            return false;
+    }
+    return true;
+}

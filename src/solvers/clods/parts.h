@@ -1,0 +1,68 @@
+// What the parts of the snow solver share.
+#pragma once
+
+#include "base/random.h"
+#include "compute/parallel.h"
+#include "materials/solids.h"
+#include "materials/water.h"
+#include "solvers/clods/clods.h"
+
+enum { BLOCK_SIDE = 4 }; // spacings
+enum { CALM = 200 };     // a point's `calm` once it has been slow for long enough to sleep
+
+enum {
+    BLOCK_RESTLESS = 1, // it has points that are not calm
+    BLOCK_SWEPT = 2,    // a moving wall passes
+    BLOCK_STIRRED = 4,  // by either, unless those points are strays
+    BLOCK_AWAKE = 8,    // it or a neighbour is stirred
+    BLOCK_GIVEN = 16,   // it has points that are not of the cover
+};
+
+typedef struct Block {
+    uint64_t cells;          // a bit for each cube of a spacing with a point in it
+    uint8_t count, restless; // points, up to 255
+    uint8_t flags;
+} Block;
+
+// The nodes of the bricks are blocks. They are found anew for each slice of time.
+typedef struct Blocks {
+    float per_metre; // spacings
+    Bricks bricks;
+    ARRAY(Block) items;
+} Blocks;
+
+struct SnowSolver {
+    SnowSetup setup;
+    Clods *clods;
+    Obstacles *obstacles;
+    SnowAccount *account;
+    SnowSolid solid;
+    void *engine; // the method's
+    Blocks blocks;
+    Barriers barriers;
+    size_t awake, strays; // so many points come first, and so many next
+    double elapsed;       // at the start of the slice
+};
+
+// The speed under which a point may sleep, m/s.
+static inline float calm_speed(const Clods *clods) {
+    return 0.22f * sqrtf((float)GRAVITY * clods->spacing);
+}
+
+// blocks.c
+
+// Finds the blocks, sows the cover near those that stir, and puts the points in order: awake, stray and asleep.
+// `sorts` also puts those that are awake in the order of their blocks.
+bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts);
+const Block *block_at(const Blocks *blocks, Vec3 point); // or NULL
+bool blocks_hold(const void *blocks, Vec3 point);        // whether snow sleeps there
+bool blocks_filled(const Blocks *blocks, Vec3 point);    // whether that is so in its very cube
+void blocks_free(Blocks *blocks);
+
+// air.c
+bool strays_fly(Context *ctx, SnowSolver *s, float dt);
+void air_drag(Context *ctx, SnowSolver *s, float dt);
+bool mist_rise(Context *ctx, SnowSolver *s, float dt);
+
+// sow.c
+bool chute_pour(Context *ctx, SnowSolver *s, Chute *chute, double from, double to);

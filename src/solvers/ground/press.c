@@ -1,0 +1,189 @@
+// Finding the underside of what moves, pressing posts down to it, and passing what they lose to the rim.
+#include "solvers/ground/parts.h"
+
+static const float LEFT_OVER = 0.1f; // of the cover's depth stays under a sole that reaches the floor
+static const float UNDERFOOT = 0.1f; // m; an object that is farther under a post's floor does not press it
+static const float THROWING = 1.5f;  // the speed from which an object throws all the spray that it can, m/s
+
+static bool cover_post(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 point) {
+    const Plots *plots = t->ground.plots;
+    uint32_t post = plots_post_at(plots, point, UNDERFOOT);
+    if (post == NO_INDEX)
+        return true;
+    uint32_t *tread = &t->tread_of.items[post];
+    if (*tread == NO_INDEX) {
+        *tread = (uint32_t)t->treads.count;
+        if (!ARRAY_PUSH(ctx, &t->treads, (Tread){post, INFINITY}))
+            return false;
+    }
+    Tread *own = &t->treads.items[*tread];
+    if (point.z < own->ceiling) {
+        own->ceiling = point.z;
+        if (point.z < plots->posts.items[post].top)
+            own->velocity = obstacles_velocity(t->obstacles, barrier, point);
+    }
+    return true;
+}
+
+// A blade may lie between the posts' centres, so the edges of steep barriers count for each post that they pass.
+static bool draw_edges(Context *ctx, Tracker *t, const Barrier *barrier, float highest) {
+    for (int k = 0; k < 3; k++) {
+        Vec3 from = barrier->corners[k], to = barrier->corners[(k + 1) % 3];
+        int stops = (int)minf(1.5f * length2(plan(sub3(to, from))) / t->ground.plots->cell, 1e5f) + 1;
+        for (int stop = 0; stop < stops; stop++) {
+            Vec3 point = lerp3(from, to, (float)stop / (float)stops);
+            if (point.z <= highest && !cover_post(ctx, t, barrier, point))
+                return false;
+        }
+    }
+    return true;
+}
+
+static bool draw_barrier(Context *ctx, Tracker *t, const Barrier *barrier, Box within) {
+    const Vec3 *c = barrier->corners;
+    Vec3 first = sub3(c[1], c[0]), second = sub3(c[2], c[0]), normal = cross3(first, second);
+    float cell = t->ground.plots->cell;
+    if (fabsf(normal.z) < 0.3f * length3(normal) && !draw_edges(ctx, t, barrier, within.high.z))
+        return false;
+    Vec3 low = max3(min3(c[0], min3(c[1], c[2])), within.low), high = min3(max3(c[0], max3(c[1], c[2])), within.high);
+    for (int32_t y = cell_of(low.y / cell + 0.5f); normal.z != 0 && y < cell_of(high.y / cell + 0.5f); y++)
+        for (int32_t x = cell_of(low.x / cell + 0.5f); x < cell_of(high.x / cell + 0.5f); x++) {
+            Vec2 centre = scale2(vec2((float)x + 0.5f, (float)y + 0.5f), cell), way = sub2(centre, plan(c[0]));
+            float u = cross2(way, plan(second)) / normal.z, v = cross2(plan(first), way) / normal.z;
+            float height = c[0].z + u * first.z + v * second.z;
+            if (u >= -1e-4f && v >= -1e-4f && u + v <= 1.0001f && height <= within.high.z &&
+                !cover_post(ctx, t, barrier, at_height(centre, height)))
+                return false;
+        }
+    return true;
+}
+
+bool treads_find(Context *ctx, Tracker *t) {
+    const Plots *plots = t->ground.plots;
+    for (size_t k = 0; k < t->treads.count; k++)
+        t->tread_of.items[t->treads.items[k].post] = NO_INDEX;
+    t->treads.count = 0;
+    for (size_t p = STILL_PART + 1; p < obstacles_part_count(t->obstacles); p++) {
+        Box box = box_padded(obstacles_part(t->obstacles, p).bounds, 2 * plots->cell);
+        if (box.low.z > t->ground.bounds.high.z + box_size(t->ground.bounds).z ||
+            !boxes_meet(box_padded(t->ground.bounds, box_size(t->ground.bounds).z), box))
+            continue;
+        if (!ground_survey(ctx, &t->ground, box) || !ARRAY_RESERVE(ctx, &t->tread_of, plots->posts.count))
+            return false;
+        while (t->tread_of.count < plots->posts.count)
+            t->tread_of.items[t->tread_of.count++] = NO_INDEX;
+        box.high.z = plots_highest(plots, box_padded(box, UNDERFOOT)) + 2 * plots->cell;
+        t->barriers.count = 0;
+        if (!box_is_empty(box) && !obstacles_gather_part(ctx, t->obstacles, p, box, &t->barriers))
+            return false;
+        for (size_t b = 0; b < t->barriers.count; b++)
+            if (!draw_barrier(ctx, t, &t->barriers.items[b], box))
+                return false;
+    }
+    return true;
+}
+
+// A tread's pattern survives, flattened, in the layer that is left.
+static float lowest_top(const Post *post, float ceiling) {
+    float left = LEFT_OVER * (post->rest - post->floor);
+    return maxf(ceiling, post->floor + left + 0.6f * maxf(ceiling - post->floor, -left));
+}
+
+static bool throw_spray(Context *ctx, Tracker *t, Tread *tread) {
+    const Plots *plots = t->ground.plots;
+    uint64_t key = random_key(t->moment, tread->post);
+    float speed = length2(plan(tread->velocity)), size = plots->cell * (0.05f + 0.5f * square(random_unit(key, 0)));
+    double due = t->law.spray * smoothstep(0.2f, THROWING, speed) * tread->excess;
+    if (due < size * random_unit(key, 1) || size > tread->excess)
+        return true;
+    size = (float)fmax(size, due), tread->excess -= size;
+    const Post *post = &plots->posts.items[tread->post];
+    Vec3 way = direction_about(vec3(0, 0, 1), 0.7f * random_unit(key, 2), random_unit(key, 3));
+    Vec3 velocity = along3(at_height(scale2(plan(tread->velocity), 0.5f + 0.6f * random_unit(key, 4)), 0), way,
+                           speed * (0.2f + 0.5f * random_unit(key, 5)));
+    return crumb_throw(ctx, t->litter,
+                       at_height(post_centre(plots, tread->post), maxf(post->rest, post->top) + plots->cell), velocity,
+                       (double)size * plots->cell * plots->cell);
+}
+
+// What comes down packs the ground, and what moves sideways mostly pushes it.
+static bool press_post(Context *ctx, Tracker *t, Tread *tread) {
+    Plots *plots = t->ground.plots;
+    Post *post = &plots->posts.items[tread->post];
+    float top = lowest_top(post, tread->ceiling), lost = post->top - top;
+    tread->distance = top < post->top + 0.5f * plots->cell ? UINT32_MAX : 0;
+    if (lost <= 0)
+        return true;
+    float falling = saturate(-2 * tread->velocity.z / (length3(tread->velocity) + 1e-6f));
+    float packed = t->law.compression * (dot3(tread->velocity, tread->velocity) > 0 ? lerpf(0.8f, 1, falling) : 1);
+    float thrown = minf(lost, post->loose); // which has been packed once already
+    tread->excess = fmin((1 - packed) * lost + 0.7f * packed * thrown * (1 - falling), post->load);
+    post->load -= tread->excess, post->top = top, post->loose -= thrown;
+    plots->list.items[tread->post / PLOT_POSTS].is_changed = plots->list.items[tread->post / PLOT_POSTS].is_restless =
+        true;
+    return throw_spray(ctx, t, tread);
+}
+
+static uint32_t distance_of(const Tracker *t, uint32_t post) {
+    return post == NO_INDEX ? UINT32_MAX : tread_at(t, post) ? tread_at(t, post)->distance : 0;
+}
+
+// Sumner's contour map. `queue` lists the treads that are shut in, from the rim inward.
+static bool map_contours(Context *ctx, Tracker *t) {
+    if (!ARRAY_RESERVE(ctx, &t->queue, t->treads.count))
+        return false;
+    t->queue.count = 0;
+    for (uint32_t k = 0; k < t->treads.count; k++)
+        for (int way = 0; way < 4 && t->treads.items[k].distance == UINT32_MAX; way++)
+            if (distance_of(t, plots_beside(t->ground.plots, t->treads.items[k].post, WAYS[way][0], WAYS[way][1])) == 0)
+                t->treads.items[t->queue.items[t->queue.count++] = k].distance = 1;
+    for (size_t next = 0; next < t->queue.count; next++) {
+        const Tread *own = &t->treads.items[t->queue.items[next]];
+        for (int way = 0; way < 4; way++) {
+            uint32_t post = plots_beside(t->ground.plots, own->post, WAYS[way][0], WAYS[way][1]);
+            if (post != NO_INDEX && distance_of(t, post) == UINT32_MAX)
+                t->treads.items[t->queue.items[t->queue.count++] = t->tread_of.items[post]].distance =
+                    own->distance + 1;
+        }
+    }
+    return true;
+}
+
+// Down the contours, and mostly the way that the object goes.
+static void pass_outward(Tracker *t, Tread *tread) {
+    uint32_t posts[8];
+    double weights[8], sum = 0;
+    Vec2 push = scale2(plan(tread->velocity), 1 / (length3(tread->velocity) + 1e-6f));
+    for (int way = 0; way < 8; way++) {
+        posts[way] = plots_beside(t->ground.plots, tread->post, WAYS[way][0], WAYS[way][1]);
+        float along = dot2(push, unit2(vec2(WAYS[way][0], WAYS[way][1])));
+        sum += weights[way] = distance_of(t, posts[way]) < tread->distance ? maxf(1 + 2 * along, 0.01f) : 0;
+    }
+    for (int way = 0; way < 8; way++) {
+        if (weights[way] > 0 && distance_of(t, posts[way]) == 0) {
+            plots_heap(t->ground.plots, posts[way], tread->excess * weights[way] / sum);
+        } else if (weights[way] > 0) {
+            Tread *next = &t->treads.items[t->tread_of.items[posts[way]]];
+            next->velocity = next->excess > 0 ? next->velocity : tread->velocity;
+            next->excess += tread->excess * weights[way] / sum;
+        }
+    }
+    tread->excess = 0;
+}
+
+bool treads_press(Context *ctx, Tracker *t) {
+    bool any = false;
+    for (Tread *tread = t->treads.items; tread < t->treads.items + t->treads.count; tread++) {
+        if (!press_post(ctx, t, tread))
+            return false;
+        any |= tread->excess > 0;
+    }
+    if (any && !map_contours(ctx, t))
+        return false;
+    for (size_t k = any ? t->queue.count : 0; k-- > 0;)
+        if (t->treads.items[t->queue.items[k]].excess > 0)
+            pass_outward(t, &t->treads.items[t->queue.items[k]]);
+    for (const Tread *tread = t->treads.items; tread < t->treads.items + t->treads.count; tread++)
+        t->ground.plots->posts.items[tread->post].load += tread->excess; // what has no way out is packed
+    return true;
+}

@@ -1,0 +1,79 @@
+// Sumner's erosion: where the ground is too steep, a share of the difference runs to the lower neighbours.
+#include "solvers/ground/parts.h"
+
+static const float LEAST_MOVE = 0.02f; // posts' widths; a plot in which less is left to slump comes to rest
+enum { MOST_ROUNDS = 3 };
+
+static float post_luck(const Plots *plots, uint32_t post, uint64_t seed) {
+    Vec3 at = at_height(scale2(post_centre(plots, post), 1 / plots->cell), 0.5f);
+    return noise3(seed, scale3(at, 0.23f)) + 0.6f * noise3(seed + 1, scale3(at, 0.57f));
+}
+
+// The cover's own slopes stand, however steep they are.
+static void slump_post(Tracker *t, uint32_t index, uint64_t seed, float share) {
+    Plots *plots = t->ground.plots;
+    const Post *post = &plots->posts.items[index];
+    uint32_t others[8];
+    float drops[8], steepest = 0;
+    for (int way = 0; way < 8; way++) {
+        others[way] = plots_beside(plots, index, WAYS[way][0], WAYS[way][1]);
+        const Post *other = others[way] == NO_INDEX ? post : &plots->posts.items[others[way]];
+        steepest = maxf(steepest, drops[way] = post->top - other->top - maxf(post->rest - other->rest, 0));
+    }
+    if (steepest < 0.3f * plots->cell * (post->loose > 0 ? t->law.repose : t->law.wall))
+        return;
+    float firmness = plots->cell * expf(1.2f * t->law.roughness * post_luck(plots, index, seed)), sum = 0, most = 0;
+    for (int way = 0; way < 8; way++) {
+        float run = firmness * (way < 4 ? 1 : 1.4142f);
+        float excess =
+            maxf(minf(0.5f * (drops[way] - t->law.repose * run), post->loose), 0.5f * (drops[way] - t->law.wall * run));
+        const Tread *tread = excess > 0 ? tread_at(t, others[way]) : NULL;
+        drops[way] = maxf(tread ? minf(excess, tread->ceiling - plots->posts.items[others[way]].top) : excess, 0);
+        sum += drops[way], most = maxf(most, drops[way]);
+    }
+    double moved = fmin(share * most, post->load);
+    if (most < LEAST_MOVE * plots->cell || moved <= 0)
+        return;
+    for (int way = 0; way < 8; way++)
+        if (drops[way] > 0) {
+            plots_heap(plots, index, -moved * drops[way] / sum);
+            plots_heap(plots, others[way], moved * drops[way] / sum);
+        }
+}
+
+static Box plot_box(const Plots *plots, size_t plot) {
+    Vec3 first = at_height(post_centre(plots, plot * PLOT_POSTS), 0);
+    return (Box){first, along3(first, vec3(1, 1, 0), (PLOT_SIDE - 1) * plots->cell)};
+}
+
+// A hollow at a plot's edge undermines the next plot, so the posts just outside are looked at too.
+static void slump_plot(Tracker *t, size_t plot, uint64_t seed, float share) {
+    enum { SIDE = PLOT_SIDE + 2, STRIDE = 37 }; // an order that favours no direction
+    Plots *plots = t->ground.plots;
+    Plot *own = &plots->list.items[plot];
+    uint64_t start = random_key(t->moment, plot) % ((uint64_t)SIDE * SIDE);
+    own->is_restless = false;
+    for (uint64_t k = 0; k < (uint64_t)SIDE * SIDE; k++) {
+        int place = (int)((start + k * STRIDE) % ((uint64_t)SIDE * SIDE)), x = place % SIDE - 1, y = place / SIDE - 1;
+        int inner_x = x < 0 ? 0 : x - (x == PLOT_SIDE), inner_y = y < 0 ? 0 : y - (y == PLOT_SIDE);
+        uint32_t inner = (uint32_t)(plot * PLOT_POSTS) + (uint32_t)(inner_x + PLOT_SIDE * inner_y);
+        uint32_t post =
+            post_is_void(&plots->posts.items[inner]) ? NO_INDEX : plots_beside(plots, inner, x - inner_x, y - inner_y);
+        if (post != NO_INDEX && (post == inner || !plots->list.items[post / PLOT_POSTS].is_restless))
+            slump_post(t, post, seed, share);
+    }
+}
+
+bool ground_slump(Context *ctx, Tracker *t, float dt) {
+    Plots *plots = t->ground.plots;
+    float due = dt / t->law.slumping_time, rounds = minf(ceilf(due), MOST_ROUNDS);
+    for (int round = 0; round < (int)rounds; round++)
+        for (size_t p = 0; p < plots->list.count; p++) {
+            if (!plots->list.items[p].is_restless)
+                continue;
+            if (!ground_survey(ctx, &t->ground, box_padded(plot_box(plots, p), 2 * plots->cell)))
+                return false;
+            slump_plot(t, p, ctx->seed, minf(due / rounds, 1));
+        }
+    return true;
+}

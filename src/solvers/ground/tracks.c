@@ -1,0 +1,48 @@
+// The tracker's steps.
+#include "solvers/ground/parts.h"
+
+static const double TICK = 1.0 / 60; // the longest step of what clings and flies, s
+enum { MOST_STEPS = 400 };           // in one of those
+
+Tracker *tracker_open(Context *ctx, const GroundLaw *law, const Ground *ground, Litter *litter, Obstacles *obstacles) {
+    Tracker *t = NEW(ctx, Tracker, 1);
+    if (t)
+        *t = (Tracker){*law, *ground, litter, obstacles};
+    return t;
+}
+
+void tracker_close(Tracker *t) {
+    if (!t)
+        return;
+    ARRAY_FREE(&t->barriers);
+    ARRAY_FREE(&t->treads);
+    ARRAY_FREE(&t->tread_of);
+    ARRAY_FREE(&t->queue);
+    free(t);
+}
+
+// Nothing moves by more than a post in one.
+static int steps_in(const Tracker *t, double seconds) {
+    float fastest = 0;
+    for (size_t p = STILL_PART + 1; p < obstacles_part_count(t->obstacles); p++)
+        fastest = maxf(fastest, obstacles_part(t->obstacles, p).fastest);
+    return (int)fmin(fmax(ceil(fastest * seconds / t->ground.plots->cell), 2), MOST_STEPS);
+}
+
+bool tracker_advance(Context *ctx, Tracker *t, double elapsed, double seconds, TrackAccount *account) {
+    size_t ticks = (size_t)fmax(ceil(seconds / TICK - 1e-6), 1);
+    double tick = seconds / (double)ticks;
+    for (size_t k = 0; k < ticks; k++) {
+        int steps = steps_in(t, tick);
+        for (int step = 0; step < steps; step++, account->steps++) {
+            t->moment =
+                random_key(ctx->seed, (uint64_t)llround(1e7 * (elapsed + tick * ((double)k + (double)step / steps))));
+            if (!obstacles_advance(ctx, t->obstacles, tick / steps) || !treads_find(ctx, t) || !treads_press(ctx, t) ||
+                !ground_slump(ctx, t, (float)tick / (float)steps))
+                return false;
+        }
+        if (!litter_advance(ctx, t, (float)tick, account))
+            return false;
+    }
+    return plots_drop_unchanged(ctx, t->ground.plots);
+}
