@@ -9,10 +9,9 @@
 bool churn_carve(Context *ctx, World *world, size_t first, size_t most_triangles, Appearance *added);
 // Adds the points and the crumbs, as a swarm with their ids, velocities and masses.
 bool churn_add_particles(Context *ctx, World *world);
-// Adds what is off the ground as files hold it, and as the renderer draws it. `walls` is the scene without it.
-bool churn_add_meshes(Context *ctx, World *world, const Rays *walls, Quality quality, size_t most_triangles,
-                      Appearance *added);
-bool churn_add_drawing(Context *ctx, World *world, const Rays *walls, Quality quality);
+// Adds what is off the ground as files hold it, and as the renderer draws it.
+bool churn_add_meshes(Context *ctx, World *world, Quality quality, size_t most_triangles, Appearance *added);
+bool churn_add_drawing(Context *ctx, World *world, Quality quality);
 
 // The tracks seen from above, north up, as two PNG files; and JSON that says where they lie. Free them even when this
 // fails.

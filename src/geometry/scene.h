@@ -87,6 +87,7 @@ typedef struct Swarm {
     double *masses; // kg; may be NULL
     bool is_added;  // by an effect, whose meshes show the same matter
     bool is_detail; // fine grains round a mesh, which can stand for them in bounced light
+    bool is_powder; // of snow: it is lit from within, casts pale shadows and lets bounced light through
 } Swarm;
 
 typedef struct Scene {

@@ -23,10 +23,15 @@ static float densest_memory(const Solid *solid) {
     return (float)log(fmin(solid->density / (0.8 * ICE_DENSITY), 0.9));
 }
 
+static float packing_rate(const Solid *solid, double hardening) {
+    return (float)(hardening * pow(fmin(solid->density / 400, 1), 1.6));
+}
+
 SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_strength, double hardening) {
     double youngs_modulus = elastic.density * 9 * elastic.bulk * elastic.shear / (3 * elastic.bulk + elastic.shear);
     elastic.law = PICK_KERNEL(snow_law, instruction_set());
-    elastic.hardening = (float)hardening, elastic.softest = 1e-3f, elastic.hardest = 5;
+    elastic.hardening = packing_rate(&elastic, hardening), elastic.softening = (float)hardening;
+    elastic.softest = 1e-3f, elastic.hardest = 5;
     return (SnowSolid){elastic, (float)(compressive_strength / youngs_modulus),
                        (float)(tensile_strength / youngs_modulus), densest_memory(&elastic)};
 }
@@ -39,6 +44,7 @@ SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tens
                        (float)(compressive_strength / elastic.density),
                        (float)(tensile_strength / elastic.density),
                        densest_memory(&elastic),
+                       .packing = packing_rate(&elastic, hardening),
                        (float)hardening,
                        (float)(6 * sine / (3 - sine))};
 }

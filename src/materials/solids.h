@@ -12,6 +12,7 @@ typedef struct Strained {
     Wide strength;  // a factor on the limits of laws that have a use for one
     Wide crowding;  // how dense the matter nearby is, relative to rest, with a free surface allowed for
     Wide shearing;  // the norm of the rate of strain, 1/s
+    Wide swelling;  // the relative change of volume in the step
     float step;     // s
 } Strained;
 
@@ -28,11 +29,13 @@ struct Solid {
     float wave_speed;  // with those, m/s
     // Where the memory is the logarithm of a plastic volume J, the moduli may scale by exp(hardening (1 - J)), within
     // bounds.
-    float hardening, softest, hardest;
+    // The second takes its place where J is over 1.
+    float hardening, softening, softest, hardest;
 };
 
 static inline float solid_hardness(const Solid *solid, float memory) {
-    return solid->hardening > 0 ? clampf(expf(solid->hardening * (1 - expf(memory))), solid->softest, solid->hardest)
+    return solid->hardening > 0 ? clampf(expf((memory < 0 ? solid->hardening : solid->softening) * (1 - expf(memory))),
+                                         solid->softest, solid->hardest)
                                 : 1;
 }
 
@@ -55,13 +58,16 @@ GranularSolid solid_granular(Solid elastic, double friction, double tensile_stre
 // Snow. Its memory is the logarithm of its plastic volume, and starts at 0.
 typedef struct SnowSolid {
     Solid solid;
-    float crush, tear; // the strains at which it yields; in Cam-Clay, the stresses over the density
-    float densest;     // the least memory
-    float packing;     // in Cam-Clay, how fast the crushing stress grows as the memory falls
-    float friction;    // in Cam-Clay, the slope of the critical state line
+    float crush, tear;        // the strains at which it yields; in Cam-Clay, the stresses over the density
+    float densest;            // the least memory
+    float deadening;          // how many times more strain than it gives back it loses as it unloads; 0 in his model
+    float brittleness;        // the share of its hardening that it does not gain in tension; 0 there too
+    float packing, loosening; // in Cam-Clay, how fast the crushing stress grows as the memory falls, and the reverse
+    float friction;           // in Cam-Clay, the slope of the critical state line
 } SnowSolid;
 
-// Stomakhin's: corotated elasticity, with each stretch clamped, and hardening. The strengths are in Pa.
+// Stomakhin's: corotated elasticity, with each stretch clamped, and hardening. The strengths are in Pa. Snow
+// that is lighter than his 400 kg/m3 has more room to pack, and hardens more slowly than it softens.
 SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_strength, double hardening);
 // Gaume's cohesive Cam-Clay. Points of negative strength are a weak layer: they soften as they yield, and collapse.
 SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tensile_strength, double hardening,

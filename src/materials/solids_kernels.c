@@ -1,14 +1,15 @@
 // The laws of solids, eight points at a time.
 #include "materials/solids.h"
 
-#define CLOSING 3.0f      // the most looseness that a unit of strain adds
-#define BROKEN 0.3f       // the looseness at which no cohesion is left
-#define AIRY 0.62f        // new matter that is less crowded than this starts loose
-#define LOOSEST 0.95f     // the crowding to which flowing matter must at least close up
-#define DENSEST 1.3f      // and that at which it has closed up for certain
-#define MOST_YIELD 0.3f   // of an elastic strain, whatever the strength
-#define COLLAPSE 0.25f    // the memory that a weak layer loses before it bears load again
-#define BRITTLENESS 25.0f // the strength that it loses for each unit of plastic strain
+#define CLOSING 3.0f       // the most looseness that a unit of strain adds
+#define BROKEN 0.3f        // the looseness at which no cohesion is left
+#define AIRY 0.62f         // new matter that is less crowded than this starts loose
+#define LOOSEST 0.95f      // the crowding to which flowing matter must at least close up
+#define DENSEST 1.3f       // and that at which it has closed up for certain
+#define MOST_YIELD 0.3f    // of an elastic strain, whatever the strength
+#define LIVE_STRAIN 0.004f // so much is always given back
+#define COLLAPSE 0.25f     // the memory that a weak layer loses before it bears load again
+#define BRITTLENESS 25.0f  // the strength that it loses for each unit of plastic strain
 
 WIDE_INLINE void apply_hooke(const Solid *solid, Strained *points) {
     Wide trace = points->strain[0] + points->strain[1] + points->strain[2];
@@ -56,10 +57,24 @@ WIDE_INLINE Wide bounded_memory(const SnowSolid *snow, const Strained *points, W
     return wide_max(wide_min(memory, logf(DENSEST) - wide_log1p(crowding - 1)), wide(snow->densest));
 }
 
+// Snow as soft as can be simulated would spring back like rubber. Returns the strain that it loses instead.
+WIDE_INLINE Wide deaden(const SnowSolid *snow, Strained *points) {
+    Wide stored[3], sum = wide(1e-12f);
+    for (int k = 0; k < 3; k++)
+        sum += stored[k] = wide_max(-points->strain[k] - LIVE_STRAIN, wide(0));
+    Wide share = wide_min(snow->deadening * wide_max(points->swelling, wide(0)) / sum, wide(1));
+    for (int k = 0; k < 3; k++)
+        points->strain[k] += share * stored[k];
+    return share * (sum - 1e-12f);
+}
+
 void KERNEL(snow_law)(const Solid *solid, Strained *points) {
     const SnowSolid *snow = (const SnowSolid *)solid;
     Wide least = wide_log1p(-wide_min(snow->crush * points->strength, wide(MOST_YIELD)));
-    Wide most = wide_log1p(wide_min(snow->tear * points->strength, wide(MOST_YIELD))), memory = points->memory;
+    Wide packed = wide_max(-solid->hardening * points->memory, wide(0));
+    Wide gain = wide_min(packed * (1 + 0.6f * packed), wide(solid->hardest - 1)); // about that of its moduli
+    Wide tear = snow->tear * points->strength * (1 - snow->brittleness * gain / (1 + gain));
+    Wide most = wide_log1p(wide_min(tear, wide(MOST_YIELD))), memory = points->memory - deaden(snow, points);
     for (int k = 0; k < 3; k++) {
         Wide kept = wide_min(wide_max(points->strain[k], least), most);
         memory += points->strain[k] - kept, points->strain[k] = kept;
@@ -67,7 +82,8 @@ void KERNEL(snow_law)(const Solid *solid, Strained *points) {
     points->memory = memory = bounded_memory(snow, points, memory);
     Wide hardness = wide(1);
     if (solid->hardening > 0) {
-        Wide power = -solid->hardening * wide_expm1(wide_max(memory, wide(-1.4f)));
+        Wide rate = solid->softening + wide_where(memory < 0, wide(solid->hardening - solid->softening));
+        Wide power = -rate * wide_expm1(wide_max(memory, wide(-1.4f)));
         hardness +=
             wide_expm1(0.125f * wide_min(wide_max(power, wide(logf(solid->softest))), wide(logf(solid->hardest))));
         hardness *= hardness, hardness *= hardness, hardness *= hardness;
@@ -89,10 +105,11 @@ void KERNEL(cam_clay_law)(const Solid *solid, Strained *points) {
         squared += points->strain[k] * points->strain[k];
     }
     Wide strength = points->strength, memory = points->memory;
-    Wide share = wide_where(strength > 0, strength * (1 - snow->packing * memory)) +
+    Wide share = wide_where(strength > 0, strength * (1 - snow->packing * wide_min(memory, wide(0)) -
+                                                      snow->loosening * wide_max(memory, wide(0)))) +
                  wide_where(strength < 0, -strength) + wide_where(strength == 0, -snow->packing * (memory + COLLAPSE));
     Wide cap = snow->crush * wide_max(share, wide(1e-5f)),
-         cohesion = wide_where(strength != 0, wide(snow->tear / snow->crush));
+         cohesion = wide_where(strength != 0, wide(minf(snow->tear / snow->crush, 1)));
     Wide centre = 0.5f * (1 - cohesion) * cap, off = -solid->bulk * trace - centre;
     Wide shear_squared = 6 * square(solid->shear / snow->friction) * (1 + 2 * cohesion) * squared;
     Wide kept = wide_min(0.5f * (1 + cohesion) * cap / wide_sqrt(off * off + shear_squared + 1e-20f), wide(1));

@@ -236,16 +236,19 @@ static bool meet_particle(Tracer *t, Path *path, const Hit *hit) {
     Prop prop = {.material = scene->materials.items[swarm->material]};
     bool icy = prop.material.substance != SUBSTANCE_OTHER && prop.material.substance != SUBSTANCE_SAND;
     Vec3 back = negated(path->segment.direction), normal = on_side(hit->normal, back);
+    if (swarm->is_powder)
+        normal = unit3(add3(scale3(normal, 0.8f), along3(vec3(0, 0, 0.6f), t->stage->sky.sun, 0.25f)));
     if (icy || swarm->discs)
         normal = around_axis(normal, 1 - (icy ? 1.6f : 1) * sampler_next(t->sampler), sampler_next(t->sampler));
     float radius = swarm->spheres[hit->at.triangle].w;
     Vec3 position = along3(path->segment.origin, path->segment.direction, hit->distance);
-    Surface surface = {.prop = &prop,
-                       .position = along3(position, normal, icy || swarm->discs ? 2.05f * radius : 0.05f * radius),
-                       .face = normal,
-                       .smooth = normal,
-                       .normal = normal,
-                       .finish = {rgb_of(prop.material.colour), .refractive_index = 1}};
+    Surface surface = {
+        .prop = &prop,
+        .position = along3(position, normal, icy || swarm->discs || swarm->is_powder ? 2.05f * radius : 0.05f * radius),
+        .face = normal,
+        .smooth = normal,
+        .normal = normal,
+        .finish = {rgb_of(prop.material.colour), .refractive_index = 1}};
     if (prop.material.grain_size > 0 && swarm->ids && !path->blurred) {
         uint64_t key = (uint64_t)swarm->ids[hit->at.triangle];
         surface.finish.colour = sand_grain_colour(surface.finish.colour, key);

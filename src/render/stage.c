@@ -107,8 +107,11 @@ Stage *stage_build(Context *ctx, const Model *model, const Scene *scene, const R
     stage->bounds = scene_bounds(scene);
     stage->focus = focus;
     stage->bounces = (int)options->bounces;
-    for (size_t s = 0; s < scene->swarms.count; s++)
-        stage->swarms_scatter |= !scene->swarms.items[s].is_detail || !options->hold;
+    for (size_t s = 0; s < scene->swarms.count; s++) {
+        const Swarm *swarm = &scene->swarms.items[s];
+        stage->swarms_scatter |= !swarm->is_powder && (!swarm->is_detail || !options->hold);
+        stage->swarms_are_powder = swarm->is_powder && (s == 0 || stage->swarms_are_powder);
+    }
     for (size_t k = 0; k < COUNT_OF(stage->linear_of_srgb); k++)
         stage->linear_of_srgb[k] = srgb_to_linear((float)k / 255);
     gloss_table_fill(&stage->gloss);

@@ -343,22 +343,22 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     Box carried = world_carried_bounds(world),
         churned = churn_exists(&world->churn) ? churn_bounds(&world->churn) : box_empty();
     direct_camera(world, &carried, &churned, &run->options.render);
-    bool ok = moved_show(ctx, world, &shown), moves = sand_is_planned(&world->sand) || world->waters.plan.exists ||
-                                                      droplets_exist(&world->droplets) || churn_exists(&world->churn);
+    bool ok = moved_show(ctx, world, &shown),
+         moves = sand_is_planned(&world->sand) || world->waters.plan.exists || droplets_exist(&world->droplets);
     bool replaced = shown.meshes || run->retextures || run->options.mesh.as != AS_GEOMETRY;
     Rays *walls = ok && replaced && moves ? rays_build(ctx, &world->model.scene) : world->rays;
     SceneMark bare = scene_mark(&world->model.scene);
     ok = context_running(ctx) && add_particles(ctx, world) &&
          (!any_output(run->job, is_model) ||
           (sand_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
-           churn_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
+           churn_add_meshes(ctx, world, quality, room_left(most_triangles, added), added) &&
            water_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
            droplets_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added))) &&
          models_write(ctx, run, level);
     scene_truncate(&world->model.scene, bare);
     if (ok && level == 0 && outputs_have_picture(run->job))
         ok = sand_add_drawing(ctx, world, walls, quality) && water_add_drawing(ctx, world, walls, quality) &&
-             droplets_add_drawing(ctx, world, walls, quality) && churn_add_drawing(ctx, world, walls, quality) &&
+             droplets_add_drawing(ctx, world, walls, quality) && churn_add_drawing(ctx, world, quality) &&
              write_pictures(ctx, run, start);
     world->model.scene.wet = NULL, run->options.render.followed = run->options.render.interest = NULL;
     if (walls != world->rays)

@@ -78,8 +78,8 @@ bool plough_generate(Context *ctx, Scene *scene) {
         builder_beam(&b, blade_point(&(float){0.03f}, side ? 0.8f : 0.2f, 0.6f), vec3(-0.6f, 0, 0.32f), 0.04f, 0.04f,
                      vec3(0, 0, 1));
     builder_finish(&b, "plough");
-    builder_sun(&b, vec3(0.35f, -0.8f, 0.45f));
-    builder_viewpoint(&b, vec3(2.1f, -2.7f, 1.25f), vec3(0.3f, -0.3f, 0.15f), 27);
+    builder_sun(&b, vec3(-0.55f, -0.75f, 0.33f));
+    builder_viewpoint(&b, vec3(1.9f, -2.5f, 1.9f), vec3(0.05f, -0.2f, 0.1f), 29);
     return builder_close(&b) && set_moving(ctx, scene, first, vec3(-1.6f, 0, 0.002f), 2.6f, 0);
 }
 
@@ -109,7 +109,7 @@ bool wheel_generate(Context *ctx, Scene *scene) {
     builder_ellipsoid(&b, vec3(0, 0, 0), (Extent){{0.21f, 0, 0}, {0, 0, -0.21f}, {0, 0.07f, 0}}, 32);
     builder_ellipsoid(&b, vec3(0, 0, 0), (Extent){{0.06f, 0, 0}, {0, 0, -0.06f}, {0, 0.11f, 0}}, 16);
     builder_finish(&b, "wheel");
-    builder_sun(&b, vec3(-0.75f, -0.45f, 0.4f));
-    builder_viewpoint(&b, vec3(-1.15f, -1.75f, 1.45f), vec3(0.35f, 0, 0.17f), 29);
+    builder_sun(&b, vec3(-0.85f, 0.35f, 0.36f));
+    builder_viewpoint(&b, vec3(-1.15f, -1.75f, 1.45f), vec3(0.42f, 0, 0.24f), 30);
     return builder_close(&b) && set_moving(ctx, scene, first, vec3(-1.1f, 0, WHEEL), speed, speed / WHEEL);
 }

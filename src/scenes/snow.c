@@ -4,7 +4,7 @@
 #include "scenes/textures.h"
 #include "scenes/turning.h"
 
-static const float BALL = 0.11f, HILL_BALL = 0.2f, HILL_SLOPE = 0.42f;
+static const float BALL = 0.11f, HILL_BALL = 0.2f, HILL_SLOPE = 0.55f;
 
 static Vec3 ball_point(const void *shape, float u, float v) {
     const Vec4 *ball = shape;
@@ -60,9 +60,9 @@ bool wall_fill_generate(Context *ctx, Scene *scene) {
 
 bool snowballs_generate(Context *ctx, Scene *scene) {
     Builder b = {ctx, scene};
-    build_yard(&b, 4, 36);
+    build_yard(&b, 6, 36);
     builder_sun(&b, vec3(-0.6f, -0.6f, 0.52f));
-    builder_viewpoint(&b, vec3(0.75f, -3.9f, 1.15f), vec3(0, -2, 1), 27);
+    builder_viewpoint(&b, vec3(1.5f, -3.4f, 1.15f), vec3(0, -2, 1), 30);
     return builder_close(&b);
 }
 
@@ -82,13 +82,13 @@ bool hill_generate(Context *ctx, Scene *scene) {
     builder_paint_patterned(&b, "turf", vec3(0.09f, 0.085f, 0.035f), 1, PATTERN_SPECKLE);
     builder_surface(&b, hill_point, NULL, 40, 4, 20);
     builder_finish(&b, "hill");
-    builder_sun(&b, vec3(0.1f, -0.85f, 0.35f));
-    builder_viewpoint(&b, vec3(4.4f, -2.4f, 1.9f), vec3(1.6f, 0, 0.9f), 27);
+    builder_sun(&b, vec3(0.25f, 0.85f, 0.4f));
+    builder_viewpoint(&b, vec3(4.9f, -2.3f, 1.75f), vec3(1.75f, 0, 1.05f), 27);
     return builder_close(&b);
 }
 
 bool hill_fill_generate(Context *ctx, Scene *scene) {
-    return make_balls(ctx, scene, &(Vec4){0, 0, hill_point(NULL, 0.3f, 0).z + 1.08f * HILL_BALL + 0.06f, HILL_BALL}, 1);
+    return make_balls(ctx, scene, &(Vec4){0, 0, hill_point(NULL, 0.3f, 0).z + 1.08f * HILL_BALL + 0.05f, HILL_BALL}, 1);
 }
 
 // The roof falls southward.
@@ -116,7 +116,7 @@ bool roof_generate(Context *ctx, Scene *scene) {
          high = vec3(0, depth + 0.1f, front + 0.02f + (depth + 0.1f) * slope), up = unit3(vec3(0, -slope, 1));
     builder_beam(&b, low, high, 2 * half + 0.25f, 0.03f, up);
     builder_finish(&b, "roof");
-    builder_sun(&b, vec3(0.7f, -0.55f, 0.42f));
+    builder_sun(&b, vec3(-0.85f, -0.25f, 0.46f));
     builder_viewpoint(&b, vec3(3.6f, -4.1f, 2.1f), vec3(0, -0.3f, 1.15f), 28);
     return builder_close(&b);
 }

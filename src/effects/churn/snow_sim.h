@@ -7,8 +7,8 @@
 typedef struct SnowSimOptions {
     int preset, method, model, integrator, wake;
     const char *fill;
-    double pour[3], velocity[3], spin[3], collide, firmness, amount, pour_time, stream_width, depth;
-    double density, stiffness, crush, tear, hardening, friction, lumpiness, lump_size, weak_layer;
+    double pour[3], velocity[3], spin[3], collide, firmness, amount, pour_time, stream_width, depth, cover_density;
+    double density, stiffness, crush, tear, hardening, friction, sintering, lumpiness, lump_size, weak_layer;
     double wall_friction, adhesion, basal_strength, drag, mist, wetness;
     double temperature, air_temperature, wall_temperature, heat_speed;
 } SnowSimOptions;

@@ -15,16 +15,18 @@ SnowTraits snow_sim_traits(const World *world, const SnowSimOptions *o) {
     const Churn *churn = &world->churn;
     double heat = churn->unit.enthalpy / churn->unit.water, own = fmin((heat + FUSION_HEAT) / ICE_HEAT_CAPACITY, 0);
     double air = isnan(o->air_temperature) ? own : o->air_temperature;
-    return (SnowTraits){(float)(o->stiffness / o->density),
-                        (float)(o->crush / o->density),
-                        (float)(o->tear / o->density),
+    double scale = churn->unit.water / (o->density * o->density); // stresses go with the square of the density
+    return (SnowTraits){(float)(o->stiffness * scale),
+                        (float)(o->crush * scale),
+                        (float)(o->tear * scale),
                         (float)o->hardening,
                         (float)o->friction,
+                        (float)o->sintering,
                         (float)o->lumpiness,
                         churn->lump_size,
                         (float)o->weak_layer,
                         (float)o->wall_friction,
-                        (float)(o->adhesion / o->density),
+                        (float)(o->adhesion * scale),
                         isnan(o->basal_strength) ? INFINITY : (float)(o->basal_strength / churn->unit.water),
                         (float)o->drag,
                         (float)o->mist,
@@ -152,8 +154,12 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
     double depth = o->depth, duration = stage->timing->duration;
     for (size_t p = STILL_PART + 1; bare && p < obstacles_part_count(arena->obstacles); p++)
         depth = fmax(depth, fmax(USUAL_DEPTH * box_size(moving_bounds(arena->obstacles, p)).z, 0.001));
+    if (isnan(depth) && !isnan(o->cover_density))
+        return bad_input(ctx, "--cover-density: no cover is laid; add --depth, or leave it out");
     if (!check_options(ctx, world, o, pours) ||
-        (!isnan(depth) && !arena_lay_snow(ctx, world, stage, arena, depth, o->density, o->temperature)) ||
+        (!isnan(depth) &&
+         !arena_lay_snow(ctx, world, stage, arena, depth, isnan(o->cover_density) ? o->density / 2 : o->cover_density,
+                         o->temperature)) ||
         !world_index(ctx, world))
         return false;
     arena_start_churn(world, o->density, o->temperature);
@@ -168,9 +174,9 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
         return false;
     churn->clods.spacing = churn->plots.cell, churn->clods.density = (float)churn->unit.water;
     float lump =
-        maxf(mould ? 0.25f * (float)cbrt(mould->volume) : 0.12f * (float)cbrt(amount), 0.7f * arena_depth(world));
+        maxf(mould ? 0.33f * (float)cbrt(mould->volume) : 0.12f * (float)cbrt(amount), 0.7f * arena_depth(world));
     churn->lump_size = !isnan(o->lump_size) ? (float)o->lump_size
-                                            : maxf(maxf(lump, 5 * churn->plots.cell), given > 0 ? 0 : churn->lump_size);
+                                            : maxf(maxf(lump, 8 * churn->plots.cell), given > 0 ? 0 : churn->lump_size);
     if (!churn->clods.mist.puffs.count) {
         float size = maxf(0.6f * churn->lump_size, 4 * churn->plots.cell);
         churn->clods.mist.size = size, churn->clods.mist.lifetime = 10 * sqrtf(size / (float)GRAVITY),

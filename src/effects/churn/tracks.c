@@ -29,7 +29,7 @@ static const Parameter parameters[] = {
      .group = "Ground"},
     {"slumping-time", AT(slumping_time), PARAMETER_NUMBER, "0.02s", "How slowly a slope that is too steep gives way",
      QUANTITY_TIME, 0.001, 100, 0.005, 1, .group = "Ground"},
-    {"cling", AT(cling), PARAMETER_NUMBER, "1.5mm", "The depth that sticks to what touches the ground", QUANTITY_LENGTH,
+    {"cling", AT(cling), PARAMETER_NUMBER, "0.6mm", "The depth that sticks to what touches the ground", QUANTITY_LENGTH,
      0, 0.1, 0, 0.01, .group = "Off the ground"},
     {"cling-time", AT(cling_time), PARAMETER_NUMBER, "1s", "In which most of that falls off, if nothing shakes it",
      QUANTITY_TIME, 0.01, 1000, 0.1, 10, .group = "Off the ground"},
@@ -51,7 +51,7 @@ static const Preset presets[] = {
       {"wall-slope", "58deg"},
       {"repose", "34deg"},
       {"roughness", "0.35"},
-      {"cling", "0.7mm"},
+      {"cling", "0.3mm"},
       {"spray", "0.4"}}},
     {"sand",
      "Soft prints with a low rim",
@@ -89,7 +89,7 @@ static const Preset scenes[] = {
     {"builtin:plough", NULL, {{"duration", "0.8s"}}},
 };
 
-static const float CELLS[] = {90, 180, 300}; // by quality, along what moves
+static const float CELLS[] = {75, 150, 260}; // by quality, along what moves
 static const double SNOW_TEMPERATURE = -5;
 
 typedef struct State {

@@ -11,12 +11,14 @@
 #include "meshing/simplify.h"
 #include "meshing/subdivide.h"
 
-static const float FIRST_SUNK = 2.5f, ALL_SUNK = 6; // posts within that border
-static const float LEFT = 0.004f;                   // of its thickness, where it has sunk
+static const float FIRST_DIP = 3, FIRST_SUNK = 5.5f, ALL_SUNK = 7.5f; // posts within that border
+static const float DIP = 0.06f;   // posts' widths, by which it has gone under them before it sinks
+static const float LEFT = 0.004f; // of its thickness, where it has sunk
 enum { PYRAMID_LEVELS = 24 };
 
 typedef struct Carving {
     const Plots *plots;
+    bool sinks;    // anywhere, so that its underside moves too
     Bricks detail; // a pyramid of the plots that need fine triangles; the third coordinate is its level
 } Carving;
 
@@ -33,6 +35,7 @@ static bool lies_beside(const Plots *plots, const Plot *plot, int dx, int dy) {
 static bool find_detail(Context *ctx, Carving *c) {
     for (const Plot *plot = c->plots->list.items; plot < c->plots->list.items + c->plots->list.count; plot++) {
         bool wanted = plot->is_changed && !plot->is_sown;
+        c->sinks |= plot->is_sown;
         for (int k = 0; k < 9 && plot->is_sown; k++)
             wanted |= lies_beside(c->plots, plot, k % 3 - 1, k / 3 - 1);
         for (int level = 0; wanted && level < PYRAMID_LEVELS; level++)
@@ -46,7 +49,7 @@ static bool is_too_long(const void *carving, const Mesh *mesh, uint32_t a, uint3
     const Carving *c = carving;
     Vec3 from = mesh->positions[a], to = mesh->positions[b], middle = scale3(add3(from, to), 0.5f);
     float length = length2(plan(sub3(to, from))) / c->plots->cell;
-    if (length < 1.1f || maxf(mesh->normals[a].z, mesh->normals[b].z) < -0.5f)
+    if (length < 1.1f || (!c->sinks && maxf(mesh->normals[a].z, mesh->normals[b].z) < -0.5f))
         return false;
     int level = (int)clampf(ceilf(log2f(length / PLOT_SIDE)), 0, PYRAMID_LEVELS - 1);
     PlotRange range = plots_under(c->plots, box_padded((Box){middle, middle}, (0.6f * length + 1) * c->plots->cell));
@@ -58,8 +61,7 @@ static bool is_too_long(const void *carving, const Mesh *mesh, uint32_t a, uint3
     return false;
 }
 
-// How far the cover at a post has sunk for points, from 0 to 1.
-static float sunk_share(const Plots *plots, uint32_t post) {
+float sown_within(const Plots *plots, uint32_t post) {
     const Plot *plot = &plots->list.items[post / PLOT_POSTS];
     float x = (float)(post & 7) + 0.5f, y = (float)(post >> 3 & 7) + 0.5f, within = plot->is_sown ? PLOT_SIDE : 0;
     for (int k = 0; k < 9 && plot->is_sown; k++) {
@@ -67,7 +69,16 @@ static float sunk_share(const Plots *plots, uint32_t post) {
         float away = length2(vec2(dx < 0 ? x : dx > 0 ? PLOT_SIDE - x : 0, dy < 0 ? y : dy > 0 ? PLOT_SIDE - y : 0));
         within = away < within && k != 4 && lies_beside(plots, plot, dx, dy) ? away : within;
     }
-    return square(square(saturate((within - FIRST_SUNK) / (ALL_SUNK - FIRST_SUNK))));
+    return within;
+}
+
+// How far the cover at a post has sunk for points, from 0 to 1.
+static float sunk_share(const Plots *plots, uint32_t post) {
+    float within = sown_within(plots, post);
+    float dip =
+        minf(DIP * plots->cell / (plots->posts.items[post].rest - plots->posts.items[post].floor + 1e-9f), 0.5f);
+    return lerpf(dip * saturate((within - FIRST_DIP) / (FIRST_SUNK - FIRST_DIP)), 1,
+                 saturate((within - FIRST_SUNK) / (ALL_SUNK - FIRST_SUNK)));
 }
 
 typedef struct Lift {
@@ -81,7 +92,7 @@ static float lift_of(const Plots *plots, uint32_t index, float height, float sun
     float thickness = post->rest - post->floor, share = maxf(height - post->floor, 0) / thickness;
     float change =
         lerpf(maxf(post->top, post->floor + LEFT * thickness), post->floor + LEFT * thickness, sunk) - post->rest;
-    return change * (change > 0 ? minf(share, 1) : minf(share, 3)) - 0.05f * sunk * plots->cell;
+    return change * (change > 0 ? minf(share, 1) : minf(share, 3)) - sunk * (0.1f * plots->cell + 0.012f * thickness);
 }
 
 // A quadratic spline of the nine nearest posts.
@@ -132,22 +143,22 @@ static bool drop_sunk_pieces(Context *ctx, Mesh *mesh, const float *sunk) {
 static bool carve(Context *ctx, const Carving *c, Mesh *mesh, size_t most_triangles) {
     const Plots *plots = c->plots;
     Pool pool = {ctx};
-    bool ok = mesh_refine(ctx, mesh, is_too_long, c), any_sown = false;
+    bool ok = mesh_refine(ctx, mesh, is_too_long, c);
     float *sunk = POOL_NEW(&pool, float, plots->posts.count), *shares = POOL_NEW(&pool, float, mesh->vertex_count);
     if (!ok || pool.failed) {
         pool_free(&pool);
         return false;
     }
     for (uint32_t post = 0; post < plots->posts.count; post++)
-        any_sown |= (sunk[post] = sunk_share(plots, post)) > 0;
+        sunk[post] = sunk_share(plots, post);
     PARALLEL_FOR(ctx, 1024)
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         Lift lift = lift_at(plots, sunk, mesh->positions[v]);
         Vec3 *normal = &mesh->normals[v];
         mesh->positions[v].z += lift.height, shares[v] = lift.sunk;
-        *normal = unit3(along3(*normal, at_height(lift.slope, 0), -maxf(normal->z, 0)));
+        *normal = unit3(along3(*normal, at_height(lift.slope, 0), lift.sunk > 0 ? 0 : -maxf(normal->z, 0)));
     }
-    ok = !any_sown || drop_sunk_pieces(ctx, mesh, shares);
+    ok = !c->sinks || drop_sunk_pieces(ctx, mesh, shares);
     for (size_t v = 0; v < mesh->vertex_count; v++)
         shares[v] = 0.05f * plots->cell;
     ok = ok && (mesh->triangle_count <= most_triangles || mesh_simplify(ctx, mesh, shares, most_triangles)) &&

@@ -41,15 +41,14 @@ static bool simplify(Context *ctx, Lumps *lumps, size_t most_triangles) {
 }
 
 // Of a budget, crumbs get a quarter.
-bool churn_add_meshes(Context *ctx, World *world, const Rays *walls, Quality quality, size_t most_triangles,
-                      Appearance *added) {
+bool churn_add_meshes(Context *ctx, World *world, Quality quality, size_t most_triangles, Appearance *added) {
     if (!churn_exists(&world->churn))
         return true;
     size_t room = most_triangles / 4 / SPECK_TRIANGLES;
     Lumps lumps;
     Specks crumbs = {0};
     Mesh solids = {0};
-    bool ok = lumps_build(ctx, &world->churn, walls, &lumps) &&
+    bool ok = lumps_build(ctx, world, &lumps) &&
               crumbs_list(ctx, &world->churn, &lumps, room < MOST_SOLIDS[quality] ? room : MOST_SOLIDS[quality],
                           &crumbs, NULL) &&
               simplify(ctx, &lumps, most_triangles - SPECK_TRIANGLES * crumbs.count) &&
@@ -61,20 +60,23 @@ bool churn_add_meshes(Context *ctx, World *world, const Rays *walls, Quality qua
     return ok;
 }
 
-bool churn_add_drawing(Context *ctx, World *world, const Rays *walls, Quality quality) {
+bool churn_add_drawing(Context *ctx, World *world, Quality quality) {
     const Churn *churn = &world->churn;
     Scene *scene = &world->model.scene;
     if (!churn_exists(churn))
         return true;
     Lumps lumps;
     Specks coarse = {0}, fine = {0};
+    size_t first = scene->swarms.count;
     uint32_t material = scene_add_material(ctx, scene, "sastrugi_crumbs", churn_plain_material(churn));
-    bool ok = lumps_build(ctx, churn, walls, &lumps) && material != NO_INDEX &&
+    bool ok = lumps_build(ctx, world, &lumps) && material != NO_INDEX &&
               crumbs_list(ctx, churn, &lumps, MOST_SPECKS[quality], &coarse, &fine) &&
               specks_add_swarms(ctx, scene, &coarse, material, SPECK_LOBES) &&
               specks_add_swarms(ctx, scene, &fine, material, 1) &&
               churn_add_object(ctx, world, &lumps.surface.mesh, "_lumps", NULL) &&
               plume_add_volume(ctx, scene, &churn->clods.mist, world->clock.elapsed);
+    for (size_t s = first; s < scene->swarms.count; s++)
+        scene->swarms.items[s].is_powder = churn->kind == GROUND_SNOW;
     ARRAY_FREE(&coarse);
     ARRAY_FREE(&fine);
     lumps_free(&lumps);

@@ -1,17 +1,21 @@
 // The surface of the points and the tufts. It is hardly smoothed, since broken snow is rough.
 #include "base/random.h"
+#include "base/text.h"
+#include "compute/parallel.h"
 #include "export/churn/parts.h"
 
 static const float ROUGHNESS = 0.9f; // by which the volumes of broken points differ
+static const float CRUMBLED = 0.3f;  // the share of loose snow that is left to the crumbs, so that cracks show
 
 static bool list_points(Context *ctx, const Clods *clods, Bulk *bulk) {
     if (!ARRAY_RESERVE(ctx, &bulk->particles, clods->points.count))
         return false;
     for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++) {
-        float rough = p->flags & POINT_POISED
+        float rough = p->flags & CLOD_INTACT
                           ? 0
                           : smoothstep(0.01f, 0.08f, fabsf(p->memory)) + (p->flags & CLOD_GIVEN ? 0.5f : 0);
-        float volume = clod_volume(clods, p) * (1 + ROUGHNESS * minf(rough, 1) * (2 * random_unit(11, p->id) - 1));
+        float volume = clod_volume(clods, p) * (1 - CRUMBLED * clod_looseness(p)) *
+                       (1 + ROUGHNESS * minf(rough, 1) * (2 * random_unit(11, p->id) - 1));
         bulk->particles.items[bulk->particles.count++] = (Vec4){p->position.x, p->position.y, p->position.z, volume};
     }
     return true;
@@ -31,16 +35,46 @@ static bool list_tufts(Context *ctx, const Litter *litter, Bulk *bulk) {
     return true;
 }
 
-bool lumps_build(Context *ctx, const Churn *churn, const Rays *walls, Lumps *lumps) {
+// The rounded border of the points stays under the cover.
+static void tuck_in(Context *ctx, const Plots *plots, Mesh *mesh) {
+    PARALLEL_FOR(ctx, 1024)
+    for (size_t v = 0; v < mesh->vertex_count; v++) {
+        uint32_t post =
+            mesh->normals[v].z > 0.3f ? plots_post_at(plots, mesh->positions[v], 0.3f * plots->cell) : NO_INDEX;
+        if (post != NO_INDEX && mesh->positions[v].z > plots->posts.items[post].rest - plots->cell)
+            mesh->positions[v].z -= 0.3f * plots->cell * square(maxf(1 - sown_within(plots, post) / 5.5f, 0));
+    }
+}
+
+// The cover's own meshes are no walls, since the lumps run into them.
+static Rays *build_walls(Context *ctx, const Scene *whole, Scene *bare) {
+    *bare = *whole, bare->instances.count = 0;
+    if (!(bare->instances.items = NEW(ctx, Instance, whole->instances.count)))
+        return NULL;
+    for (const Instance *item = whole->instances.items; item < whole->instances.items + whole->instances.count; item++)
+        if (item->input != NO_INDEX || !text_starts_with(item->name, "sastrugi_") ||
+            text_starts_with(item->name, "sastrugi_ground"))
+            bare->instances.items[bare->instances.count++] = *item;
+    return rays_build(ctx, bare);
+}
+
+bool lumps_build(Context *ctx, const World *world, Lumps *lumps) {
+    const Churn *churn = &world->churn;
+    Scene bare;
+    Rays *walls = build_walls(ctx, &world->model.scene, &bare);
     const Litter *litter = &churn->litter;
     Bulk bulk = {.walls = walls,
                  .spacing = litter->tufts.count ? sqrtf(litter->tufts.items[0].area) : churn->plots.cell,
                  .liquid_rounds = litter->tufts.count ? 2 : 1};
     *lumps = (Lumps){0};
-    bool ok = list_points(ctx, &churn->clods, &bulk) && list_tufts(ctx, litter, &bulk) &&
+    bool ok = walls && list_points(ctx, &churn->clods, &bulk) && list_tufts(ctx, litter, &bulk) &&
               bulk_field_build(ctx, &bulk, &lumps->field) && bulk_march(ctx, &lumps->field, walls, &lumps->surface) &&
               bulk_shade(ctx, &lumps->field, &lumps->surface);
+    if (ok && churn->clods.points.count)
+        tuck_in(ctx, &churn->plots, &lumps->surface.mesh);
     ARRAY_FREE(&bulk.particles);
+    rays_free(walls);
+    free(bare.instances.items);
     return ok;
 }
 

@@ -11,6 +11,9 @@
 bool churn_add_object(Context *ctx, World *world, Mesh *mesh, const char *suffix, Appearance *added);
 Material churn_plain_material(const Churn *churn);
 
+// carve.c: how far a post lies within the ground that has become points, in posts, up to PLOT_SIDE.
+float sown_within(const Plots *plots, uint32_t post);
+
 // The surface of the points and the tufts.
 typedef struct Lumps {
     BulkField field;
@@ -18,7 +21,7 @@ typedef struct Lumps {
 } Lumps;
 
 // lumps.c. Free them even when this fails.
-bool lumps_build(Context *ctx, const Churn *churn, const Rays *walls, Lumps *lumps);
+bool lumps_build(Context *ctx, const World *world, Lumps *lumps);
 void lumps_free(Lumps *lumps);
 
 // crumbs.c: what that surface leaves out, in `coarse` and as dust in `fine`, which may be NULL. There are about so

@@ -185,8 +185,11 @@ static void wake_given(Blocks *blocks) {
 }
 
 static Role role_of(const SnowSolver *s, MpmPoint *p, const Block *block) {
-    if (s->setup.traits.wakes_all || block->flags & BLOCK_STIRRED)
+    if (block->flags & BLOCK_STIRRED || s->setup.traits.wakes_all)
         p->flags &= (uint8_t)~POINT_POISED;
+    if (block->flags & BLOCK_SWEPT || 2 * block->restless > block->count ||
+        (block->flags & BLOCK_STIRRED && fabsf(p->memory) > YIELDED))
+        p->flags &= (uint8_t)~POINT_ROOTED;
     if (s->setup.traits.wakes_all || block->flags & BLOCK_AWAKE)
         return AWAKE;
     if (p->calm < CALM)
@@ -237,8 +240,8 @@ bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts) {
     Box bounds = box_empty();
     blocks->bricks.count = blocks->items.count = 0;
     bool ok = bricks_rehash(ctx, &blocks->bricks) && count_points(ctx, s, &nodes, &bounds) &&
-              (s->setup.traits.wakes_all ||
-               (sweep(ctx, s, bounds, seconds) && stir(ctx, s) && count_points(ctx, s, &nodes, &bounds)));
+              sweep(ctx, s, bounds, seconds) &&
+              (s->setup.traits.wakes_all || (stir(ctx, s) && count_points(ctx, s, &nodes, &bounds)));
     wake_given(blocks);
     for (size_t i = 0; ok && i < points->count; i++) {
         Role role = role_of(s, &points->items[i], &blocks->items.items[nodes.items[i]]);

@@ -1,9 +1,8 @@
 // Slices of time, in each of which one set of points is awake.
 #include "solvers/clods/parts.h"
 
-static const float POISSONS_RATIO = 0.2f;
+static const float POISSONS_RATIO = 0.2f, DEADENING = 1.5f;
 static const float CALM_TIME = 3.5f; // in roots of a spacing over gravity
-
 void clods_free(Clods *clods) {
     ARRAY_FREE(&clods->points);
     ARRAY_FREE(&clods->tangles);
@@ -13,9 +12,11 @@ void clods_free(Clods *clods) {
 
 static SnowSolid solid_for(const SnowTraits *t, double density) {
     Solid elastic = solid_elastic(density, density * t->stiffness, POISSONS_RATIO);
-    return t->model == SNOW_CAM_CLAY
-               ? solid_cam_clay(elastic, density * t->crush, density * t->tear, t->hardening, t->friction)
-               : solid_snow(elastic, density * t->crush, density * t->tear, t->hardening);
+    if (t->model == SNOW_CAM_CLAY)
+        return solid_cam_clay(elastic, density * t->crush, density * t->tear, t->hardening, t->friction);
+    SnowSolid snow = solid_snow(elastic, density * t->crush, density * t->tear, t->hardening);
+    snow.deadening = DEADENING, snow.brittleness = 1 - t->sintering;
+    return snow;
 }
 
 SnowSolver *snow_open(Context *ctx, const SnowSetup *setup, Clods *clods, Obstacles *obstacles, SnowAccount *account) {
@@ -64,7 +65,10 @@ static bool note_motion(Context *ctx, SnowSolver *s, float dt) {
         if (!isfinite(dot3(p->position, p->position) + dot3(p->velocity, p->velocity)))
             return run_failed(ctx, "snow-sim: particle %u diverged after %.4g s; try another --method or --spacing",
                               p->id, s->elapsed);
-        p->calm = dot3(p->velocity, p->velocity) > slow ? 0 : (uint8_t)minf((float)p->calm + gain, CALM);
+        float squared = dot3(p->velocity, p->velocity);
+        if (squared > (fabsf(p->memory) > YIELDED ? slow : square(TREMOR) * slow))
+            p->flags &= (uint8_t)~CLOD_INTACT;
+        p->calm = squared > slow && !(p->flags & CLOD_INTACT) ? 0 : (uint8_t)minf((float)p->calm + gain, CALM);
         p->flags &= (uint8_t)~CLOD_FRESH;
         if (p->position.z < s->setup.abyss) {
             s->account->lost += p->mass, s->account->lost_heat += (double)p->mass * p->heat;

@@ -8,11 +8,12 @@
 #include "solvers/mpm/mpm.h"
 #include "solvers/spray/fall.h"
 
-// The flags of a point, after POINT_POISED. Its memory is the logarithm of its plastic volume, and its heat is in J/kg
-// from liquid water at 0 C.
+// The flags of a point, after those of the MPM. Its memory is the logarithm of its plastic volume, and its heat is in
+// J/kg from liquid water at 0 C.
 enum {
-    CLOD_GIVEN = 2, // it was filled or poured, and is not of the cover
-    CLOD_FRESH = 4, // no solver has seen it yet
+    CLOD_GIVEN = 4,   // it was filled or poured, and is not of the cover
+    CLOD_FRESH = 8,   // no solver has seen it yet
+    CLOD_INTACT = 16, // it is of the cover, and has never moved in earnest
 };
 
 // A grain's tie to a neighbour, in the method `dem`.
@@ -55,6 +56,7 @@ typedef enum SnowModel { SNOW_STOMAKHIN, SNOW_CAM_CLAY } SnowModel;
 typedef struct SnowTraits {
     float stiffness, crush, tear; // Young's modulus, and the strengths in compression and in tension
     float hardening, friction;
+    float sintering;            // the share of its hardening that it gains in tension too
     float lumpiness, lump_size; // how much weaker the seams between lumps are, 0 to 1; m
     float weak_layer;           // its height, as a share of the depth; NAN for none
     float wall_friction, adhesion;

@@ -136,7 +136,7 @@ static Tie tie_after(const LiquidSolver *s, uint32_t i, const Link *link, Quad s
     *load -= pull * link->length;
     if (link->most == 0)
         return -strain * traits->stiffness > 0.5f * traits->crush &&
-                       dot3(quad_xyz(slip), quad_xyz(slip)) < 0.2f * traits->tear &&
+                       dot3(quad_xyz(slip), quad_xyz(slip)) < (0.05f + traits->sintering) * traits->tear &&
                        tearing_strain(s, own, other) > 1e-4f
                    ? (Tie){other->id | TIE_BONDED, {1, 0, 0}}
                    : (Tie){other->id, scale3(rubbing, 2 * dt / link->shear[3])};

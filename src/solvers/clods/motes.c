@@ -46,7 +46,7 @@ bool motes_advance(Context *ctx, SnowSolver *snow, size_t count, double seconds)
     for (size_t i = 0; i < count; i++) {
         const MpmPoint *p = &points[i];
         const Vec3 *g = p->gradient;
-        motes->items[i] = (e->pinned.items[i] = lies_against_sleepers(snow, p))
+        motes->items[i] = (e->pinned.items[i] = p->flags & POINT_ROOTED || lies_against_sleepers(snow, p))
                               ? (Mote){p->position, .id = (uint32_t)i}
                               : (Mote){p->position,
                                        p->velocity,

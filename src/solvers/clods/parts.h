@@ -10,6 +10,11 @@
 enum { BLOCK_SIDE = 4 }; // spacings
 enum { CALM = 200 };     // a point's `calm` once it has been slow for long enough to sleep
 
+// Waves run through a cover that stays whole. They wake none of it, unless they are so many times faster than calm, or
+// change its memory by so much.
+#define TREMOR 4.5f
+#define YIELDED 0.1f
+
 enum {
     BLOCK_RESTLESS = 1, // it has points that are not calm
     BLOCK_SWEPT = 2,    // a moving wall passes

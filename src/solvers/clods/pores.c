@@ -50,8 +50,10 @@ static bool add_pore(Context *ctx, const LiquidSolver *s, Porous *p, uint32_t no
     for (uint32_t i = first; i < end; i++) {
         const MpmPoint *point = point_of(s, i);
         const Touch *touch = touches_of(s, node / BRICK_NODES, i);
-        float durability = unit * point->strength * solid_hardness(solid, point->memory);
-        pore.crush += durability * traits_of(s)->crush, pore.cohesion += durability * traits_of(s)->tear;
+        float hardness = solid_hardness(solid, point->memory), durability = unit * point->strength;
+        pore.crush += durability * hardness * traits_of(s)->crush,
+            pore.cohesion +=
+            durability * lerpf(minf(hardness, 1), hardness, traits_of(s)->sintering) * traits_of(s)->tear;
         for (int k = 0; k < 3; k++)
             pore.stress[k] += unit * component(point->stress.diagonal, k),
                 pore.stress[3 + k] += unit * component(point->stress.across, k);

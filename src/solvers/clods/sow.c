@@ -25,8 +25,8 @@ static float strength_at(const SnowSolver *s, uint64_t seed, Vec3 point) {
         own = away < first ? random_unit(key, 3) : own;
         second = minf(second, maxf(first, away)), first = minf(first, away);
     }
-    float inside = smoothstep(0.6f, 2.2f, (second - first) * traits->lump_size / s->clods->spacing);
-    return expf(traits->lumpiness * lerpf(-1.2f, 0.3f + 1.7f * own, inside));
+    float inside = smoothstep(0.8f, 2.2f, (second - first) * traits->lump_size / s->clods->spacing);
+    return expf(traits->lumpiness * lerpf(-1.8f, 0.5f + 1.7f * own, inside));
 }
 
 static MpmPoint new_point(const SnowSolver *s, uint64_t seed, Vec3 position, Vec3 velocity, float mass) {
@@ -199,7 +199,7 @@ static bool sow_post(Context *ctx, SnowSolver *s, uint32_t index) {
         MpmPoint point = new_point(s, ctx->seed, at, vec3(0, 0, 0), mass);
         point.memory = memory, point.strength = is_weak(s, height, depth) ? -WEAK_STRENGTH : point.strength;
         if (!fails)
-            point.flags |= POINT_POISED, point.calm = CALM;
+            point.flags |= POINT_POISED | CLOD_INTACT | (k == 0 ? POINT_ROOTED : 0), point.calm = CALM;
         post->load -= mass / unit;
         if (!push_point(ctx, s->clods, point))
             return false;

@@ -117,14 +117,15 @@ bool tracker_sow_tufts(Context *ctx, Tracker *t, float reach) {
     return ok;
 }
 
-static void pick_up(Tracker *t, Tuft *tuft, float luck) {
+static void pick_up(Tracker *t, Tuft *tuft, uint64_t seed) {
     Plots *plots = t->ground.plots;
-    double room = 3 * square(luck) * t->law.cling * tuft->area - tuft->volume, area = (double)plots->cell * plots->cell;
-    uint32_t index = room > 0 && tuft->position.z < t->ground.bounds.high.z
-                         ? plots_post_at(plots, tuft->position, plots->cell)
-                         : NO_INDEX;
-    if (index == NO_INDEX || !plots->list.items[index / PLOT_POSTS].is_changed)
+    uint32_t index =
+        tuft->position.z < t->ground.bounds.high.z ? plots_post_at(plots, tuft->position, plots->cell) : NO_INDEX;
+    if (index == NO_INDEX || !plots->list.items[index / PLOT_POSTS].is_changed ||
+        tuft->position.z > plots->posts.items[index].top + plots->cell)
         return;
+    float patchy = 8 * smoothstep(0.1f, 0.5f, noise3(seed, scale3(tuft->position, 0.12f / plots->cell)));
+    double room = fmax(patchy * t->law.cling * tuft->area - tuft->volume, 0), area = (double)plots->cell * plots->cell;
     Post *post = &plots->posts.items[index];
     double taken = fmin(room / area, 0.1 * post->load);
     post->load -= taken, tuft->volume += taken * area;
@@ -137,7 +138,7 @@ static bool shed(Context *ctx, Tracker *t, Tuft *tuft, Vec3 acceleration, uint64
     float chance = smoothstep(FLATTEST_SHED, STEEPEST_HELD, tilt) * (1 + shaken) * dt / t->law.cling_time;
     if (tuft->volume <= 0 || random_unit(key, 0) >= chance)
         return true;
-    double volume = fmin(tuft->volume, fmax(0.5 * tuft->volume, t->law.cling * tuft->area * 3));
+    double volume = fmin(tuft->volume, fmax(0.5 * tuft->volume, t->law.cling * tuft->area * 8));
     Vec3 way = direction_about(tuft->normal, random_unit(key, 1), random_unit(key, 2));
     tuft->volume -= volume;
     return crumb_throw(ctx, t->litter, along3(tuft->position, tuft->normal, (float)(tuft->volume / tuft->area)),
@@ -152,7 +153,7 @@ static bool advance_tufts(Context *ctx, Tracker *t, float dt, TrackAccount *acco
         Vec3 before = tuft->velocity;
         uint64_t key = random_key(t->moment, i);
         place_tuft(t->obstacles, tuft);
-        pick_up(t, tuft, random_unit(ctx->seed, i));
+        pick_up(t, tuft, ctx->seed);
         if (t->law.snowfall > 0 && key % TICKS_A_LOOK == 0 && fabsf(tuft->normal.z) > STEEPEST_HELD &&
             sees_sky(t, tuft)) {
             face_up(tuft);

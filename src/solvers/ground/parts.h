@@ -18,11 +18,14 @@ struct Tracker {
     Ground ground;
     Litter *litter;
     Obstacles *obstacles;
-    uint64_t moment; // a random key for the step
+    uint64_t moment;    // a random key for the step
+    float step;         // s
+    uint32_t last_plot; // a guess for the next search
     Barriers barriers;
     ARRAY(Tread) treads;
     Indices tread_of; // by post: its tread, or NO_INDEX
     Indices queue;
+    ARRAY(float) firmness; // by post: a factor on its slopes, or 0 until that is needed
 };
 
 static inline const Tread *tread_at(const Tracker *t, uint32_t post) {

@@ -87,7 +87,7 @@ float plots_highest(const Plots *plots, Box box) {
     return highest;
 }
 
-// All the levels of a place stay or go together, and lie side by side.
+// All the levels of a place stay or go together.
 bool plots_drop_unchanged(Context *ctx, Plots *plots) {
     size_t changed = 0, kept = 0;
     for (size_t p = 0; p < plots->list.count; p++)
@@ -117,16 +117,14 @@ double plots_gain(const Plots *plots) {
     return sum * plots->cell * plots->cell;
 }
 
-uint32_t plots_post(const Plots *plots, int32_t x, int32_t y, float height, float reach) {
+uint32_t plots_post_from(const Plots *plots, uint32_t first, int32_t x, int32_t y, float height, float reach) {
     uint32_t found = NO_INDEX;
-    FOR_LEVELS(plots, x >> 3, y >> 3, p) {
+    for (uint32_t p = first; p < plots->list.count && (p == first || plots->list.items[p].at[2] > 0); p++) {
         uint32_t index = p * PLOT_POSTS + (uint32_t)((x & 7) + PLOT_SIDE * (y & 7));
         const Post *post = &plots->posts.items[index];
         float away = maxf(post->floor - height, height - maxf(post->top, post->rest));
         if (!post_is_void(post) && away <= reach)
             found = index, reach = away;
-        if (p + 1 == plots->list.count || plots->list.items[p + 1].at[2] == 0)
-            break;
     }
     return found;
 }

@@ -25,8 +25,8 @@ typedef struct Plot {
 typedef int Sounder(const void *cover, Vec2 point, Vec2 spans[MOST_LEVELS]);
 
 typedef struct Plots {
-    float cell; // the side of a post, m; 0 without a ground
-    ARRAY(Plot) list;
+    float cell;        // the side of a post, m; 0 without a ground
+    ARRAY(Plot) list;  // the levels of a place lie side by side
     ARRAY(Post) posts; // PLOT_POSTS for each, x fastest
     Bricks index;      // of `list`; plots_index makes it again
 } Plots;
@@ -60,7 +60,11 @@ static inline Vec2 post_centre(const Plots *plots, size_t post) {
 }
 
 // The post at a place, counted in posts, that comes nearest to a height, if that is within `reach`. Else NO_INDEX.
-uint32_t plots_post(const Plots *plots, int32_t x, int32_t y, float height, float reach);
+// `first` is the plot of level 0 there, or NO_INDEX.
+uint32_t plots_post_from(const Plots *plots, uint32_t first, int32_t x, int32_t y, float height, float reach);
+static inline uint32_t plots_post(const Plots *plots, int32_t x, int32_t y, float height, float reach) {
+    return plots_post_from(plots, bricks_find(&plots->index, x >> 3, y >> 3, 0), x, y, height, reach);
+}
 static inline uint32_t plots_post_at(const Plots *plots, Vec3 point, float reach) {
     return plots_post(plots, cell_of(point.x / plots->cell), cell_of(point.y / plots->cell), point.z, reach);
 }

@@ -7,8 +7,12 @@ static const float THROWING = 1.5f;  // the speed from which an object throws al
 
 static bool cover_post(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 point) {
     const Plots *plots = t->ground.plots;
-    uint32_t post = plots_post_at(plots, point, UNDERFOOT);
-    if (post == NO_INDEX)
+    int32_t x = cell_of(point.x / plots->cell), y = cell_of(point.y / plots->cell);
+    const int32_t *at = t->last_plot < plots->list.count ? plots->list.items[t->last_plot].at : NULL;
+    if (!at || at[0] != x >> 3 || at[1] != y >> 3 || at[2] != 0)
+        t->last_plot = bricks_find(&plots->index, x >> 3, y >> 3, 0);
+    uint32_t post = plots_post_from(plots, t->last_plot, x, y, point.z, UNDERFOOT);
+    if (post == NO_INDEX || point.z > plots->posts.items[post].top + 3 * plots->cell)
         return true;
     uint32_t *tread = &t->tread_of.items[post];
     if (*tread == NO_INDEX) {
@@ -25,10 +29,13 @@ static bool cover_post(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 po
     return true;
 }
 
-// A blade may lie between the posts' centres, so the edges of steep barriers count for each post that they pass.
+// A blade may lie between the posts' centres, so the edges of steep barriers count for each post that they pass,
+// now or half a step ago.
 static bool draw_edges(Context *ctx, Tracker *t, const Barrier *barrier, float highest) {
-    for (int k = 0; k < 3; k++) {
-        Vec3 from = barrier->corners[k], to = barrier->corners[(k + 1) % 3];
+    Vec3 back = scale3(obstacles_velocity(t->obstacles, barrier, barrier->corners[0]), -0.5f * t->step);
+    for (int k = 0; k < (length2(plan(back)) > 0.5f * t->ground.plots->cell ? 6 : 3); k++) {
+        Vec3 from = along3(barrier->corners[k % 3], back, k >= 3),
+             to = along3(barrier->corners[(k + 1) % 3], back, k >= 3);
         int stops = (int)minf(1.5f * length2(plan(sub3(to, from))) / t->ground.plots->cell, 1e5f) + 1;
         for (int stop = 0; stop < stops; stop++) {
             Vec3 point = lerp3(from, to, (float)stop / (float)stops);

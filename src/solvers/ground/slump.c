@@ -22,7 +22,9 @@ static void slump_post(Tracker *t, uint32_t index, uint64_t seed, float share) {
     }
     if (steepest < 0.3f * plots->cell * (post->loose > 0 ? t->law.repose : t->law.wall))
         return;
-    float firmness = plots->cell * expf(1.2f * t->law.roughness * post_luck(plots, index, seed)), sum = 0, most = 0;
+    if (t->firmness.items[index] == 0)
+        t->firmness.items[index] = expf(1.2f * t->law.roughness * post_luck(plots, index, seed));
+    float firmness = plots->cell * t->firmness.items[index], sum = 0, most = 0;
     for (int way = 0; way < 8; way++) {
         float run = firmness * (way < 4 ? 1 : 1.4142f);
         float excess =
@@ -71,8 +73,11 @@ bool ground_slump(Context *ctx, Tracker *t, float dt) {
         for (size_t p = 0; p < plots->list.count; p++) {
             if (!plots->list.items[p].is_restless)
                 continue;
-            if (!ground_survey(ctx, &t->ground, box_padded(plot_box(plots, p), 2 * plots->cell)))
+            if (!ground_survey(ctx, &t->ground, box_padded(plot_box(plots, p), 2 * plots->cell)) ||
+                !ARRAY_RESERVE(ctx, &t->firmness, plots->posts.count))
                 return false;
+            while (t->firmness.count < plots->posts.count)
+                t->firmness.items[t->firmness.count++] = 0;
             slump_plot(t, p, ctx->seed, minf(due / rounds, 1));
         }
     return true;

@@ -9,7 +9,11 @@ typedef struct Symmetric {
     Vec3 diagonal, across; // the second is xy, yz and zx
 } Symmetric;
 
-enum { POINT_POISED = 1 }; // it has no weight, as if the stress of lying at rest held it; other flags are the caller's
+// A point's other flags are the caller's.
+enum {
+    POINT_POISED = 1, // it has no weight, as if the stress of lying at rest held it
+    POINT_ROOTED = 2, // it is strained, but does not move
+};
 
 // All that is kept of a point, so that a checkpoint between two calls of `mpm_advance` resumes to the bit.
 typedef struct MpmPoint {

@@ -163,7 +163,7 @@ WIDE_INLINE void take_velocity(const Mpm *mpm, Tile *tile, uint32_t point, Quad 
         sample(tile->taken, &s, true, found);
     else
         sample(tile->taken, &s, false, found);
-    p->velocity = quad_xyz(found[0]);
+    p->velocity = p->flags & POINT_ROOTED ? vec3(0, 0, 0) : quad_xyz(found[0]);
     for (int k = 0; k < 3; k++)
         p->gradient[k] = quad_xyz(found[k + 1] * mpm->per_metre);
     if (!tile->walls) {

@@ -46,6 +46,7 @@ WIDE_INLINE void deform(Set *set, float step, float per_metre) {
           sliding = {rows[0].y + rows[1].x, rows[1].z + rows[2].y, rows[2].x + rows[0].z};
     set->strained.shearing =
         per_metre * wide_sqrt(wide_dot3(stretching, stretching) + 0.5f * wide_dot3(sliding, sliding));
+    set->strained.swelling = scale * (stretching.x + stretching.y + stretching.z);
     for (int i = 0; i < 3; i++) {
         rows[i] = wide_scale3(rows[i], scale);
         bent[i] = wide_add3(rows[i], times(&e, rows[i])); // a row of L (I + e)
