@@ -15,6 +15,7 @@ from typing import Any
 
 import granular
 import loading
+import moving_snow
 import water
 from checks import blender, require, run, time_blender
 
@@ -129,6 +130,9 @@ OTHERS = {
     "load": loading.compare,
     "dem": granular.compare_dem,
     "sand": granular.compare_sand,
+    "mpm": moving_snow.compare_mpm,
+    "wake": moving_snow.compare_wake,
+    "clods": moving_snow.measure_clods,
     "waves": water.compare_waves,
     "liquid": water.compare_liquid,
     "sph": water.compare_sph,

@@ -18,8 +18,8 @@ PEERS = HERE.parent / "build" / "peers"
 Report = dict[str, Any]
 
 
-def peer_figures(folder: Path, *job: str) -> list[float]:
-    """Installs the peers on first use."""
+def in_peers(folder: Path, script: str, *job: str) -> list[float]:
+    """Runs a script among the peers' packages, which it installs on first use."""
     wanted, installed = HERE / "requirements.txt", PEERS / "requirements.txt"
     if not installed.exists() or installed.read_bytes() != wanted.read_bytes():
         print("Installing the Python packages of benchmarks/requirements.txt into build/peers", file=sys.stderr)
@@ -28,8 +28,12 @@ def peer_figures(folder: Path, *job: str) -> list[float]:
         shutil.copy(wanted, installed)
     threads = f"OMP_NUM_THREADS={len(os.sched_getaffinity(0))}"
     graphics = "LD_PRELOAD=libGL.so.1"  # or SPlisHSPlasH mixes its own copy with the system's, and crashes
-    printed = run(["env", threads, graphics, PEERS / "bin" / "python", HERE / "water_peers.py", *job], folder)
+    printed = run(["env", threads, graphics, PEERS / "bin" / "python", HERE / script, *job], folder)
     return list(map(float, re.findall(r"FIGURES (.*)", printed)[-1].split()))
+
+
+def peer_figures(folder: Path, *job: str) -> list[float]:
+    return in_peers(folder, "water_peers.py", *job)
 
 
 def stage_of(command: Path, arguments: str, folder: Path) -> Report:
