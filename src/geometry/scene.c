@@ -209,3 +209,19 @@ bool scene_is_hole(const Scene *scene, Anchor at) {
     float alpha = scene_sample(scene, at, &material->colour_map).w * scene_vertex_colour(scene, at).w;
     return material->alpha_mode == ALPHA_MASK ? alpha * material->colour.w < material->alpha_cutoff : alpha < 0.5f;
 }
+
+bool scene_view_without(Context *ctx, const Scene *whole, const Indices *hidden, Scene *view) {
+    *view = *whole;
+    view->instances.items = memory_copy(ctx, whole->instances.items, whole->instances.count, sizeof(Instance));
+    view->meshes.items = NEW(ctx, Mesh, ++view->meshes.count);
+    for (size_t m = 0; view->meshes.items && m < whole->meshes.count; m++)
+        view->meshes.items[m] = whole->meshes.items[m];
+    for (size_t k = 0; view->instances.items && k < hidden->count; k++)
+        view->instances.items[hidden->items[k]].mesh = (uint32_t)whole->meshes.count;
+    return context_running(ctx);
+}
+
+void scene_free_view(Scene *view) {
+    free(view->instances.items);
+    free(view->meshes.items);
+}

@@ -135,6 +135,11 @@ typedef struct SceneMark {
 SceneMark scene_mark(const Scene *scene);
 void scene_truncate(Scene *scene, SceneMark mark);
 
+// A scene that borrows all that another has, but in which the listed instances are empty. Free it with
+// scene_free_view, even when this fails.
+bool scene_view_without(Context *ctx, const Scene *whole, const Indices *hidden, Scene *view);
+void scene_free_view(Scene *view);
+
 static inline const Mesh *scene_mesh_of(const Scene *scene, size_t instance) {
     return &scene->meshes.items[scene->instances.items[instance].mesh];
 }

@@ -88,10 +88,25 @@ static bool list_burdens(Context *ctx, const World *world, const Pose *pose, siz
     return true;
 }
 
+static bool note_movers(Context *ctx, World *world, const Arena *arena) {
+    Indices *movers = &world->churn.movers;
+    size_t known = movers->count;
+    for (uint32_t i = 0; i < world->model.scene.instances.count; i++) {
+        bool is_new = obstacles_move(arena->obstacles, i);
+        for (size_t k = 0; is_new && k < known; k++)
+            is_new = movers->items[k] != i;
+        if (is_new && !ARRAY_PUSH(ctx, movers, i))
+            return false;
+    }
+    return true;
+}
+
 bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, Burdens *burdens) {
     Coat *coat = &world->coat;
     size_t count = world->model.scene.instances.count;
-    if (!coat->loose || obstacles_part_count(arena->obstacles) == 1)
+    if (!note_movers(ctx, world, arena))
+        return false;
+    if (!coat->loose || world->churn.kind != GROUND_SNOW || obstacles_part_count(arena->obstacles) == 1)
         return true;
     Pose pose;
     Matter taken = {0};

@@ -28,7 +28,7 @@ typedef struct Burden {
 } Burden;
 typedef ARRAY(Burden) Burdens;
 
-// Takes the coat's snow off the objects that move, as columns `pitch` apart where those are now.
+// Notes the objects that move, and takes the coat's snow off them, as columns `pitch` apart where those are now.
 bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, Burdens *burdens);
 // The usual depth of the cover; 0 without any.
 float arena_depth(const World *world);

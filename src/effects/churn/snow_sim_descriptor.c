@@ -189,11 +189,11 @@ static const Preset scenes[] = {
      NULL,
      {{"depth", "16cm"},
       {"basal-strength", "0Pa"},
-      {"lump-size", "40cm"},
-      {"lumpiness", "1.3"},
-      {"wall-friction", "0.2"},
+      {"lump-size", "32cm"},
+      {"tensile-strength", "600Pa"},
+      {"wall-friction", "0.42"},
       {"adhesion", "0Pa"},
-      {"duration", "1.02s"}}},
+      {"duration", "1.3s"}}},
 };
 
 const Effect snow_sim_effect = {

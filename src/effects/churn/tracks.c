@@ -55,7 +55,7 @@ static const Preset presets[] = {
       {"spray", "0.4"}}},
     {"sand",
      "Soft prints with a low rim",
-     {{"compression", "0.25"},
+     {{"compression", "0.5"},
       {"wall-slope", "38deg"},
       {"repose", "30deg"},
       {"roughness", "0.2"},
@@ -81,12 +81,12 @@ static const struct Stuff {
     float depth; // over the height of what moves
 } stuffs[] = {{GROUND_SNOW, {200}, {0}, 0.1f},
               {GROUND_SNOW, {100}, {0}, 0.1f},
-              {GROUND_SAND, {.mineral = 1590, .volume = 1}, {0.5f, 0.35f, 0.19f}, 0.025f},
+              {GROUND_SAND, {.mineral = 1590, .volume = 1}, {0.5f, 0.35f, 0.19f}, 0.02f},
               {GROUND_MUD, {500, .mineral = 1300, .volume = 1}, {0.075f, 0.047f, 0.028f}, 0.03f}};
 
 static const Preset scenes[] = {
     {"builtin:wheel", NULL, {{"duration", "1.1s"}}},
-    {"builtin:plough", NULL, {{"duration", "0.8s"}}},
+    {"builtin:plough", NULL, {{"duration", "0.8s"}, {"compression", "0.4"}}},
 };
 
 static const float CELLS[] = {75, 150, 260}; // by quality, along what moves
@@ -152,7 +152,7 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, TracksO
             maxf(largest3(size_of_movers(arena->obstacles)) / CELLS[stage->quality], arena_depth(world) / 100)))
         return false;
     Burdens burdens = {0};
-    bool ok = churn->kind != GROUND_SNOW || arena_unload(ctx, world, arena, churn->plots.cell, &burdens);
+    bool ok = arena_unload(ctx, world, arena, churn->plots.cell, &burdens);
     for (size_t b = 0; ok && b < burdens.count; b++)
         ok = ARRAY_PUSH(
             ctx, &churn->litter.crumbs,

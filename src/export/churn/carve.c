@@ -14,12 +14,13 @@
 static const float FIRST_DIP = 3, FIRST_SUNK = 5.5f, ALL_SUNK = 7.5f; // posts within that border
 static const float DIP = 0.06f;   // posts' widths, by which it has gone under them before it sinks
 static const float LEFT = 0.004f; // of its thickness, where it has sunk
+static const float SUNK_EDGE = 5; // the longest there, in posts
 enum { PYRAMID_LEVELS = 24 };
 
 typedef struct Carving {
     const Plots *plots;
     bool sinks;    // anywhere, so that its underside moves too
-    Bricks detail; // a pyramid of the plots that need fine triangles; the third coordinate is its level
+    Bricks detail; // a pyramid of the changed plots, by level; those that need the finest triangles have a weight
 } Carving;
 
 // Whether the cover lies untouched at a place beside a plot, on its level.
@@ -38,8 +39,8 @@ static bool find_detail(Context *ctx, Carving *c) {
         c->sinks |= plot->is_sown;
         for (int k = 0; k < 9 && plot->is_sown; k++)
             wanted |= lies_beside(c->plots, plot, k % 3 - 1, k / 3 - 1);
-        for (int level = 0; wanted && level < PYRAMID_LEVELS; level++)
-            if (!bricks_add(ctx, &c->detail, plot->at[0] >> level, plot->at[1] >> level, level, 0))
+        for (int level = 0; plot->is_changed && level < PYRAMID_LEVELS; level++)
+            if (!bricks_add(ctx, &c->detail, plot->at[0] >> level, plot->at[1] >> level, level, wanted))
                 return false;
     }
     return true;
@@ -55,9 +56,11 @@ static bool is_too_long(const void *carving, const Mesh *mesh, uint32_t a, uint3
     PlotRange range = plots_under(c->plots, box_padded((Box){middle, middle}, (0.6f * length + 1) * c->plots->cell));
     for (int k = 0; k < 2; k++)
         range.low[k] >>= level, range.high[k] >>= level;
-    FOR_RANGE(range, x, y)
-    if (bricks_find(&c->detail, x, y, level) != NO_INDEX)
-        return true;
+    FOR_RANGE(range, x, y) {
+        uint32_t found = bricks_find(&c->detail, x, y, level);
+        if (found != NO_INDEX && (length > SUNK_EDGE || c->detail.items[found].weight > 0))
+            return true;
+    }
     return false;
 }
 

@@ -9,7 +9,7 @@ static const char *const NAMES[] = {
 
 Material churn_plain_material(const Churn *churn) {
     Vec3 snow = lerp3(snow_colour(), vec3(0.5f, 0.56f, 0.6f), square(churn->wetness));
-    return material_plain(churn->kind == GROUND_SNOW ? snow : churn->colour, churn->kind == GROUND_MUD ? 0.3f : 0.8f);
+    return material_plain(churn->kind == GROUND_SNOW ? snow : churn->colour, churn->kind == GROUND_MUD ? 0.42f : 0.8f);
 }
 
 // Mud has the relief of snow.

@@ -48,14 +48,16 @@ static void tuck_in(Context *ctx, const Plots *plots, Mesh *mesh) {
 
 // The cover's own meshes are no walls, since the lumps run into them.
 static Rays *build_walls(Context *ctx, const Scene *whole, Scene *bare) {
-    *bare = *whole, bare->instances.count = 0;
-    if (!(bare->instances.items = NEW(ctx, Instance, whole->instances.count)))
-        return NULL;
-    for (const Instance *item = whole->instances.items; item < whole->instances.items + whole->instances.count; item++)
-        if (item->input != NO_INDEX || !text_starts_with(item->name, "sastrugi_") ||
-            text_starts_with(item->name, "sastrugi_ground"))
-            bare->instances.items[bare->instances.count++] = *item;
-    return rays_build(ctx, bare);
+    Indices added = {0};
+    for (uint32_t i = 0; i < whole->instances.count; i++) {
+        const Instance *item = &whole->instances.items[i];
+        if (item->input == NO_INDEX && text_starts_with(item->name, "sastrugi_") &&
+            !text_starts_with(item->name, "sastrugi_ground"))
+            (void)ARRAY_PUSH(ctx, &added, i);
+    }
+    bool ok = scene_view_without(ctx, whole, &added, bare);
+    ARRAY_FREE(&added);
+    return ok ? rays_build(ctx, bare) : NULL;
 }
 
 bool lumps_build(Context *ctx, const World *world, Lumps *lumps) {
@@ -74,7 +76,7 @@ bool lumps_build(Context *ctx, const World *world, Lumps *lumps) {
         tuck_in(ctx, &churn->plots, &lumps->surface.mesh);
     ARRAY_FREE(&bulk.particles);
     rays_free(walls);
-    free(bare.instances.items);
+    scene_free_view(&bare);
     return ok;
 }
 

@@ -139,10 +139,17 @@ static bool shed(Context *ctx, Tracker *t, Tuft *tuft, Vec3 acceleration, uint64
     if (tuft->volume <= 0 || random_unit(key, 0) >= chance)
         return true;
     double volume = fmin(tuft->volume, fmax(0.5 * tuft->volume, t->law.cling * tuft->area * 8));
-    Vec3 way = direction_about(tuft->normal, random_unit(key, 1), random_unit(key, 2));
+    float cell = t->ground.plots->cell, pieces = minf(ceilf((float)volume / (0.3f * cell * cell * cell)), 24);
+    for (int k = 0; k < (int)pieces; k++) {
+        uint64_t own = random_key(key, (uint64_t)k + 1);
+        Vec3 way = direction_about(tuft->normal, random_unit(own, 1), random_unit(own, 2));
+        Vec3 from = along3(tuft->position, way, (float)(tuft->volume / tuft->area) * random_unit(own, 3));
+        if (!crumb_throw(ctx, t->litter, from, along3(tuft->velocity, way, 0.05f + 0.15f * length3(tuft->velocity)),
+                         volume / pieces))
+            return false;
+    }
     tuft->volume -= volume;
-    return crumb_throw(ctx, t->litter, along3(tuft->position, tuft->normal, (float)(tuft->volume / tuft->area)),
-                       along3(tuft->velocity, way, 0.02f + 0.15f * length3(tuft->velocity)), volume);
+    return true;
 }
 
 // A tuft looks at the sky in one tick of several.

@@ -124,7 +124,7 @@ static bool press_post(Context *ctx, Tracker *t, Tread *tread) {
     float falling = saturate(-2 * tread->velocity.z / (length3(tread->velocity) + 1e-6f));
     float packed = t->law.compression * (dot3(tread->velocity, tread->velocity) > 0 ? lerpf(0.8f, 1, falling) : 1);
     float thrown = minf(lost, post->loose); // which has been packed once already
-    tread->excess = fmin((1 - packed) * lost + 0.7f * packed * thrown * (1 - falling), post->load);
+    tread->excess = fmin((1 - packed) * lost + packed * thrown * (1 - falling), post->load);
     post->load -= tread->excess, post->top = top, post->loose -= thrown;
     plots->list.items[tread->post / PLOT_POSTS].is_changed = plots->list.items[tread->post / PLOT_POSTS].is_restless =
         true;

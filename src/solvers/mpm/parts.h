@@ -41,12 +41,25 @@ typedef struct Load {
     Shove shove;
 } Load;
 
+// Quick bounds on a barrier: its plane, and a box.
+typedef struct Outline {
+    Quad low, high;
+    Vec3 normal;
+    float offset;
+} Outline;
+
+// The barrier is no nearer than the root of this.
+static inline float outline_gap_squared(const Outline *outline, Vec3 point) {
+    Vec3 out = max3(max3(sub3(quad_xyz(outline->low), point), sub3(point, quad_xyz(outline->high))), vec3(0, 0, 0));
+    return 0.999f * maxf(dot3(out, out), square(dot3(outline->normal, point) - outline->offset));
+}
+
 // The barriers near one tile, as they stood when it was surveyed.
 typedef struct Walls {
     Barriers barriers; // those that move come first
     size_t moving;
-    Barriers placed; // the same ones where they are now; scratch space
-    Vec4 *spheres;   // round each barrier
+    Barriers placed;   // the same ones where they are now; scratch space
+    Outline *outlines; // of each barrier
     WallNode nodes[NODES];
     uint32_t open[CELLS][3];   // for a cell's stencil, the nodes whose edge along each axis is not cut
     uint32_t first[CELLS + 1]; // of each cell in `listed`

@@ -40,15 +40,13 @@ static Range nodes_near(const Survey *s, const Barrier *barrier, float cells, in
 
 static void approach_nodes(Survey *s, uint32_t index, float cells) {
     const Barrier *barrier = &s->walls->barriers.items[index];
-    Vec4 sphere = s->walls->spheres[index];
     Range range = nodes_near(s, barrier, cells, 0, TILE_SIDE - 1);
     FOR_NODES(range, x, y, z) {
         int n = x + TILE_SIDE * (y + TILE_SIDE * z);
         WallNode *node = &s->walls->nodes[n];
-        Vec3 way = sub3(vec3(sphere.x, sphere.y, sphere.z), s->positions[n]);
-        if (dot3(way, way) > square(node->distance + sphere.w))
+        if (outline_gap_squared(&s->walls->outlines[index], s->positions[n]) > square(node->distance))
             continue;
-        way = sub3(triangle_closest(barrier->corners, s->positions[n]), s->positions[n]);
+        Vec3 way = sub3(triangle_closest(barrier->corners, s->positions[n]), s->positions[n]);
         if (dot3(way, way) < square(node->distance))
             *node = (WallNode){unit3(way), length3(way), index};
     }
@@ -98,11 +96,14 @@ static void list_barriers(Survey *s, bool counting) {
     for (size_t index = walls->barriers.count; index-- > 0;) {
         const Barrier *barrier = &walls->barriers.items[index];
         float cells = 0.51f + LONGEST_MOVE + WALL_SKIN + (index < walls->moving ? LONGEST_WALL_MOVE + STALEST_WALL : 0);
-        bool large = walls->spheres[index].w > s->mpm->setup.spacing;
+        bool large =
+            length3(quad_xyz(walls->outlines[index].high - walls->outlines[index].low)) > 2 * s->mpm->setup.spacing;
         Range range = nodes_near(s, barrier, cells, 1, TILE_CELLS);
         FOR_NODES(range, x, y, z) {
             Vec3 middle = s->positions[x + TILE_SIDE * (y + TILE_SIDE * z)];
-            if (large &&
+            if (outline_gap_squared(&walls->outlines[index], middle) > 3 * square(cells * s->mpm->setup.spacing))
+                continue;
+            if (large && index >= walls->moving &&
                 !triangle_meets_box(barrier->corners, box_padded((Box){middle, middle}, cells * s->mpm->setup.spacing)))
                 continue;
             uint32_t *first = &walls->first[x - 1 + TILE_CELLS * (y - 1 + TILE_CELLS * (z - 1))];
@@ -128,17 +129,18 @@ static bool list_loads(Context *ctx, const Mpm *mpm, Walls *walls) {
 static bool map_walls(Context *ctx, const Mpm *mpm, const Tile *tile, Walls *walls) {
     Survey s = {mpm, tile, walls};
     size_t count = walls->barriers.count;
-    free(walls->spheres);
-    if (!(walls->spheres = NEW(ctx, Vec4, count)) || !ARRAY_RESERVE(ctx, &walls->placed, walls->moving))
+    free(walls->outlines);
+    if (!(walls->outlines = NEW(ctx, Outline, count)) || !ARRAY_RESERVE(ctx, &walls->placed, walls->moving))
         return false;
     for (int n = 0; n < NODES; n++) {
         s.positions[n] = slot_position(mpm, tile, n);
         walls->nodes[n] = (WallNode){.distance = REACH * mpm->setup.spacing, .barrier = NO_INDEX};
     }
     for (uint32_t b = 0; b < count; b++) {
-        Box box = box_of_corners(walls->barriers.items[b].corners);
-        Vec3 centre = box_centre(box);
-        walls->spheres[b] = (Vec4){centre.x, centre.y, centre.z, 0.5001f * length3(box_size(box))};
+        const Vec3 *c = walls->barriers.items[b].corners;
+        Box box = box_of_corners(c);
+        Vec3 normal = unit3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0])));
+        walls->outlines[b] = (Outline){quad(box.low, 0), quad(box.high, 0), normal, dot3(normal, c[0])};
         for (int axis = 0; axis < 3; axis++)
             cut_edges(&s, &walls->barriers.items[b], axis);
     }
@@ -193,6 +195,6 @@ void mpm_walls_free(Walls *walls) {
     ARRAY_FREE(&walls->placed);
     ARRAY_FREE(&walls->listed);
     ARRAY_FREE(&walls->loads);
-    free(walls->spheres);
+    free(walls->outlines);
     free(walls);
 }

@@ -10,16 +10,12 @@
 #define WHOLE_STENCIL ((1u << STENCIL) - 1)
 enum { MOST_PUSHES = 4 };
 
-static float distance_to_sphere(Vec4 sphere, Vec3 point) {
-    return length3(sub3(vec3(sphere.x, sphere.y, sphere.z), point)) - sphere.w;
-}
-
 static bool is_blocked(const Walls *walls, int cell, Vec3 from, Vec3 to) {
     Vec3 middle = lerp3(from, to, 0.5f);
     float half = 0.501f * length3(sub3(to, from));
     for (size_t i = walls->first[cell]; i < walls->first[cell + 1]; i++) {
         uint32_t b = walls->listed.items[i];
-        if (distance_to_sphere(walls->spheres[b], middle) <= half &&
+        if (outline_gap_squared(&walls->outlines[b], middle) <= square(half) &&
             triangle_meets_segment(walls->barriers.items[b].corners, from, to))
             return true;
     }
@@ -188,7 +184,7 @@ static float move_among_walls(const Mpm *mpm, Walls *walls, int cell, Vec3 from,
         for (size_t i = walls->first[cell]; i < walls->first[cell + 1]; i++) {
             uint32_t b = walls->listed.items[i];
             float stale = b < walls->moving ? STALEST_WALL * spacing + 2 * mpm->wall_move : 0;
-            float least = distance_to_sphere(walls->spheres[b], p->position) - stale;
+            float least = sqrtf(outline_gap_squared(&walls->outlines[b], p->position)) - stale;
             if (least > WALL_SKIN * spacing + length3(sub3(p->position, from))) {
                 clearance = minf(clearance, least);
                 continue;

@@ -3,6 +3,7 @@
 
 void churn_free(Churn *churn) {
     ARRAY_FREE(&churn->spread.floors);
+    ARRAY_FREE(&churn->movers);
     plots_free(&churn->plots);
     litter_free(&churn->litter);
     clods_free(&churn->clods);

@@ -23,6 +23,7 @@ typedef struct Churn {
     Matter unit;  // a cubic metre of the cover; its volume is 0 in a world without a churn
     int32_t kind; // a GroundKind
     Spread spread;
+    Indices movers; // the instances that have moved, which the cover does not lie on or against
     Plots plots;
     Litter litter;
     Clods clods;

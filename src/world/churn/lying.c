@@ -4,7 +4,7 @@
 #include "meshing/simplify.h"
 #include "world/blanket.h"
 
-// Shells may overlap. An object that stands in the cover raises its floor.
+// Shells may overlap. The floor is what stands in the cover, or lies just under its simplified underside.
 static int sound_mesh(const Lying *lying, Vec2 point, Vec2 spans[MOST_LEVELS]) {
     enum { MOST_HITS = 8 * MOST_LEVELS };
     const Vec3 down = {0, 0, -1};
@@ -18,8 +18,9 @@ static int sound_mesh(const Lying *lying, Vec2 point, Vec2 spans[MOST_LEVELS]) {
         if (hit.normal.z > 0) {
             top = inside++ ? top : height;
         } else if (inside > 0 && --inside == 0) {
-            height =
-                rays_hit(lying->scenery, at_height(point, top), down, top - height, &hit) ? top - hit.distance : height;
+            height = rays_hit(lying->scenery, at_height(point, top), down, 1.3f * (top - height), &hit)
+                         ? top - hit.distance
+                         : height;
             spans[count] = vec2(height, top), count += top > height;
         }
     }

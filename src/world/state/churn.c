@@ -79,11 +79,12 @@ static bool clods_are_sound(const Clods *clods) {
     return sound;
 }
 
-void archive_churn(Archive *a, Churn *churn) {
+void archive_churn(Archive *a, size_t instances, Churn *churn) {
     size_t entered = archive_enter(a, "churn", SIZE_MAX);
     archive_record(a, "", churn, LAYOUT(Churn, churn_columns));
     archive_record(a, "unit", &churn->unit, matter_layout);
     ARCHIVE_LIST(a, "floors", &churn->spread.floors, NUMBERS(float, 1));
+    ARCHIVE_LIST(a, "movers", &churn->movers, NUMBERS(uint32_t, 1));
     ARCHIVE_LIST(a, "plots", &churn->plots.list, LAYOUT(Plot, plot_columns));
     ARCHIVE_LIST(a, "posts", &churn->plots.posts, LAYOUT(Post, post_columns));
     ARCHIVE_LIST(a, "tufts", &churn->litter.tufts, LAYOUT(Tuft, tuft_columns));
@@ -98,6 +99,8 @@ void archive_churn(Archive *a, Churn *churn) {
                            churn->unit.water + churn->unit.mineral > 0,
                        "kind");
         archive_expect(a, floors == (churn->kind == GROUND_SNOW ? 0 : (size_t)SPREAD_SIDE * SPREAD_SIDE), "floors");
+        archive_expect_indices(a, "movers", churn->movers.items, churn->movers.count, sizeof(uint32_t), instances,
+                               false);
         archive_expect(a, plots_are_sound(a->ctx, &churn->plots), "plots");
         archive_expect(a, litter_is_sound(&churn->litter), "tufts");
         archive_expect(a, clods_are_sound(&churn->clods), "points");

@@ -21,6 +21,6 @@ void archive_icicles(Archive *archive, size_t surfels, size_t drips, Icicles *ic
 void archive_sand(Archive *archive, Granular *store, SandPlan *plan);
 void archive_waters(Archive *archive, Waters *waters);
 void archive_plume(Archive *archive, Plume *mist);
-void archive_churn(Archive *archive, Churn *churn);
+void archive_churn(Archive *archive, size_t instances, Churn *churn);
 void archive_droplets(Archive *archive, size_t instances, Droplets *store);
 void archive_bodies(Archive *archive, size_t instances, Bodies *bodies);

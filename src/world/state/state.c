@@ -59,7 +59,7 @@ void archive_matter(Archive *a, World *world) {
         archive_waters(a, &world->waters);
     archive_droplets(a, world->model.scene.instances.count, &world->droplets);
     if (archive_flag(a, "has_churn", churn_exists(&world->churn)))
-        archive_churn(a, &world->churn);
+        archive_churn(a, world->model.scene.instances.count, &world->churn);
     archive_bodies(a, world->model.scene.instances.count, &world->bodies);
     if (archive_has_read(a))
         world_place_bodies(world);
