@@ -7,6 +7,7 @@
 #define LOOSEST 0.95f      // the crowding to which flowing matter must at least close up
 #define DENSEST 1.3f       // and that at which it has closed up for certain
 #define MOST_YIELD 0.3f    // of an elastic strain, whatever the strength
+#define MOST_LOCKED 0.15f  // the elastic strain that snow takes up once it can pack no further
 #define LIVE_STRAIN 0.004f // so much is always given back
 #define COLLAPSE 0.25f     // the memory that a weak layer loses before it bears load again
 #define BRITTLENESS 25.0f  // the strength that it loses for each unit of plastic strain
@@ -79,6 +80,9 @@ void KERNEL(snow_law)(const Solid *solid, Strained *points) {
         Wide kept = wide_min(wide_max(points->strain[k], least), most);
         memory += points->strain[k] - kept, points->strain[k] = kept;
     }
+    Wide locked = wide_max(wide_min(memory - snow->densest, wide(0)), wide(-MOST_LOCKED));
+    for (int k = 0; k < 3; k++)
+        points->strain[k] += locked * (1.0f / 3);
     points->memory = memory = bounded_memory(snow, points, memory);
     Wide hardness = wide(1);
     if (solid->hardening > 0) {

@@ -180,7 +180,7 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
     if (!churn->clods.mist.puffs.count) {
         float size = maxf(0.6f * churn->lump_size, 4 * churn->plots.cell);
         churn->clods.mist.size = size, churn->clods.mist.lifetime = 10 * sqrtf(size / (float)GRAVITY),
-        churn->clods.mist.shade = 0.25f * size * size;
+        churn->clods.mist.shade = 0.1f * size * size;
     }
     churn->wetness = (float)o->wetness, churn->chute = (Chute){0}, churn->account = (SnowAccount){0};
     if (mould)

@@ -71,7 +71,7 @@ static bool list_points(Listing *l, const Churn *churn, const BulkField *field, 
         uint64_t key = random_key(23, p->id);
         bool is_apart = fills[i] < (clod_looseness(p) > 0.3f ? APART : LONE);
         if (is_apart && random_unit(key, 7) < l->dust)
-            ok = crumble(l, p->position, p->velocity, clod_volume(&churn->clods, p), key, 1 - 0.8f * churn->wetness);
+            ok = crumble(l, p->position, p->velocity, clod_volume(&churn->clods, p), key, 1 - 0.45f * churn->wetness);
         else if (fills[i] < BURIED && l->fine)
             ok = roughen(l, p, churn->clods.spacing,
                          (1 - 0.8f * churn->wetness) *

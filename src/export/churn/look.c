@@ -8,7 +8,7 @@ static const char *const NAMES[] = {
     [GROUND_SNOW] = "sastrugi_snow", [GROUND_SAND] = "sastrugi_sand", [GROUND_MUD] = "sastrugi_mud"};
 
 Material churn_plain_material(const Churn *churn) {
-    Vec3 snow = lerp3(snow_colour(), vec3(0.5f, 0.56f, 0.6f), square(churn->wetness));
+    Vec3 snow = lerp3(snow_colour(), vec3(0.63f, 0.67f, 0.7f), square(churn->wetness));
     return material_plain(churn->kind == GROUND_SNOW ? snow : churn->colour, churn->kind == GROUND_MUD ? 0.42f : 0.8f);
 }
 

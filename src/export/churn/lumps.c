@@ -6,15 +6,16 @@
 
 static const float ROUGHNESS = 0.9f; // by which the volumes of broken points differ
 static const float CRUMBLED = 0.3f;  // the share of loose snow that is left to the crumbs, so that cracks show
+static const float SMEARED = 0.7f;   // slush does not crack, and gains this share in its place
 
-static bool list_points(Context *ctx, const Clods *clods, Bulk *bulk) {
+static bool list_points(Context *ctx, const Clods *clods, float wetness, Bulk *bulk) {
     if (!ARRAY_RESERVE(ctx, &bulk->particles, clods->points.count))
         return false;
     for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++) {
         float rough = p->flags & CLOD_INTACT
                           ? 0
                           : smoothstep(0.01f, 0.08f, fabsf(p->memory)) + (p->flags & CLOD_GIVEN ? 0.5f : 0);
-        float volume = clod_volume(clods, p) * (1 - CRUMBLED * clod_looseness(p)) *
+        float volume = clod_volume(clods, p) * (1 + lerpf(-CRUMBLED, SMEARED, wetness) * clod_looseness(p)) *
                        (1 + ROUGHNESS * minf(rough, 1) * (2 * random_unit(11, p->id) - 1));
         bulk->particles.items[bulk->particles.count++] = (Vec4){p->position.x, p->position.y, p->position.z, volume};
     }
@@ -69,7 +70,7 @@ bool lumps_build(Context *ctx, const World *world, Lumps *lumps) {
                  .spacing = litter->tufts.count ? sqrtf(litter->tufts.items[0].area) : churn->plots.cell,
                  .liquid_rounds = litter->tufts.count ? 2 : 1};
     *lumps = (Lumps){0};
-    bool ok = walls && list_points(ctx, &churn->clods, &bulk) && list_tufts(ctx, litter, &bulk) &&
+    bool ok = walls && list_points(ctx, &churn->clods, churn->wetness, &bulk) && list_tufts(ctx, litter, &bulk) &&
               bulk_field_build(ctx, &bulk, &lumps->field) && bulk_march(ctx, &lumps->field, walls, &lumps->surface) &&
               bulk_shade(ctx, &lumps->field, &lumps->surface);
     if (ok && churn->clods.points.count)

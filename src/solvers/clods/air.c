@@ -91,7 +91,7 @@ bool mist_rise(Context *ctx, SnowSolver *s, float dt) {
                    dt);
     uint64_t moment = random_key(ctx->seed, (uint64_t)llround(1e7 * s->elapsed));
     float room = 1 - (float)mist->puffs.count / MOST_PUFFS,
-          rate = s->setup.traits.mist * room * 0.5f * share * share * share * dt / mist->size;
+          rate = s->setup.traits.mist * room * 2.5f * share * share * share * dt / mist->size;
     for (size_t i = 0; s->setup.scenery && rate > 0 && i < s->awake + s->strays; i++) {
         const MpmPoint *p = &s->clods->points.items[i];
         float chance = clod_looseness(p) > 0 ? rate * (length3(p->velocity) - MISTING) : 0,

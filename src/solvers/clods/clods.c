@@ -23,8 +23,9 @@ SnowSolver *snow_open(Context *ctx, const SnowSetup *setup, Clods *clods, Obstac
     SnowSolver *s = NEW(ctx, SnowSolver, 1);
     if (!s)
         return NULL;
-    *s = (SnowSolver){
-        *setup, clods, obstacles, account, solid_for(&setup->traits, clods->density), .blocks = {1 / clods->spacing}};
+    *s = (SnowSolver){*setup, clods, obstacles, account, .blocks = {1 / clods->spacing}};
+    s->setup.traits.tear *= setup->method->toughness;
+    s->solid = solid_for(&s->setup.traits, clods->density);
     if ((s->engine = setup->method->open(ctx, s)))
         return s;
     snow_close(s);

@@ -74,6 +74,7 @@ typedef struct SnowMethod {
     double points[3]; // that suit it, by quality
     double bytes;     // for each, about
     float jitter;     // of new points, in spacings
+    float toughness; // a factor on the tensile strength, since one that tears between points does so sooner than a grid
     void *(*open)(Context *ctx, SnowSolver *solver);
     // Moves the first `count` points, and the obstacles.
     bool (*advance)(Context *ctx, SnowSolver *solver, size_t count, double seconds);

@@ -26,4 +26,4 @@ static void close_mpm(void *engine) {
     mpm_close(engine);
 }
 
-const SnowMethod snow_mpm = {"mpm", {2.5e4, 1e5, 6e5}, 200, 0.2f, open_mpm, advance, close_mpm};
+const SnowMethod snow_mpm = {"mpm", {2.5e4, 1e5, 6e5}, 200, 0.2f, 0.8f, open_mpm, advance, close_mpm};

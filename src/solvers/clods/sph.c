@@ -175,6 +175,19 @@ static void solve(Context *ctx, LiquidSolver *s, Solid moduli, double *sums, flo
     }
 }
 
+// Snow that flows resists the step's shear only with its secant modulus, or it would be as thick as tar.
+static void soften(const LiquidSolver *s, size_t brick, float dt) {
+    FOR_POINTS(&s->census, brick, i) {
+        const MpmPoint *p = point_of(s, i);
+        const Vec3 *g = s->liquid->motes.items[i].affine;
+        Vec3 stretching = vec3(g[0].x, g[1].y, g[2].z),
+             sliding = vec3(g[0].y + g[1].x, g[1].z + g[2].y, g[2].x + g[0].z);
+        float flow = dt * sqrtf(dot3(stretching, stretching) + 0.5f * dot3(sliding, sliding));
+        float elastic = 2 * p->strength * (traits_of(s)->tear + 0.1f * traits_of(s)->crush) / traits_of(s)->stiffness;
+        work_array(s, POINTS)[i][3] *= maxf(elastic / (elastic + flow + 1e-20f), 0.05f);
+    }
+}
+
 static float longest_step(const LiquidSolver *s, float speed) {
     return s->liquid->spacing *
            minf(SPACINGS_A_STEP / speed, SOUND_A_STEP / engine_of(s)->snow->solid.solid.wave_speed);
@@ -190,6 +203,8 @@ static bool step(Context *ctx, LiquidSolver *s, float dt) {
         weigh(s, b);
         apply_old_stress(ctx, s, dt);
         solve(ctx, s, (Solid){.bulk = solid->bulk - solid->shear * (2.0f / 3)}, sums, dt);
+        FOR_BRICKS(ctx, s, b)
+        soften(s, b, dt);
         solve(ctx, s, (Solid){.shear = solid->shear, .bulk = solid->shear * (2.0f / 3)}, sums, dt);
         motes_finish(ctx, s, work_array(s, VELOCITY), dt);
         FOR_BRICKS(ctx, s, b)
@@ -204,4 +219,4 @@ static void *open_sph(Context *ctx, SnowSolver *snow) {
     return motes_open(ctx, snow, &method);
 }
 
-const SnowMethod snow_sph = {"sph", {8e3, 3e4, 1.5e5}, 1100, 0.08f, open_sph, motes_advance, motes_close};
+const SnowMethod snow_sph = {"sph", {8e3, 3e4, 1.5e5}, 1100, 0.08f, 2, open_sph, motes_advance, motes_close};

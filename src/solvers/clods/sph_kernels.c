@@ -15,6 +15,9 @@ void KERNEL(snow_sph_strain)(const LiquidSolver *s, size_t brick, const Quad *ve
             found[0] = work_array(s, CORRECTION)[(size_t)3 * (first + k)];
             for (int axis = 1; axis <= 3; axis++)
                 found[axis] *= is_pinned(s, first + k) ? (Quad){0} : (Quad){1, 1, 1, 0};
+            for (int axis = 0; axis < 3; axis++)
+                s->liquid->motes.items[first + k].affine[axis] =
+                    scale3(vec3(found[1][axis], found[2][axis], found[3][axis]), 1 / s->liquid->spacing);
         }
         strain_batch(solid, sets, count, dt, 1 / s->liquid->spacing);
     }
