@@ -7,6 +7,7 @@ import subprocess
 from pathlib import Path
 from urllib.parse import unquote
 
+import numpy as np
 import trimesh
 
 
@@ -56,3 +57,12 @@ def load_blanket(path):
     scene = trimesh.load_scene(path, process=False)
     transform, name = scene.graph["sastrugi_snow"]
     return scene.geometry[name].copy().apply_transform(transform)
+
+
+def volumes_of_pieces(mesh):
+    """Those of its connected parts, in rising order."""
+    labels, edges = np.arange(len(mesh.vertices)), mesh.edges
+    while np.any(labels[edges[:, 0]] != labels[edges[:, 1]]):
+        np.minimum.at(labels, edges[:, 0], labels[edges[:, 1]])
+        labels = labels[labels]
+    return np.sort(np.bincount(labels[mesh.faces[:, 0]], np.linalg.det(mesh.triangles) / 6))

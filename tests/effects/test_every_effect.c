@@ -55,6 +55,21 @@ static const struct {
               {"sand", "duration", {"0.5s"}},
               {"sand", "fps", {"8"}},
               {"sand", "quality", {"draft"}},
+              {"snow-sim", "pour", {"1.6,-1.5,0.4"}},
+              {"snow-sim", "velocity", {"0,1,-6"}},
+              {"snow-sim", "amount", {"12l"}},
+              {"snow-sim", "pour-time", {"0.08s"}},
+              {"snow-sim", "spacing", {"3cm"}},
+              {"snow-sim", "duration", {"0.24s"}},
+              {"snow-sim", "fps", {"16"}},
+              {"snow-sim", "quality", {"draft"}},
+              {"tracks", "path", {ROUTE, YARD_ONLY}},
+              {"tracks", "carry", {"crate", YARD_ONLY}},
+              {"tracks", "depth", {"8cm"}},
+              {"tracks", "spacing", {"4cm"}},
+              {"tracks", "duration", {"0.5s"}},
+              {"tracks", "fps", {"8"}},
+              {"tracks", "quality", {"draft"}},
               {"droplets", "drop-scale", {"20"}},
               {"droplets", "prior-rain", {"6mm"}},
               {"droplets", "duration", {"2s"}},
@@ -95,6 +110,18 @@ static const struct {
             {"sand", "fill", {"builtin:sandbox-fill", "builtin:hourglass-fill"}},
             {"sand", "grain-size", {"2cm", "1"}},
             {"sand", "colour", {"0,0,0", "1,1,1"}},
+            {"snow-sim", "depth", {"2cm", "30cm"}},
+            {"snow-sim", "fill", {"builtin:wall-fill", "builtin:snowballs-fill"}},
+            {"snow-sim", "velocity", {"0,0,0", "20,0,-20"}},
+            {"snow-sim", "spin", {"0,0,0", "5,0,5"}},
+            {"snow-sim", "collide", {"0", "20"}},
+            {"snow-sim", "pour", {"-1,-1,3", "1e3,0,1"}},
+            {"snow-sim", "amount", {"1e-9", "0.05"}},
+            {"snow-sim", "pour-time", {"0.02", "3600"}},
+            {"snow-sim", "stream-width", {"1mm", "3"}},
+            {"snow-sim", "stiffness", {"5e3", "3e6"}},
+            {"tracks", "depth", {"1mm", "1"}},
+            {"tracks", "colour", {"0,0,0", "1,1,1"}},
             {"droplets", "drop-scale", {"12", "1e4"}},
             {"droplets", "prior-rain", {"0", "2cm"}},
             {"droplets", "centre", {"-1,-1,1", "1,0.8,0"}},
@@ -126,6 +153,15 @@ static const struct {
 static const struct {
     const char *effect, *names, *settings[4][2];
 } NEEDS[] = {{"icicles", " slenderness ", {{"method", "procedural"}}},
+             {"snow-sim", " cover-density basal-strength wake ", {{"depth", "6cm"}, {"wall-friction", "0.1"}}},
+             {"snow-sim", " spin collide firmness ", {{"fill", "builtin:snowballs-fill"}, {"collide", "6"}}},
+             {"snow-sim",
+              " friction weak-layer ",
+              {{"model", "cam-clay"}, {"fill", "builtin:snowballs-fill"}, {"collide", "6"}}},
+             {"snow-sim",
+              " air-temperature wall-temperature heat-speed ",
+              {{"method", "sph"}, {"heat-speed", "1e4"}, {"air-temperature", "20"}}},
+             {"tracks", " colour ", {{"preset", "mud"}}},
              {"droplets", " centre ", {{"extent", "2m"}}},
              {"liquid",
               " strength friction melting-point liquid-temperature wall-temperature diffusivity ",
@@ -172,7 +208,11 @@ static sas_job *job_for(const Effect *effect, const char *input) {
         assert_int_equal(sas_job_set(job, BASE[i][0], BASE[i][1]), SAS_OK);
     for (size_t i = 0; i < COUNT_OF(EXTRAS); i++)
         if (strcmp(EXTRAS[i].effect, effect->name) == 0 && (strstr(input, "yard") || !EXTRAS[i].values[1]))
-            assert_int_equal(sas_job_set(job, EXTRAS[i].name, EXTRAS[i].values[0]), SAS_OK);
+            assert_int_equal(sas_job_set(job, EXTRAS[i].name,
+                                         strcmp(EXTRAS[i].values[0], ROUTE)
+                                             ? EXTRAS[i].values[0]
+                                             : scratch_file("low.csv", "x,y,z\n1.2,1,0\n0.6,0,0.03\n").text),
+                             SAS_OK);
     return job;
 }
 
@@ -233,8 +273,8 @@ static uint64_t run_with(const Effect *effect, const char *name, const char *val
                     SAS_OK);
     if (name && strcmp(name, "level") == 0)
         assert_int_equal(sas_job_add_input(job, trough().text), SAS_OK);
-    // Models show neither mist nor white water, nor how far a colour reaches.
-    bool is_unseen = name && strstr(" mist white-water colour-depth cloudiness ", word);
+    // Models show neither mist, white water nor cold, nor how far a colour reaches.
+    bool is_unseen = name && strstr(" mist white-water colour-depth cloudiness snow-temperature ", word);
     if (is_unseen)
         assert_int_equal(sas_job_add_output(job, scratch_path("out.sastrugi").text), SAS_OK);
     if (name && sas_job_set(job, name, value) != SAS_OK)

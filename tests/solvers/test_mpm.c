@@ -68,10 +68,10 @@ static void principal_axes_rebuild_their_tensor(void **state) {
     }
 }
 
-static void a_bar_swings_with_its_period(void **state) {
-    (void)state;
+static double period_of_a_bar(bool is_implicit) {
     Trial t;
     trial_start(&t, solid_elastic(1, 100, 0), 0.5f, INFINITY, 0);
+    t.setup.is_implicit = is_implicit;
     yard_sheet(t.yard, vec3(0, -5, -5), vec3(0, 10, 0), vec3(0, 0, 10), 1);
     add_block(&t, vec3(0, 0, 0), (int[]){50, 2, 2}, vec3(0, 0, 0));
     for (size_t i = 0; i < t.points.count; i++)
@@ -84,8 +84,17 @@ static void a_bar_swings_with_its_period(void **state) {
             crossings[found++] = 0.1 * (k - now / (now - before));
         before = now;
     }
-    assert_near(crossings[2] - crossings[0], 10, 0.1);
     trial_end(&t);
+    return crossings[2] - crossings[0];
+}
+
+static void a_bar_swings_with_its_period(void **state) {
+    (void)state;
+    for (int is_implicit = 0; is_implicit < 2; is_implicit++) {
+        double period = period_of_a_bar(is_implicit);
+        print_message("%.3f s\n", period);
+        assert_near(period, 10, 0.1);
+    }
 }
 
 // The slope is tilted, and not gravity, so that it lies across the grid.

@@ -49,6 +49,16 @@ RECIPES = {
         stages:
           - {effect: waterfall, method: strings, spacing: 5cm, duration: 0.8s}
     """,
+    "tread": """
+        inputs: table.glb
+        stages:
+          - {effect: tracks, preset: mud, dynamic: geometry_0, depth: 10cm, spacing: 8cm, duration: 0.6s}
+    """,
+    "clods": """
+        inputs: table.glb
+        stages:
+          - {effect: snow-sim, method: dem, pour: "0,1.3,0", amount: 4l, spacing: 3cm, duration: 0.5s}
+    """,
     "pit": """
         inputs: pit.asc
         spacing: 5m

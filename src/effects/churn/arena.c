@@ -55,8 +55,10 @@ bool arena_lay_snow(Context *ctx, World *world, const StageOptions *stage, const
         scene->instances.items[i].mesh = meshes[i];
     scene_truncate(scene, mark);
     free(meshes);
-    return ok && (world_snow(world).volume > 0 ||
-                  bad_input(ctx, "--depth: nothing that stands still faces the sky, so no snow can lie; add --ground"));
+    if (ok && world_snow(world).volume == 0)
+        context_warn(ctx,
+                     "no snow lies anywhere: nothing that stands still faces the sky; check --up, or add --ground");
+    return ok;
 }
 
 // Points are floats, and the unit is exactly what they will be.

@@ -11,14 +11,15 @@ typedef struct State {
     double duration;
 } State;
 
-static void enter_in_ledger(World *world, double lost_before) {
+static void enter_in_ledger(World *world) {
     SnowAccount *account = &world->churn.account;
-    double density = world->churn.unit.water, lost = account->lost - lost_before;
+    double density = world->churn.unit.water;
     world->ledger.in =
         matter_sum(world->ledger.in, (Matter){account->added, account->added_heat, .volume = account->added / density});
-    world->ledger.out = matter_sum(world->ledger.out, (Matter){lost, account->lost_heat, .volume = lost / density});
+    world->ledger.out =
+        matter_sum(world->ledger.out, (Matter){account->left, account->left_heat, .volume = account->left / density});
     ledger_add_heat(&world->ledger, account->warmth);
-    account->added = account->added_heat = account->lost_heat = account->warmth = 0;
+    account->added = account->added_heat = account->left = account->left_heat = account->warmth = 0;
 }
 
 static bool open_solver(Context *ctx, World *world, const StageOptions *stage, const SnowSimOptions *o, State *state) {
@@ -74,7 +75,7 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, const S
               (!o->fill || snow_sim_fill(ctx, world, o, state->solver, &shape.scene, &mould)) &&
               wake_cover(ctx, world, o, state);
     if (ok)
-        enter_in_ledger(world, 0);
+        enter_in_ledger(world);
     ARRAY_FREE(&burdens);
     mould_close(&mould);
     model_free(&shape);
@@ -107,9 +108,8 @@ static bool open_snow(Context *ctx, World *world, StageOptions *stage, void *val
 
 static bool advance(Context *ctx, World *world, void *opened, const Step *step) {
     State *state = opened;
-    double lost = world->churn.account.lost;
     bool ok = snow_advance(ctx, state->solver, &world->churn.chute, (double)step->index * step->seconds, step->seconds);
-    enter_in_ledger(world, lost);
+    enter_in_ledger(world);
     return ok;
 }
 
@@ -117,7 +117,7 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
     const State *state = opened;
     const Churn *churn = &world->churn;
     const MpmPoints *points = &churn->clods.points;
-    double mass = 0, loose = 0, volume = 0, melted = 0;
+    double mass = 0, loose = 0, volume = 0, melted = churn->account.melted;
     for (const MpmPoint *p = points->items; p < points->items + points->count; p++) {
         mass += p->mass, loose += p->mass * clod_looseness(p), volume += clod_volume(&churn->clods, p);
         melted += p->mass * fmin(fmax(1 + p->heat / FUSION_HEAT, 0), 1);
@@ -137,7 +137,7 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
         context_warn(ctx,
                      "%.3g%% of the moving snow fell off the scene; catch it with --ground, or a wider --ground-size",
                      100 * churn->account.lost / (churn->account.lost + mass));
-    if (!points->count && churn->account.lost == 0 && state->duration > 0)
+    if (!points->count && churn->account.lost + melted == 0 && state->duration > 0)
         context_warn(ctx, "nothing disturbed the snow; give an animated model, a --path, --dynamic, --fill, --pour or "
                           "a --basal-strength");
     double due =

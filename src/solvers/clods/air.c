@@ -62,7 +62,7 @@ static void fly(Context *ctx, SnowSolver *s, MpmPoint *p, float dt) {
     int stops = (int)minf(length3(p->velocity) * dt / spacing, 64) + 1;
     for (int stop = 0; stop < stops; stop++) {
         Vec3 next = along3(p->position, p->velocity, dt / (float)stops);
-        if (lands(s, next)) {
+        if (p->calm == 0 && lands(s, next)) {
             p->velocity = vec3(0, 0, 0), p->calm = CALM;
             return;
         }

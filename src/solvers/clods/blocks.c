@@ -69,7 +69,7 @@ static Box box_of(const Blocks *blocks, Cube place) {
     return (Box){low, add3(low, vec3(side, side, side))};
 }
 
-// Notes the points from `nodes->count` on. Only calm ones fill their cubes, since only those stop a stray.
+// Notes the points from `nodes->count` on. Only slow ones fill their cubes, and so stop a stray or a stream.
 static bool count_points(Context *ctx, SnowSolver *s, Indices *nodes, Box *bounds) {
     const MpmPoints *points = &s->clods->points;
     uint32_t last = NO_INDEX;
@@ -83,7 +83,7 @@ static bool count_points(Context *ctx, SnowSolver *s, Indices *nodes, Box *bound
         Block *block = &s->blocks.items.items[nodes->items[nodes->count]];
         bool restless = p->calm < CALM;
         block->count += block->count < UINT8_MAX, block->restless += restless && block->restless < UINT8_MAX;
-        block->cells |= restless ? 0 : cube_bit(c);
+        block->cells |= p->calm > 0 ? cube_bit(c) : 0;
         block->flags |= (restless ? BLOCK_RESTLESS : 0) | (p->flags & CLOD_GIVEN ? BLOCK_GIVEN : 0);
         *bounds = block->count == 1 ? box_with(*bounds, p->position) : *bounds;
     }

@@ -71,8 +71,9 @@ static bool note_motion(Context *ctx, SnowSolver *s, float dt) {
             p->flags &= (uint8_t)~CLOD_INTACT;
         p->calm = squared > slow && !(p->flags & CLOD_INTACT) ? 0 : (uint8_t)minf((float)p->calm + gain, CALM);
         p->flags &= (uint8_t)~CLOD_FRESH;
-        if (p->position.z < s->setup.abyss) {
-            s->account->lost += p->mass, s->account->lost_heat += (double)p->mass * p->heat;
+        if (p->position.z < s->setup.abyss || p->heat >= 0) {
+            *(p->heat >= 0 ? &s->account->melted : &s->account->lost) += p->mass;
+            s->account->left += p->mass, s->account->left_heat += (double)p->mass * p->heat;
             *p = points->items[--points->count];
         }
     }

@@ -101,9 +101,11 @@ typedef struct SnowSetup {
 
 // What has happened since the caller zeroed it.
 typedef struct SnowAccount {
-    double added, added_heat, lost, lost_heat; // kg and J
-    double warmth;                             // from walls and air, J
-    double point_steps;                        // that solvers took
+    double added, added_heat, left, left_heat; // kg and J
+    double lost,
+        melted;         // what has left since the stage began, by falling off the scene and by running off as water, kg
+    double warmth;      // from walls and air, J
+    double point_steps; // that solvers took
     size_t steps, iterations, most_awake;
 } SnowAccount;
 

@@ -5,6 +5,7 @@
 #include "solvers/clods/motes.h"
 
 static const float BOND_REACH = 1.55f; // in the pair's mean size, when snow is made
+static const float USUAL_PAIRS = 27;   // that a grain of new snow has
 static const float DUCTILITY = 1.5f;   // the plastic strain at which a bond tears, over the hardening
 static const float DAMPING = 0.6f;     // in steps
 static const float HARDEST = 3, CONTACT_STIFFNESS = 1.5f;
@@ -52,12 +53,16 @@ static bool make_link(const LiquidSolver *s, uint32_t i, const Pair *pair, float
     const MpmPoint *own = point_of(s, i), *other = point_of(s, pair->other);
     float size = 0.5f * (points[i][3] + points[pair->other][3]), pace = s->liquid->spacing / dt, apart = pair->factor;
     const Tie *tie = find_tie(tangle_of(s, i), other->id);
-    bool is_new = !tie && own->flags & other->flags & (CLOD_FRESH | POINT_POISED) && apart < BOND_REACH * size &&
-                  own->strength > 0.01f && other->strength > 0.01f;
+    Vec3 way = scale3(quad_xyz(points[pair->other] - points[i]), 1 / apart);
+    float closing = maxf(dot3(quad_xyz(free[i] - free[pair->other]), way), 0) / pace;
+    float crowd = maxf(s->ties.items[i].pairs, s->ties.items[pair->other].pairs) / USUAL_PAIRS; // they must all fit
+    bool are_new =
+        own->flags & other->flags & (CLOD_FRESH | POINT_POISED) && apart < BOND_REACH * minf(size, 1 / cbrtf(crowd));
+    bool is_new = !tie && (are_new ||
+                           size - apart > 2 * closing + 0.1f); // an overlap that they did not run into would throw them
     bool is_bond = is_new || (tie && tie->other & TIE_BONDED);
     if (!is_bond && apart > size + 0.15f)
         return false;
-    Vec3 way = scale3(quad_xyz(points[pair->other] - points[i]), 1 / apart);
     Vec3 memory = is_new    ? vec3(apart / size, 0, 0)
                   : !tie    ? vec3(0, 0, 0)
                   : is_bond ? tie->memory
@@ -69,12 +74,16 @@ static bool make_link(const LiquidSolver *s, uint32_t i, const Pair *pair, float
     return true;
 }
 
+// LATER gets each one's whole stiffness.
 static void link_up(const LiquidSolver *s, size_t brick, float dt) {
     FOR_POINTS(&s->census, brick, i) {
         const Pair *pairs = pairs_of(s, brick, i);
         int count = 0;
         for (int k = 0; k < s->ties.items[i].pairs && count < MOST_TIES; k++)
             count += pairs[k].factor < 1.9f && make_link(s, i, &pairs[k], dt, links_of(s, i) + count);
+        work_array(s, LATER)[i][0] = 0;
+        for (const Link *link = links_of(s, i); link < links_of(s, i) + count; link++)
+            work_array(s, LATER)[i][0] += link->shear[3] * (link->most > 0 ? 1 : 1.5f);
         work_array(s, VELOCITY)[i] = work_array(s, EARLIER)[i] = quad(quad_xyz(work_array(s, FREE)[i]), (float)count);
     }
 }
@@ -113,8 +122,11 @@ static void relax(const LiquidSolver *s, size_t brick, Relaxation r, Quad *const
 }
 
 // Jacobi's iteration with Polyak's momentum. One share for all keeps the momentum. Returns the velocities.
-static Quad *solve(Context *ctx, LiquidSolver *s, float hardest, float dt) {
-    float root = sqrtf(1 + 13 * (1 + DAMPING) * hardest * stiffness(s, dt));
+static Quad *solve(Context *ctx, LiquidSolver *s, float dt) {
+    float stiffest = 0;
+    for (size_t i = 0; i < s->liquid->motes.count; i++)
+        stiffest = maxf(stiffest, work_array(s, LATER)[i][0]);
+    float root = sqrtf(1 + 0.7f * (1 + DAMPING) * stiffest);
     Relaxation r = {3.2f / square(root + 1), 0.9f * square((root - 1) / (root + 1))};
     Quad *arrays[3] = {work_array(s, EARLIER), work_array(s, VELOCITY), work_array(s, LATER)};
     for (int k = 0; (float)k < 1.7f * root; k++, s->iterations++) {
@@ -126,7 +138,8 @@ static Quad *solve(Context *ctx, LiquidSolver *s, float hardest, float dt) {
     return arrays[1];
 }
 
-// A bond yields and at last tears. Grains that are pressed together beyond their strength sinter into a new one.
+// A bond yields and at last tears, though not while the two overlap, which would throw them apart.
+// Grains that are pressed together beyond their strength sinter into a new one.
 static Tie tie_after(const LiquidSolver *s, uint32_t i, const Link *link, Quad slip, float dt, float *load) {
     const SnowTraits *traits = traits_of(s);
     const MpmPoint *own = point_of(s, i), *other = point_of(s, link->other);
@@ -142,7 +155,8 @@ static Tie tie_after(const LiquidSolver *s, uint32_t i, const Link *link, Quad s
                    : (Tie){other->id, scale3(rubbing, 2 * dt / link->shear[3])};
     float yielded = maxf(strain - tearing_strain(s, own, other), 0);
     memory.x *= 1 + yielded, memory.y += yielded;
-    return memory.y * maxf(traits->hardening, 4) < DUCTILITY ? (Tie){other->id | TIE_BONDED, memory} : (Tie){other->id};
+    return memory.x < 1 || memory.y * maxf(traits->hardening, 4) < DUCTILITY ? (Tie){other->id | TIE_BONDED, memory}
+                                                                             : (Tie){other->id};
 }
 
 // One that is pinned keeps its bonds to those that sleep. The last lane of FREE gets each one's pressure, and the
@@ -191,16 +205,15 @@ static bool step(Context *ctx, LiquidSolver *s, float dt) {
     while (clods->tangles.count < clods->next_id)
         clods->tangles.items[clods->tangles.count++] = (Tangle){0};
     motes_exchange_heat(ctx, s, EARLIER);
-    float hardest = 1;
     for (size_t i = 0; i < count; i++) {
         float hardness = minf(solid_hardness(&e->snow->solid.solid, minf(point_of(s, i)->memory, 0)), HARDEST);
-        work_array(s, POINTS)[i][3] = point_size(point_of(s, i)), hardest = maxf(hardest, hardness);
+        work_array(s, POINTS)[i][3] = point_size(point_of(s, i));
         work_array(s, FREE)[i] = quad(free_velocity(s, i, dt), hardness);
     }
     motes_meet_bodies(s, work_array(s, FREE), dt);
     FOR_BRICKS(ctx, s, b)
     link_up(s, b, dt);
-    Quad *velocities = solve(ctx, s, hardest, dt);
+    Quad *velocities = solve(ctx, s, dt);
     motes_finish(ctx, s, velocities, dt);
     FOR_BRICKS(ctx, s, b)
     remember(s, b, velocities, dt);

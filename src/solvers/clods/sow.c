@@ -137,7 +137,7 @@ bool chute_pour(Context *ctx, SnowSolver *s, Chute *chute, double from, double t
         for (const Seat *seat = seats; seat < seats + count && chute->poured < due; seat++) {
             Vec3 at = along3(along3(middle, across, spacing * seat->at.x), other, spacing * seat->at.y);
             at = jittered(s, random_key(ctx->seed, s->clods->next_id), at);
-            if (obstacles_between(s->obstacles, chute->position, at, GATHER_ALL))
+            if (blocks_filled(&s->blocks, at) || obstacles_between(s->obstacles, chute->position, at, GATHER_ALL))
                 continue;
             MpmPoint point =
                 new_point(s, ctx->seed, along3(at, way, spacing * (float)disc), velocity, usual_mass(s->clods));
