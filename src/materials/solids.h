@@ -61,6 +61,7 @@ typedef struct SnowSolid {
     float crush, tear;        // the strains at which it yields; in Cam-Clay, the stresses over the density
     float densest;            // the least memory
     float deadening;          // how many times more strain than it gives back it loses as it unloads; 0 in his model
+    float live_strain;        // so much is always given back
     float brittleness;        // the share of its hardening that it does not gain in tension; 0 there too
     float packing, loosening; // in Cam-Clay, how fast the crushing stress grows as the memory falls, and the reverse
     float friction;           // in Cam-Clay, the slope of the critical state line

@@ -1,16 +1,15 @@
 // The laws of solids, eight points at a time.
 #include "materials/solids.h"
 
-#define CLOSING 3.0f       // the most looseness that a unit of strain adds
-#define BROKEN 0.3f        // the looseness at which no cohesion is left
-#define AIRY 0.62f         // new matter that is less crowded than this starts loose
-#define LOOSEST 0.95f      // the crowding to which flowing matter must at least close up
-#define DENSEST 1.3f       // and that at which it has closed up for certain
-#define MOST_YIELD 0.3f    // of an elastic strain, whatever the strength
-#define MOST_LOCKED 0.15f  // the elastic strain that snow takes up once it can pack no further
-#define LIVE_STRAIN 0.004f // so much is always given back
-#define COLLAPSE 0.25f     // the memory that a weak layer loses before it bears load again
-#define BRITTLENESS 25.0f  // the strength that it loses for each unit of plastic strain
+#define CLOSING 3.0f      // the most looseness that a unit of strain adds
+#define BROKEN 0.3f       // the looseness at which no cohesion is left
+#define AIRY 0.62f        // new matter that is less crowded than this starts loose
+#define LOOSEST 0.95f     // the crowding to which flowing matter must at least close up
+#define DENSEST 1.3f      // and that at which it has closed up for certain
+#define MOST_YIELD 0.3f   // of an elastic strain, whatever the strength
+#define MOST_LOCKED 0.15f // the elastic strain that snow takes up once it can pack no further
+#define COLLAPSE 0.25f    // the memory that a weak layer loses before it bears load again
+#define BRITTLENESS 25.0f // the strength that it loses for each unit of plastic strain
 
 WIDE_INLINE void apply_hooke(const Solid *solid, Strained *points) {
     Wide trace = points->strain[0] + points->strain[1] + points->strain[2];
@@ -62,7 +61,7 @@ WIDE_INLINE Wide bounded_memory(const SnowSolid *snow, const Strained *points, W
 WIDE_INLINE Wide deaden(const SnowSolid *snow, Strained *points) {
     Wide stored[3], sum = wide(1e-12f);
     for (int k = 0; k < 3; k++)
-        sum += stored[k] = wide_max(-points->strain[k] - LIVE_STRAIN, wide(0));
+        sum += stored[k] = wide_max(-points->strain[k] - snow->live_strain, wide(0));
     Wide share = wide_min(snow->deadening * wide_max(points->swelling, wide(0)) / sum, wide(1));
     for (int k = 0; k < 3; k++)
         points->strain[k] += share * stored[k];

@@ -89,6 +89,31 @@ def test_a_roof_slides_when_its_hold_is_too_weak(sastrugi, hold, slides):
         assert speed == pytest.approx(0.5 * 9.81 * (np.sin(tilt) - 0.42 * np.cos(tilt)), rel=0.2)
 
 
+def test_a_slab_slides_on_its_weak_layer_and_leaves_the_base(sastrugi):
+    layer = "--model cam-clay --weak-layer 0.35 --friction 0.3 --wall-friction 1"
+    run(sastrugi, f"builtin:roof {layer} --spacing 25mm --duration 0.5s --particles p.csv")
+    points = particles("p.csv")
+    points = points[points["y"] > 1]
+    speeds, heights = np.hypot(points["vy"], points["vz"]), points["y"] + 0.62 * points["z"] - 1.54
+    assert np.median(speeds[heights > 0.08]) > 0.2
+    assert np.median(speeds[heights < 0.025]) < 0.05
+
+
+def test_snow_on_a_hot_floor_goes_on_melting_at_rest(sastrugi):
+    block = box("block.obj", (0.1, 0.1, 0.1), (0, 0.05, 0))
+    hot = f"builtin:flat --fill {block} --method sph --wall-temperature 200 --heat-speed 1000 --spacing 14mm"
+    early, late = (metrics(run(sastrugi, f"{hot} --duration {time}"))["melted_kg"] for time in ("0.3s", "0.9s"))
+    assert late > 2 * early > 0
+
+
+def test_a_pile_without_a_cover_becomes_one_for_tracks(sastrugi):
+    pile = run(sastrugi, "builtin:flat --pour 0,0.3,0 --amount 4l --preset powder --spacing 2cm -o a.sastrugi")
+    later = balanced(sastrugi, "water", "tracks", "a.sastrugi", "--duration", "0.1s", "--sites", "sites.csv")
+    sites = particles("sites.csv")
+    assert later["ledger"]["water"]["stored_kg"] == pytest.approx(metrics(pile)["snow_kg"])
+    assert np.average(np.hypot(sites["x"], sites["z"]), weights=sites["snow_depth"] * sites["area"]) < 0.5
+
+
 def test_a_ball_grows_as_it_rolls(sastrugi):
     run(sastrugi, "builtin:hill --spacing 16mm --duration 0.02s --fps 50 --particles start.csv")
     run(sastrugi, "builtin:hill --spacing 16mm --duration 0.6s --particles end.csv")

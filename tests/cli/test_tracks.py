@@ -8,7 +8,7 @@ import pytest
 import trimesh
 from PIL import Image
 from readers import load_mesh, validator_errors
-from vessels import balanced, box, metrics
+from vessels import balanced, box, metrics, particles
 
 
 def run(sastrugi, arguments, account="water"):
@@ -63,11 +63,26 @@ def test_snow_rides_on_an_object_and_more_gathers(sastrugi):
         "inputs: crate.obj\nground-size: 4m\nstages:\n  - {effect: snow, depth: 5cm, density: 200, quality: draft}\n"
         "  - {effect: tracks, path: route.csv, keep-heading: true, duration: 1s, gather: 2cm, quality: draft}\n"
     )
-    report = balanced(sastrugi, "water", "run", "ride.yaml", "--set", "added-only=true", "-o", "ride.obj")
+    report = balanced(sastrugi, "water", "run", "ride.yaml", "--set", "added-only=true", "-o", "ride.obj", "-o", "ride.sastrugi")
     assert report["stages"][1]["metrics"]["carried_kg"] == pytest.approx(200 * 0.16 * 0.07, rel=0.15)
     high = [p for p in trimesh.load("ride.obj", force="mesh").vertices if p[1] > 0.32]
     assert np.mean(high, axis=0)[0] == pytest.approx(1, abs=0.03)
     assert np.min(high, axis=0)[0] > 0.7
+    run(sastrugi, "snow ride.sastrugi --depth 2cm --sites sites.csv")
+    sites = particles("sites.csv")
+    top = sites[sites["y"] > 0.25]
+    assert np.abs(top["x"] - 1).max() < 0.21
+    assert (top["snow_depth"] * top["area"]).sum() == pytest.approx(0.16 * 0.09, rel=0.25)
+    run(sastrugi, "snow-sim ride.sastrugi --method flip --duration 0.04s --particles p.csv")
+    points = particles("p.csv")
+    assert points["mass"][points["y"] > 0.3].sum() == pytest.approx(200 * 0.16 * 0.07, rel=0.2)
+
+
+def test_what_is_pushed_along_lies_at_its_repose(sastrugi):
+    Path("route.csv").write_text("time,x,y,z\n0,0,0,0\n0.5,0,0,1\n")
+    sledge = box("sledge.obj", (0.4, 0.4, 0.4), (0, 0.2, 0))
+    arguments = f"tracks {sledge} --ground --path route.csv --preset mud --depth 5cm --spacing 1cm --duration 0.5s"
+    assert 0.05 < metrics(run(sastrugi, arguments, "mineral"))["highest_rim_m"] < 0.25
 
 
 def test_the_walking_man_crosses_deep_snow(sastrugi, data):
@@ -84,9 +99,9 @@ def test_the_walking_man_crosses_deep_snow(sastrugi, data):
 def test_a_ground_keeps_its_kind_and_spacing(sastrugi):
     stamp(sastrugi, "--preset sand -o sand.sastrugi", "mineral")
     for arguments, message in [
-        ("tracks --preset mud", "another kind"),
-        ("tracks --spacing 2cm", "keeps it"),
-        ("tracks --depth 2cm", "keeps its depth"),
+        ("tracks", "give --preset sand again"),
+        ("tracks --preset sand --spacing 2cm", "keeps it"),
+        ("tracks --preset sand --depth 2cm", "keeps its depth"),
         ("snow-sim", "sand or mud"),
     ]:
         assert message in sastrugi(*arguments.split(), "sand.sastrugi", "-o", "out.glb", code=2).stderr

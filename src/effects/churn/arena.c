@@ -16,28 +16,15 @@ void arena_close(Arena *arena) {
         obstacles_close(arena->obstacles);
 }
 
-static bool let_fall(Context *ctx, World *world, const StageOptions *stage, double depth, double density,
-                     double temperature) {
-    const ParameterTable table = {"", snowfall_parameters, SNOWFALL_PARAMETER_COUNT};
-    const Settings *stated = world->climate.stated;
-    StageOptions falling = {stage->quality, NAN, .viewpoint = {NAN, NAN, NAN}};
-    SnowOptions options = {0};
-    Outcome unused = {0};
-    if (!parameters_read(ctx, &table, NULL, &options))
-        return false;
-    options.depth = depth, options.density = density;
-    world->weather.temperature = temperature, world->climate.stated = NULL;
-    bool ok = world_index(ctx, world) && snowfall_lay(ctx, world, &falling, &options, &unused);
-    world->climate.stated = stated;
-    return ok;
-}
-
 // Each moving object has an empty mesh meanwhile.
 bool arena_lay_snow(Context *ctx, World *world, const StageOptions *stage, const Arena *arena, double depth,
                     double density, double temperature) {
     Scene *scene = &world->model.scene;
     SceneMark mark = scene_mark(scene);
     Box subject = world->subject;
+    StageOptions falling = {stage->quality, NAN, .viewpoint = {NAN, NAN, NAN}};
+    Weather weather = world->weather;
+    weather.temperature = temperature;
     Mesh nothing;
     uint32_t *meshes = NEW(ctx, uint32_t, mark.instances);
     uint32_t empty =
@@ -48,7 +35,7 @@ bool arena_lay_snow(Context *ctx, World *world, const StageOptions *stage, const
     }
     rays_free(world->rays), world->rays = NULL;
     world->subject = obstacles_part_count(arena->obstacles) > 1 ? box_union(subject, arena->scenery.bounds) : subject;
-    bool ok = empty != NO_INDEX && let_fall(ctx, world, stage, depth, density, temperature);
+    bool ok = empty != NO_INDEX && snowfall_lay_usual(ctx, world, &falling, weather, depth, density);
     rays_free(world->rays), world->rays = NULL;
     world->subject = subject;
     for (size_t i = 0; empty != NO_INDEX && i < mark.instances; i++)
@@ -136,18 +123,14 @@ bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, B
     return ok && context_running(ctx);
 }
 
-float arena_depth(const World *world) {
-    float depth = maxf(world->churn.spread.depth, world->coat.loose ? world->coat.typical_depth : 0);
-    for (size_t f = 0; f < world->fields.count; f++)
-        depth = maxf(depth, world->fields.items[f].loose ? world->fields.items[f].typical_depth : 0);
-    return depth;
-}
-
 bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float usual) {
     Churn *churn = &world->churn;
     float cell = isnan(stage->spacing) ? maxf(usual, 1e-4f) : (float)stage->spacing;
     if (!churn->plots.list.count && !churn->clods.points.count)
         churn->plots.cell = cell;
+    else if (isnan(stage->spacing) && churn->plots.cell < 0.8f * cell)
+        context_note(ctx, "the spacing stays %.3g mm, as in the stage before, which takes longer than usual",
+                     1e3 * churn->plots.cell);
     return isnan(stage->spacing) || fabsf(churn->plots.cell - cell) < 0.01f * cell ||
            bad_input(ctx, "--spacing: what was churned before has %.4gmm, and keeps it; give that, or leave it out",
                      1e3 * churn->plots.cell);

@@ -30,7 +30,10 @@ typedef ARRAY(Burden) Burdens;
 
 // Notes the objects that move, and takes the coat's snow off them, as columns `pitch` apart where those are now.
 bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, Burdens *burdens);
-// The usual depth of the cover; 0 without any.
-float arena_depth(const World *world);
 // Gives the churn's plots their cell: --spacing, or else `usual`. Plots that exist already keep theirs.
 bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float usual);
+
+// handover.c: the churn's points, or its litter, join the plots under them. What has none there lies as crumbs, and
+// deep tufts become burdens.
+bool arena_drop_points(Context *ctx, World *world, const Ground *ground);
+bool arena_drop_litter(Context *ctx, World *world, const Ground *ground, Burdens *burdens);

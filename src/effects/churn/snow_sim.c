@@ -70,7 +70,8 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, const S
     bool ok = (!o->fill || world_read_mould(ctx, world, o->fill, &shape, &mould)) &&
               snow_sim_plan(ctx, world, stage, o, &state->arena, o->fill ? &mould : NULL) &&
               arena_unload(ctx, world, &state->arena, clods->spacing, &burdens) &&
-              open_solver(ctx, world, stage, o, state) && churn_drop_litter(ctx, world, &state->arena.lying.ground) &&
+              open_solver(ctx, world, stage, o, state) &&
+              arena_drop_litter(ctx, world, &state->arena.lying.ground, &burdens) &&
               load_movers(ctx, world, state->solver, &burdens) &&
               (!o->fill || snow_sim_fill(ctx, world, o, state->solver, &shape.scene, &mould)) &&
               wake_cover(ctx, world, o, state);

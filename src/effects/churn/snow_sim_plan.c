@@ -36,7 +36,8 @@ SnowTraits snow_sim_traits(const World *world, const SnowSimOptions *o) {
                         (float)o->heat_speed,
                         o->model,
                         o->integrator == 1,
-                        o->wake == 1};
+                        o->wake == 1,
+                        !isnan(o->air_temperature) || !isnan(o->wall_temperature) || o->heat_speed > 1};
 }
 
 Box snow_sim_failure(const World *world, const SnowTraits *traits, size_t index) {
@@ -47,7 +48,7 @@ Box snow_sim_failure(const World *world, const SnowTraits *traits, size_t index)
     Vec2 centre = cell_centre(&coat->sites, site->cell);
     Vec3 middle = at_height(centre, site_height_at(site, centre) + 0.5f * depth),
          reach = vec3(half + 0.5f * depth, half + 0.5f * depth, 0.5f * depth + half * gradient);
-    return coat->cover[index] >= 1 && snow_fails(traits, depth, gradient)
+    return coat->cover[index] >= 1 && snow_failure(traits, depth, gradient) != FAILS_NOT
                ? (Box){sub3(middle, reach), add3(middle, reach)}
                : box_empty();
 }
@@ -82,7 +83,7 @@ static Box moving_bounds(const Obstacles *obstacles, size_t part) {
 
 // The volume of cover that is likely to be awake at once.
 static double awake_cover(const World *world, const SnowSimOptions *o, const Arena *arena, const Mould *mould) {
-    double depth = arena_depth(world), volume = 0;
+    double depth = world_cover_depth(world), volume = 0;
     SnowTraits traits = snow_sim_traits(world, o);
     for (size_t p = STILL_PART + 1; p < obstacles_part_count(arena->obstacles); p++) {
         Vec3 size = box_size(moving_bounds(arena->obstacles, p));
@@ -127,7 +128,8 @@ static Box expected_region(const World *world, Box start, Vec3 velocity, double 
     Hit hit;
     way = scale3(way, length3(way) > 0 && rays_hit(world->rays, box_centre(start), way, 1, &hit) ? hit.distance : 1);
     Vec3 end = at_height(plan(add3(box_centre(start), way)), ground);
-    return box_union(start, (Box){sub3(end, vec3(size, size, 0)), add3(end, vec3(size, size, 0))});
+    return box_union(start,
+                     (Box){sub3(end, vec3(1.7f * size, 1.7f * size, 0)), add3(end, vec3(1.7f * size, 1.7f * size, 0))});
 }
 
 static bool check_work(Context *ctx, const World *world, const SnowSimOptions *o, double volume, double duration) {
@@ -162,6 +164,8 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
                          o->temperature)) ||
         !world_index(ctx, world))
         return false;
+    if (!isnan(o->basal_strength) && !(world_snow(world).volume > 0))
+        context_warn(ctx, "--basal-strength has no effect without a cover; add --depth");
     arena_start_churn(world, o->density, o->temperature);
     double amount = !pours             ? 0
                     : isnan(o->amount) ? usual_amount(world)
@@ -174,7 +178,7 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
         return false;
     churn->clods.spacing = churn->plots.cell, churn->clods.density = (float)churn->unit.water;
     float lump =
-        maxf(mould ? 0.33f * (float)cbrt(mould->volume) : 0.12f * (float)cbrt(amount), 0.7f * arena_depth(world));
+        maxf(mould ? 0.33f * (float)cbrt(mould->volume) : 0.12f * (float)cbrt(amount), 0.7f * world_cover_depth(world));
     churn->lump_size = !isnan(o->lump_size) ? (float)o->lump_size
                                             : maxf(maxf(lump, 8 * churn->plots.cell), given > 0 ? 0 : churn->lump_size);
     if (!churn->clods.mist.puffs.count) {
@@ -192,6 +196,9 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
     if (!pours)
         return true;
     aim_chute(world, stage, o, amount, &churn->chute);
+    if (churn->chute.width > 1.1 * o->stream_width)
+        context_warn(ctx, "--stream-width: so much snow needs %.3g m; give a higher --velocity or a longer --pour-time",
+                     churn->chute.width);
     churn->region = box_union(
         churn->region,
         expected_region(world,

@@ -23,8 +23,8 @@ static const Parameter parameters[] = {
      .group = "Ground"},
     {"wall-slope", AT(wall), PARAMETER_NUMBER, "76deg", "The steepest that a print's wall stands", QUANTITY_ANGLE, 5,
      89, 25, 85, .group = "Ground"},
-    {"repose", AT(repose), PARAMETER_NUMBER, "40deg", "The steepest that what is pushed aside lies", QUANTITY_ANGLE, 5,
-     85, 20, 60, .group = "Ground"},
+    {"repose", AT(repose), PARAMETER_NUMBER, "40deg", "The steepest that what is pushed aside lies, up to --wall-slope",
+     QUANTITY_ANGLE, 5, 85, 20, 60, .group = "Ground"},
     {"roughness", AT(roughness), PARAMETER_NUMBER, "0.7", "How unevenly edges crumble", QUANTITY_NONE, 0, 1, 0, 1,
      .group = "Ground"},
     {"slumping-time", AT(slumping_time), PARAMETER_NUMBER, "0.02s", "How slowly a slope that is too steep gives way",
@@ -36,7 +36,7 @@ static const Parameter parameters[] = {
     {"spray", AT(spray), PARAMETER_NUMBER, "0.12", "The share of what a fast object pushes aside that it throws",
      QUANTITY_NONE, 0, 1, 0, 0.6, .group = "Off the ground"},
     {"gather", AT(snowfall), PARAMETER_NUMBER, "0m",
-     "The depth that falls during the run, and gathers on moving objects", QUANTITY_LENGTH, 0, 2, 0, 0.1,
+     "The depth of snow that falls during the run, and gathers on moving objects", QUANTITY_LENGTH, 0, 2, 0, 0.1,
      .group = "Off the ground"},
     {"colour", AT(colour), PARAMETER_POINT, "auto", "Of sand or mud, linear", QUANTITY_NONE, 0, 1, 0, 1,
      .form = "R,G,B", .group = "Look"},
@@ -109,10 +109,20 @@ static Vec3 size_of_movers(const Obstacles *obstacles) {
 static bool lay_ground(Context *ctx, World *world, const StageOptions *stage, TracksOptions *o, const Arena *arena) {
     const struct Stuff *stuff = &stuffs[o->preset];
     Churn *churn = &world->churn;
+    if (stuff->kind != GROUND_SNOW && (world_snow(world).volume > 0 || churn->clods.points.count))
+        return bad_input(
+            ctx, "--preset %s: snow lies on the ground; leave the preset out, or start from the scene before the snow",
+            presets[o->preset].name);
+    if (stuff->kind != GROUND_SNOW && o->snowfall > 0)
+        return bad_input(ctx, "--gather: is for snow; leave it out, or give such a --preset");
+    if (churn->clods.points.count && !(world_snow(world).volume > 0) && !churn_return(ctx, world))
+        return false;
     if (churn_exists(churn)) {
-        if (climate_states(&world->climate, "preset") && (GroundKind)churn->kind != stuff->kind)
-            return bad_input(ctx, "--preset %s: the ground is of another kind already; leave it out",
-                             presets[o->preset].name);
+        if ((GroundKind)churn->kind != stuff->kind)
+            return bad_input(ctx, "--preset: the ground is of another kind; give --preset %s again",
+                             churn->kind == GROUND_SAND  ? "sand"
+                             : churn->kind == GROUND_MUD ? "mud"
+                                                         : "snow");
         return isnan(o->depth) ||
                bad_input(ctx, "--depth: the ground has been churned already, and keeps its depth; leave it out");
     }
@@ -149,7 +159,7 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, TracksO
         churn->colour = vec3((float)o->colour[0], (float)o->colour[1], (float)o->colour[2]);
     if (!arena_set_cell(
             ctx, world, stage,
-            maxf(largest3(size_of_movers(arena->obstacles)) / CELLS[stage->quality], arena_depth(world) / 100)))
+            maxf(largest3(size_of_movers(arena->obstacles)) / CELLS[stage->quality], world_cover_depth(world) / 100)))
         return false;
     Burdens burdens = {0};
     bool ok = arena_unload(ctx, world, arena, churn->plots.cell, &burdens);
@@ -181,7 +191,7 @@ static bool open_tracks(Context *ctx, World *world, StageOptions *stage, void *v
                      (float)o->spray,
                      (float)(o->snowfall / fmax(stage->timing->duration, 1e-9))};
     return (state->tracker = tracker_open(ctx, &law, &arena->lying.ground, &churn->litter, arena->obstacles)) &&
-           (stage->resumed || (churn_drop_points(ctx, world, &arena->lying.ground) &&
+           (stage->resumed || (arena_drop_points(ctx, world, &arena->lying.ground) &&
                                tracker_sow_tufts(ctx, state->tracker, 2 * churn->plots.cell)));
 }
 

@@ -22,21 +22,8 @@ static double foresee_snow(const World *world, const StageOptions *stage, Weathe
 }
 
 static bool let_fall(Context *ctx, World *world, StageOptions *stage, Weather weather, double depth, double density) {
-    SnowOptions snow = {.rehearsal = isnan(density)};
-    Outcome outcome = {0};
-    if (!parameters_read(ctx, &(ParameterTable){"", snowfall_parameters, SNOWFALL_PARAMETER_COUNT}, NULL, &snow))
-        return false;
-    snow.depth = depth, snow.density = density;
-    // Its options are not the user's.
-    Weather usual = world->weather;
-    const Settings *stated = world->climate.stated;
-    world->weather = weather;
-    world->weather.temperature = fmin(weather.temperature, WARMEST_FALL);
-    world->climate.stated = NULL;
-    bool ok = snowfall_lay(ctx, world, stage, &snow, &outcome);
-    world->weather = usual;
-    world->climate.stated = stated;
-    return ok;
+    weather.temperature = fmin(weather.temperature, WARMEST_FALL);
+    return snowfall_lay_usual(ctx, world, stage, weather, depth, density);
 }
 
 static float shallowest_landing(const World *world) {

@@ -73,9 +73,7 @@ static bool list_points(Listing *l, const Churn *churn, const BulkField *field, 
         if (is_apart && random_unit(key, 7) < l->dust)
             ok = crumble(l, p->position, p->velocity, clod_volume(&churn->clods, p), key, 1 - 0.45f * churn->wetness);
         else if (fills[i] < BURIED && l->fine)
-            ok = roughen(l, p, churn->clods.spacing,
-                         (1 - 0.8f * churn->wetness) *
-                             maxf(smoothstep(0.05f, 0.25f, p->memory), p->flags & CLOD_GIVEN ? 0.1f : 0));
+            ok = roughen(l, p, churn->clods.spacing, (1 - 0.8f * churn->wetness) * smoothstep(0.05f, 0.25f, p->memory));
     }
     free(fills);
     return ok;

@@ -68,7 +68,7 @@ bool lumps_build(Context *ctx, const World *world, Lumps *lumps) {
     const Litter *litter = &churn->litter;
     Bulk bulk = {.walls = walls,
                  .spacing = litter->tufts.count ? sqrtf(litter->tufts.items[0].area) : churn->plots.cell,
-                 .liquid_rounds = litter->tufts.count ? 2 : 1};
+                 .liquid_rounds = litter->tufts.count ? 3 : 1};
     *lumps = (Lumps){0};
     bool ok = walls && list_points(ctx, &churn->clods, churn->wetness, &bulk) && list_tufts(ctx, litter, &bulk) &&
               bulk_field_build(ctx, &bulk, &lumps->field) && bulk_march(ctx, &lumps->field, walls, &lumps->surface) &&

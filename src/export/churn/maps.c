@@ -1,6 +1,7 @@
 // Displacement and normal maps of the plots.
 #include "export/churn/parts.h"
 #include "formats/picture.h"
+#include "world/churn/lying.h"
 
 typedef struct Chart {
     int32_t left, top; // the first texel's first post
@@ -20,12 +21,8 @@ static void frame_chart(const Plots *plots, int most_side, Chart *chart) {
         low[0] = low[1] = high[0] = high[1] = 0;
     int columns = PLOT_SIDE * (high[0] - low[0] + 3), rows = PLOT_SIDE * (high[1] - low[1] + 3);
     int stride = ((columns > rows ? columns : rows) + most_side - 1) / most_side;
-    *chart = (Chart){PLOT_SIDE * (low[0] - 1),
-                     PLOT_SIDE * (high[1] + 2) - 1,
-                     (columns + stride - 1) / stride,
-                     (rows + stride - 1) / stride,
-                     stride,
-                     1e-3f};
+    *chart = (Chart){PLOT_SIDE * (low[0] - 1), PLOT_SIDE * (high[1] + 2) - 1, (columns + stride - 1) / stride,
+                     (rows + stride - 1) / stride, stride};
 }
 
 // Where several levels have changed, they add up.
@@ -38,8 +35,6 @@ static void draw_chart(const Plots *plots, Chart *chart) {
             chart->heights[(size_t)y * (size_t)chart->width + (size_t)x] +=
                 (plots->posts.items[k].top - plots->posts.items[k].rest) / square((float)chart->stride);
     }
-    for (size_t t = 0; t < (size_t)chart->width * (size_t)chart->height; t++)
-        chart->range = maxf(chart->range, fabsf(chart->heights[t]));
 }
 
 static float chart_height(const Chart *chart, int x, int y) {
@@ -50,7 +45,7 @@ static float chart_height(const Chart *chart, int x, int y) {
 
 static bool describe(Context *ctx, const World *world, const Chart *chart, Bytes *text) {
     float cell = world->churn.plots.cell, texel = cell * (float)chart->stride;
-    Vec3 first = vec3(cell * (float)chart->left, cell * (float)(chart->top + 1), churn_bounds(&world->churn).high.z);
+    Vec3 first = vec3(cell * (float)chart->left, cell * (float)(chart->top + 1), churn_bounds(&world->churn).low.z);
     double corners[2][3];
     first.z = isfinite(first.z) && fabsf(first.z) < 1e20f ? first.z : 0;
     model_point_from_world(&world->model, first, corners[0]);
@@ -69,6 +64,7 @@ bool churn_bake(Context *ctx, const World *world, int most_side, NormalStyle sty
     Chart chart;
     Image normals = {0};
     frame_chart(plots, most_side, &chart);
+    chart.range = maxf(2 * world_cover_depth(world), 1e-3f);
     size_t count = (size_t)chart.width * (size_t)chart.height;
     uint16_t *grey = POOL_NEW(&pool, uint16_t, count);
     chart.heights = POOL_NEW(&pool, float, count);
@@ -82,7 +78,7 @@ bool churn_bake(Context *ctx, const World *world, int most_side, NormalStyle sty
                                  style == NORMALS_GL ? north : -north, 2 * plots->cell * (float)chart.stride));
         for (int k = 0; k < 4; k++)
             normals.rgba[4 * t + (size_t)k] = (uint8_t)(127.5f * (k < 3 ? component(normal, k) : 1) + 128);
-        grey[t] = (uint16_t)(32768 + 32767 * chart.heights[t] / chart.range);
+        grey[t] = (uint16_t)(32768 + 32767 * clampf(chart.heights[t] / chart.range, -1, 1));
     }
     ok = ok && picture_encode_png16(ctx, grey, chart.width, chart.height, &maps->displacement) &&
          picture_encode_png(ctx, &normals, &maps->normal) && describe(ctx, world, &chart, &maps->place);

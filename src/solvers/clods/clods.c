@@ -1,7 +1,7 @@
 // Slices of time, in each of which one set of points is awake.
 #include "solvers/clods/parts.h"
 
-static const float POISSONS_RATIO = 0.2f, DEADENING = 1.5f;
+static const float POISSONS_RATIO = 0.2f;
 static const float CALM_TIME = 3.5f; // in roots of a spacing over gravity
 void clods_free(Clods *clods) {
     ARRAY_FREE(&clods->points);
@@ -10,12 +10,13 @@ void clods_free(Clods *clods) {
     *clods = (Clods){0};
 }
 
-static SnowSolid solid_for(const SnowTraits *t, double density) {
+static SnowSolid solid_for(const SnowTraits *t, double density, float deadening) {
     Solid elastic = solid_elastic(density, density * t->stiffness, POISSONS_RATIO);
     if (t->model == SNOW_CAM_CLAY)
         return solid_cam_clay(elastic, density * t->crush, density * t->tear, t->hardening, t->friction);
     SnowSolid snow = solid_snow(elastic, density * t->crush, density * t->tear, t->hardening);
-    snow.deadening = DEADENING, snow.brittleness = 1 - t->sintering;
+    snow.live_strain = 2 * (float)GRAVITY * t->lump_size / t->stiffness; // about that under its own weight
+    snow.deadening = deadening, snow.brittleness = 1 - t->sintering;
     return snow;
 }
 
@@ -25,7 +26,7 @@ SnowSolver *snow_open(Context *ctx, const SnowSetup *setup, Clods *clods, Obstac
         return NULL;
     *s = (SnowSolver){*setup, clods, obstacles, account, .blocks = {1 / clods->spacing}};
     s->setup.traits.tear *= setup->method->toughness;
-    s->solid = solid_for(&s->setup.traits, clods->density);
+    s->solid = solid_for(&s->setup.traits, clods->density, setup->traits.is_implicit ? 0.5f : setup->method->deadening);
     if ((s->engine = setup->method->open(ctx, s)))
         return s;
     snow_close(s);
@@ -69,7 +70,10 @@ static bool note_motion(Context *ctx, SnowSolver *s, float dt) {
         float squared = dot3(p->velocity, p->velocity);
         if (squared > (fabsf(p->memory) > YIELDED ? slow : square(TREMOR) * slow))
             p->flags &= (uint8_t)~CLOD_INTACT;
-        p->calm = squared > slow && !(p->flags & CLOD_INTACT) ? 0 : (uint8_t)minf((float)p->calm + gain, CALM);
+        p->calm = squared > slow && !(p->flags & CLOD_INTACT)
+                      ? 0
+                      : (uint8_t)minf((float)p->calm + gain,
+                                      s->setup.traits.is_heated && p->flags & CLOD_GIVEN ? CALM - 1 : CALM);
         p->flags &= (uint8_t)~CLOD_FRESH;
         if (p->position.z < s->setup.abyss || p->heat >= 0) {
             *(p->heat >= 0 ? &s->account->melted : &s->account->lost) += p->mass;

@@ -66,6 +66,7 @@ typedef struct SnowTraits {
     float air_temperature, wall_temperature, heat_speed;
     int model; // a SnowModel
     bool is_implicit, wakes_all;
+    bool is_heated; // heat changes it within the run, so given snow never sleeps
 } SnowTraits;
 
 typedef struct SnowSolver SnowSolver;
@@ -75,6 +76,7 @@ typedef struct SnowMethod {
     double bytes;     // for each, about
     float jitter;     // of new points, in spacings
     float toughness; // a factor on the tensile strength, since one that tears between points does so sooner than a grid
+    float deadening; // of its solid, which an implicit method needs and bears less of
     void *(*open)(Context *ctx, SnowSolver *solver);
     // Moves the first `count` points, and the obstacles.
     bool (*advance)(Context *ctx, SnowSolver *solver, size_t count, double seconds);
@@ -125,5 +127,6 @@ bool snow_fill(Context *ctx, SnowSolver *solver, Box box, SnowShape *wants, cons
 bool snow_add(Context *ctx, SnowSolver *solver, Vec3 position, Vec3 velocity, float mass);
 // Turns the cover in a box into points. They sleep, unless their slope fails.
 bool snow_sow(Context *ctx, SnowSolver *solver, Box box);
-// Whether cover of a vertical depth slides off a gradient.
-bool snow_fails(const SnowTraits *traits, float depth, float gradient);
+// How cover of a vertical depth slides off a gradient.
+typedef enum Failure { FAILS_NOT, FAILS_AT_BASE, FAILS_IN_LAYER } Failure;
+Failure snow_failure(const SnowTraits *traits, float depth, float gradient);

@@ -3,13 +3,10 @@
 
 static void *open_mpm(Context *ctx, SnowSolver *s) {
     const SnowTraits *traits = &s->setup.traits;
-    MpmSetup setup = {&s->solid.solid,
-                      2 * s->clods->spacing,
-                      traits->wall_friction,
-                      s->setup.gravity,
-                      traits->adhesion,
-                      traits->is_implicit,
-                      .anchorage = {traits->wakes_all ? NULL : blocks_hold, &s->blocks}};
+    MpmSetup setup = {&s->solid.solid,       2 * s->clods->spacing,
+                      traits->wall_friction, s->setup.gravity,
+                      traits->adhesion,      true,
+                      traits->is_implicit,   .anchorage = {traits->wakes_all ? NULL : blocks_hold, &s->blocks}};
     return mpm_open(ctx, &setup, s->obstacles);
 }
 
@@ -26,4 +23,4 @@ static void close_mpm(void *engine) {
     mpm_close(engine);
 }
 
-const SnowMethod snow_mpm = {"mpm", {2.5e4, 1e5, 6e5}, 200, 0.2f, 0.8f, open_mpm, advance, close_mpm};
+const SnowMethod snow_mpm = {"mpm", {2.5e4, 1e5, 6e5}, 200, 0.2f, 0.6f, 3, open_mpm, advance, close_mpm};

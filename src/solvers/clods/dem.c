@@ -227,4 +227,4 @@ static void *open_dem(Context *ctx, SnowSolver *snow) {
     return motes_open(ctx, snow, &method);
 }
 
-const SnowMethod snow_dem = {"dem", {8e3, 3e4, 1.5e5}, 2200, 0.06f, 2, open_dem, motes_advance, motes_close};
+const SnowMethod snow_dem = {"dem", {8e3, 3e4, 1.5e5}, 2200, 0.06f, 2, 0, open_dem, motes_advance, motes_close};

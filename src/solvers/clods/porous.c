@@ -197,4 +197,4 @@ static void *open_flip(Context *ctx, SnowSolver *snow) {
     return motes_open(ctx, snow, &method);
 }
 
-const SnowMethod snow_flip = {"flip", {2.5e4, 1e5, 6e5}, 600, 0.2f, 0.8f, open_flip, motes_advance, motes_close};
+const SnowMethod snow_flip = {"flip", {2.5e4, 1e5, 6e5}, 600, 0.2f, 0.8f, 0, open_flip, motes_advance, motes_close};

@@ -116,6 +116,7 @@ bool chute_pour(Context *ctx, SnowSolver *s, Chute *chute, double from, double t
     float spacing = s->clods->spacing, radius = 0.5f * chute->width / spacing,
           lump = 0.6f * s->setup.traits.lump_size / spacing;
     double interval = spacing / length3(chute->velocity);
+    float fanning = 0.25f * length3(chute->velocity) / (radius + 1); // m/s for each spacing from its axis
     int reach = (int)radius;
     Vec3 way = unit3(chute->velocity), across = perpendicular3(way), other = cross3(way, across);
     Seat *seats = NEW(ctx, Seat, (size_t)(2 * reach + 1) * (size_t)(2 * reach + 1));
@@ -142,6 +143,7 @@ bool chute_pour(Context *ctx, SnowSolver *s, Chute *chute, double from, double t
             MpmPoint point =
                 new_point(s, ctx->seed, along3(at, way, spacing * (float)disc), velocity, usual_mass(s->clods));
             point.position = at, chute->poured++;
+            point.velocity = along3(along3(velocity, across, fanning * seat->at.x), other, fanning * seat->at.y);
             if (!give_point(ctx, s, point))
                 break;
         }
@@ -150,9 +152,14 @@ bool chute_pour(Context *ctx, SnowSolver *s, Chute *chute, double from, double t
     return context_running(ctx);
 }
 
-bool snow_fails(const SnowTraits *traits, float depth, float gradient) {
-    return (float)GRAVITY * depth * (gradient - traits->wall_friction) >
-           traits->basal_strength * (1 + gradient * gradient);
+Failure snow_failure(const SnowTraits *traits, float depth, float gradient) {
+    float load = (float)GRAVITY * depth / (1 + gradient * gradient); // normal to the slope
+    if (load * (gradient - traits->wall_friction) > traits->basal_strength)
+        return FAILS_AT_BASE;
+    return gradient > traits->friction &&
+                   (1 - traits->weak_layer) * load * (1 + gradient) > WEAK_STRENGTH * traits->crush
+               ? FAILS_IN_LAYER
+               : FAILS_NOT;
 }
 
 // A foot may stand in the cover from the start.
@@ -190,7 +197,7 @@ static bool sow_post(Context *ctx, SnowSolver *s, uint32_t index) {
     double unit = (double)s->clods->density * plots->cell * plots->cell;
     float mass = (float)(unit * post->load / layers),
           memory = clampf(logf(depth / (float)post->load), s->solid.densest, 0);
-    bool fails = snow_fails(&s->setup.traits, depth, gradient_under(plots, index));
+    Failure failure = snow_failure(&s->setup.traits, depth, gradient_under(plots, index));
     for (int k = 0; k < (int)layers; k++) {
         float height = depth * ((float)k + 0.5f) / layers;
         Vec3 at = at_height(post_centre(plots, index), post->floor + height);
@@ -198,7 +205,7 @@ static bool sow_post(Context *ctx, SnowSolver *s, uint32_t index) {
             continue;
         MpmPoint point = new_point(s, ctx->seed, at, vec3(0, 0, 0), mass);
         point.memory = memory, point.strength = is_weak(s, height, depth) ? -WEAK_STRENGTH : point.strength;
-        if (!fails)
+        if (failure == FAILS_NOT || (failure == FAILS_IN_LAYER && k == 0))
             point.flags |= POINT_POISED | CLOD_INTACT | (k == 0 ? POINT_ROOTED : 0), point.calm = CALM;
         post->load -= mass / unit;
         if (!push_point(ctx, s->clods, point))

@@ -219,4 +219,4 @@ static void *open_sph(Context *ctx, SnowSolver *snow) {
     return motes_open(ctx, snow, &method);
 }
 
-const SnowMethod snow_sph = {"sph", {8e3, 3e4, 1.5e5}, 1100, 0.08f, 2, open_sph, motes_advance, motes_close};
+const SnowMethod snow_sph = {"sph", {8e3, 3e4, 1.5e5}, 1100, 0.08f, 2, 0.5f, open_sph, motes_advance, motes_close};

@@ -161,7 +161,7 @@ static bool advance_tufts(Context *ctx, Tracker *t, float dt, TrackAccount *acco
         uint64_t key = random_key(t->moment, i);
         place_tuft(t->obstacles, tuft);
         pick_up(t, tuft, ctx->seed);
-        if (t->law.snowfall > 0 && key % TICKS_A_LOOK == 0 && fabsf(tuft->normal.z) > STEEPEST_HELD &&
+        if (t->law.snowfall > 0 && (t->ticks + i) % TICKS_A_LOOK == 0 && fabsf(tuft->normal.z) > STEEPEST_HELD &&
             sees_sky(t, tuft)) {
             face_up(tuft);
             double fallen = TICKS_A_LOOK * dt * t->law.snowfall * tuft->area * tuft->normal.z;

@@ -18,6 +18,7 @@ struct Tracker {
     Ground ground;
     Litter *litter;
     Obstacles *obstacles;
+    uint64_t ticks;     // of the litter, so far in the stage
     uint64_t moment;    // a random key for the step
     float step;         // s
     uint32_t last_plot; // a guess for the next search

@@ -4,6 +4,7 @@
 static const float LEFT_OVER = 0.1f; // of the cover's depth stays under a sole that reaches the floor
 static const float UNDERFOOT = 0.1f; // m; an object that is farther under a post's floor does not press it
 static const float THROWING = 1.5f;  // the speed from which an object throws all the spray that it can, m/s
+enum { LONGEST_RUN = 400 };          // posts
 
 static bool cover_post(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 point) {
     const Plots *plots = t->ground.plots;
@@ -29,10 +30,9 @@ static bool cover_post(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 po
     return true;
 }
 
-// A blade may lie between the posts' centres, so the edges of steep barriers count for each post that they pass,
-// now or half a step ago.
-static bool draw_edges(Context *ctx, Tracker *t, const Barrier *barrier, float highest) {
-    Vec3 back = scale3(obstacles_velocity(t->obstacles, barrier, barrier->corners[0]), -0.5f * t->step);
+// A blade may lie between the posts' centres, so the edges of barriers that are steep or scrape along count for each
+// post that they pass, now or half a step ago.
+static bool draw_edges(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 back, float highest) {
     for (int k = 0; k < (length2(plan(back)) > 0.5f * t->ground.plots->cell ? 6 : 3); k++) {
         Vec3 from = along3(barrier->corners[k % 3], back, k >= 3),
              to = along3(barrier->corners[(k + 1) % 3], back, k >= 3);
@@ -50,7 +50,9 @@ static bool draw_barrier(Context *ctx, Tracker *t, const Barrier *barrier, Box w
     const Vec3 *c = barrier->corners;
     Vec3 first = sub3(c[1], c[0]), second = sub3(c[2], c[0]), normal = cross3(first, second);
     float cell = t->ground.plots->cell;
-    if (fabsf(normal.z) < 0.3f * length3(normal) && !draw_edges(ctx, t, barrier, within.high.z))
+    Vec3 back = scale3(obstacles_velocity(t->obstacles, barrier, c[0]), -0.5f * t->step);
+    bool scrapes = length2(plan(back)) > 0.3f * cell && fabsf(back.z) < 0.1f * length2(plan(back));
+    if ((scrapes || fabsf(normal.z) < 0.3f * length3(normal)) && !draw_edges(ctx, t, barrier, back, within.high.z))
         return false;
     Vec3 low = max3(min3(c[0], min3(c[1], c[2])), within.low), high = min3(max3(c[0], max3(c[1], c[2])), within.high);
     for (int32_t y = cell_of(low.y / cell + 0.5f); normal.z != 0 && y < cell_of(high.y / cell + 0.5f); y++)
@@ -156,8 +158,34 @@ static bool map_contours(Context *ctx, Tracker *t) {
     return true;
 }
 
+// What lands on the rim runs on downhill, and fills each post only as far as it can lie there.
+static bool heap_up(Context *ctx, Tracker *t, uint32_t post, double load) {
+    Plots *plots = t->ground.plots;
+    for (int stop = 0; stop < LONGEST_RUN && load > 0; stop++) {
+        Vec3 here = at_height(post_centre(plots, post), 0);
+        if (stop % 4 == 3 && !ground_survey(ctx, &t->ground, box_padded((Box){here, here}, 5 * plots->cell)))
+            return false;
+        uint32_t lowest = NO_INDEX;
+        float level = plots->posts.items[post].top + (float)load;
+        for (int way = 0; way < 8; way++) {
+            uint32_t other = plots_beside(plots, post, WAYS[way][0], WAYS[way][1]);
+            float rise =
+                t->law.repose * plots->cell * (way < 4 ? 1 : 1.4142f) * (1 + 0.4f * random_unit(t->moment, other));
+            if (distance_of(t, other) == 0 && plots->posts.items[other].top + rise < level)
+                lowest = other, level = plots->posts.items[other].top + rise;
+        }
+        if (lowest == NO_INDEX)
+            break;
+        double kept = fmin(fmax(level - plots->posts.items[post].top, 0), load);
+        plots_heap(plots, post, kept);
+        post = lowest, load -= kept;
+    }
+    plots_heap(plots, post, load);
+    return true;
+}
+
 // Down the contours, and mostly the way that the object goes.
-static void pass_outward(Tracker *t, Tread *tread) {
+static bool pass_outward(Context *ctx, Tracker *t, Tread *tread) {
     uint32_t posts[8];
     double weights[8], sum = 0;
     Vec2 push = scale2(plan(tread->velocity), 1 / (length3(tread->velocity) + 1e-6f));
@@ -168,7 +196,8 @@ static void pass_outward(Tracker *t, Tread *tread) {
     }
     for (int way = 0; way < 8; way++) {
         if (weights[way] > 0 && distance_of(t, posts[way]) == 0) {
-            plots_heap(t->ground.plots, posts[way], tread->excess * weights[way] / sum);
+            if (!heap_up(ctx, t, posts[way], tread->excess * weights[way] / sum))
+                return false;
         } else if (weights[way] > 0) {
             Tread *next = &t->treads.items[t->tread_of.items[posts[way]]];
             next->velocity = next->excess > 0 ? next->velocity : tread->velocity;
@@ -176,6 +205,7 @@ static void pass_outward(Tracker *t, Tread *tread) {
         }
     }
     tread->excess = 0;
+    return true;
 }
 
 bool treads_press(Context *ctx, Tracker *t) {
@@ -188,8 +218,8 @@ bool treads_press(Context *ctx, Tracker *t) {
     if (any && !map_contours(ctx, t))
         return false;
     for (size_t k = any ? t->queue.count : 0; k-- > 0;)
-        if (t->treads.items[t->queue.items[k]].excess > 0)
-            pass_outward(t, &t->treads.items[t->queue.items[k]]);
+        if (t->treads.items[t->queue.items[k]].excess > 0 && !pass_outward(ctx, t, &t->treads.items[t->queue.items[k]]))
+            return false;
     for (const Tread *tread = t->treads.items; tread < t->treads.items + t->treads.count; tread++)
         t->ground.plots->posts.items[tread->post].load += tread->excess; // what has no way out is packed
     return true;

@@ -35,6 +35,7 @@ bool tracker_advance(Context *ctx, Tracker *t, double elapsed, double seconds, T
     double tick = seconds / (double)ticks;
     for (size_t k = 0; k < ticks; k++) {
         int steps = steps_in(t, tick);
+        t->ticks = (uint64_t)llround(elapsed / tick) + k;
         t->step = (float)tick / (float)steps;
         for (int step = 0, slumped = 0; step < steps; step++, account->steps++) {
             t->moment =

@@ -46,6 +46,7 @@ typedef struct MpmSetup {
     float friction;            // Coulomb's, on walls: 0 slips, and INFINITY sticks even when pulled
     Vec3 gravity;
     float adhesion;   // to walls, over the density, m2/s2
+    bool closes_gaps; // a wall holds a node only once matter is about to touch it, and not from a cell away
     bool is_implicit; // in its elastic forces, which allows longer steps
     float fixed_step; // s; 0 to follow the speed of sound
     Anchorage anchorage;

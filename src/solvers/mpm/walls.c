@@ -107,6 +107,18 @@ static float firmness(const Mpm *mpm, const Load *load) {
                 : 1;
 }
 
+// That of a node, in cells, which lies so many cells off the flat face of a solid.
+static float mass_beyond(float cells) {
+    float tail = maxf(1.5f - cells, 0);
+    return cells > 0.5f ? tail * tail * tail / 6 : 0.5f - 0.667f * cells;
+}
+
+// A node's mass tells how far matter is from it, and so from its wall. This is 1 once they touch.
+static float closeness(const Mpm *mpm, const Tile *tile, const WallNode *node, int slot) {
+    float behind = (slot / NODES == FIELD_BEHIND ? 1.0f : -1.0f) * node->distance * mpm->per_metre;
+    return smoothstep(mass_beyond(behind + 0.55f), mass_beyond(behind + 0.25f) + 1e-6f, tile->taken[slot][3]);
+}
+
 void mpm_walls_hold_nodes(const Mpm *mpm, Tile *tile) {
     const Walls *walls = tile->walls;
     float stick = mpm->setup.adhesion * mpm->step * mpm->per_metre / HELD_DEPTH;
@@ -120,8 +132,9 @@ void mpm_walls_hold_nodes(const Mpm *mpm, Tile *tile) {
         Vec3 normal = scale3(node->toward, slot / NODES == FIELD_BEHIND ? 1 : -1);
         Load *load = load_on(walls, barrier->part);
         Vec3 slip = sub3(quad_xyz(tile->taken[slot]), wall);
-        Vec3 change = scale3(wall_resistance(slip, normal, mpm->setup.friction, stick), firmness(mpm, load));
-        if (mpm->setup.is_implicit && !load)
+        float close = mpm->setup.closes_gaps ? closeness(mpm, tile, node, slot) : 1;
+        Vec3 change = scale3(wall_resistance(slip, normal, mpm->setup.friction, stick), close * firmness(mpm, load));
+        if (mpm->setup.is_implicit && !load && close > 0.5f)
             tile_plane(tile, PLANE_FILTER)[slot] = wall_filter(slip, change, normal);
         tile->taken[slot] += quad(change, 0);
         tile->fastest = maxf(tile->fastest, length3(quad_xyz(tile->taken[slot])));

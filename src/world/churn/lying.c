@@ -97,3 +97,10 @@ void lying_close(Lying *lying) {
     scene_free(&lying->scene);
     *lying = (Lying){0};
 }
+
+float world_cover_depth(const World *world) {
+    float depth = maxf(world->churn.spread.depth, world->coat.loose ? world->coat.typical_depth : 0);
+    for (size_t f = 0; f < world->fields.count; f++)
+        depth = maxf(depth, world->fields.items[f].loose ? world->fields.items[f].typical_depth : 0);
+    return depth;
+}

@@ -16,8 +16,7 @@ typedef struct Lying {
 bool lying_open(Context *ctx, World *world, const Rays *scenery, Quality quality, Lying *lying);
 void lying_close(Lying *lying);
 
-// Lets the churn's points, or its litter, drop on the plots under them. What has none under it leaves the world.
-bool churn_drop_points(Context *ctx, World *world, const Ground *ground);
-bool churn_drop_litter(Context *ctx, World *world, const Ground *ground);
-// Hands a churn of snow back to the coat and the fields, if there is a cover. They keep its mass and not its detail.
+// The usual depth of the cover; 0 without any.
+float world_cover_depth(const World *world);
+// Hands a churn of snow back to the coat and the fields. They keep its mass and not its detail.
 bool churn_return(Context *ctx, World *world);

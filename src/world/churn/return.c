@@ -1,71 +1,51 @@
-// From points and litter back to the plots, and from those back to the cover.
+// From the churn back to the cover.
 #include "world/churn/lying.h"
+#include "world/snowfall/snowfall.h"
 
-// `matter` is what it is, and `packing` its volume over that at the cover's density.
-static bool drop(Context *ctx, World *world, const Ground *ground, Vec3 point, Matter matter, float packing) {
-    Churn *churn = &world->churn;
-    Plots *plots = ground->plots;
-    if (!ground_survey(ctx, ground, (Box){point, point}))
-        return false;
-    uint32_t post = ground->sound ? plots_post_at(plots, point, INFINITY) : NO_INDEX;
-    if (post == NO_INDEX) {
-        world->ledger.out = matter_sum(world->ledger.out, matter);
-        return true;
-    }
-    double load = matter.volume / ((double)plots->cell * plots->cell);
-    plots_heap(plots, post, packing * load);
-    plots->posts.items[post].load += (1 - (double)packing) * load, plots->posts.items[post].loose = 0;
-    ledger_add_heat(&world->ledger, churn->unit.enthalpy * matter.volume - matter.enthalpy);
-    return true;
+static const float BLANKET_DEPTH = 0.006f; // from which snow that lands on a bare site hides it, m
+enum { EVEN_SITES = 100 };                 // as many as for so many later steps
+
+static Matter matter_of_point(const Churn *churn, const MpmPoint *p) {
+    return (Matter){p->mass, (double)p->mass * p->heat, .volume = clod_volume(&churn->clods, p)};
 }
 
-bool churn_drop_points(Context *ctx, World *world, const Ground *ground) {
-    Clods *clods = &world->churn.clods;
-    Plots *plots = ground->plots;
-    for (size_t post = 0; post < plots->posts.count; post++)
-        if (plots->list.items[post / PLOT_POSTS].is_sown)
-            plots->posts.items[post].top = plots->posts.items[post].floor;
-    for (size_t p = 0; p < plots->list.count; p++)
-        plots->list.items[p].is_sown = false;
-    for (size_t i = 0; i < clods->points.count; i++) {
-        const MpmPoint *p = &clods->points.items[i];
-        Matter matter = {p->mass, (double)p->mass * p->heat, .volume = p->mass / world->churn.unit.water};
-        if (!drop(ctx, world, ground, p->position, matter, clod_volume(clods, p) / (float)matter.volume))
-            return false;
-    }
-    clods_free(clods);
-    return true;
-}
+typedef struct Store {
+    Matter *loose; // NULL for none
+    float *cover;
+    double area;
+} Store;
 
-bool churn_drop_litter(Context *ctx, World *world, const Ground *ground) {
-    Litter *litter = &world->churn.litter;
-    bool ok = true;
-    for (size_t i = 0; ok && i < litter->tufts.count; i++)
-        ok = litter->tufts.items[i].volume == 0 ||
-             drop(ctx, world, ground, litter->tufts.items[i].position,
-                  matter_scaled(world->churn.unit, litter->tufts.items[i].volume), 1);
-    for (size_t i = 0; ok && i < litter->crumbs.count; i++)
-        ok = drop(ctx, world, ground, litter->crumbs.items[i].position,
-                  matter_scaled(world->churn.unit, litter->crumbs.items[i].volume), 1);
-    litter_free(litter);
-    return ok;
-}
-
-// The matter on the site or the cell under a point; NULL for none.
-static Matter *store_under(World *world, Vec3 point, float tolerance) {
-    uint32_t site = world->coat.loose ? sites_locate(&world->coat.sites, point, tolerance) : NO_INDEX;
+// The site or the cell at a point of a surface.
+static Store store_at(World *world, Vec3 point, float tolerance) {
+    Coat *coat = &world->coat;
+    uint32_t site = coat->loose ? sites_locate(&coat->sites, point, tolerance) : NO_INDEX;
     if (site != NO_INDEX)
-        return &world->coat.loose[site];
+        return (Store){&coat->loose[site], &coat->cover[site], coat->sites.list.items[site].area};
     for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++) {
         const Grid *grid = &field->terrain->grid;
         Affine to_grid = affine_inverse(&field->to_world);
         Vec3 at = affine_point(&to_grid, point);
         int x = cell_of(at.x), y = cell_of(at.y);
-        if (field->loose && x >= 0 && y >= 0 && x < grid->width && y < grid->height &&
-            !isnan(grid->values[(size_t)y * grid->width + x]))
-            return &field->loose[(size_t)y * grid->width + x];
+        size_t cell = (size_t)y * (size_t)grid->width + (size_t)x;
+        if (field->loose && x >= 0 && y >= 0 && x < grid->width && y < grid->height && !isnan(grid->values[cell]))
+            return (Store){&field->loose[cell], &field->cover[cell], field->area};
     }
-    return NULL;
+    return (Store){0};
+}
+
+static void put(Store store, Matter matter) {
+    if (!store.loose)
+        return;
+    *store.loose = matter_sum(*store.loose, matter);
+    *store.cover = maxf(*store.cover, minf((float)(store.loose->volume / store.area) / BLANKET_DEPTH, 2));
+}
+
+static void drop(World *world, Vec3 point, Matter matter) {
+    float cell = world->churn.plots.cell;
+    Vec3 from = raised(point, 0.5f * cell);
+    Hit hit;
+    if (matter.water > 0 && rays_hit(world->rays, from, vec3(0, 0, -1), INFINITY, &hit))
+        put(store_at(world, raised(from, -hit.distance), 2 * cell + world->coat.sites.unit), matter);
 }
 
 static void scale_snow(Matter *loose, size_t count, double factor) {
@@ -74,48 +54,81 @@ static void scale_snow(Matter *loose, size_t count, double factor) {
                             factor * loose[i].volume};
 }
 
-// The posts were measured on the cover's mesh, so a site may have less than they lost. All the cover makes that good.
 static void return_plots(World *world) {
     const Churn *churn = &world->churn;
     const Plots *plots = &churn->plots;
-    Matter due = matter_sum(world_snow(world), churn_total(churn));
     for (size_t k = 0; k < plots->posts.count; k++) {
         const Post *post = &plots->posts.items[k];
         double gain = (post->load - ((double)post->rest - post->floor)) * plots->cell * plots->cell;
-        Matter *store = gain != 0 ? store_under(world, at_height(post_centre(plots, k), post->floor),
-                                                post->rest - post->floor + plots->cell)
-                                  : NULL;
-        if (store && gain > 0)
-            *store = matter_sum(*store, matter_scaled(churn->unit, gain));
-        else if (store && store->water > 0)
-            scale_snow(store, 1, fmax(1 + gain * churn->unit.water / store->water, 0));
+        Store store = gain != 0 ? store_at(world, at_height(post_centre(plots, k), post->floor),
+                                           post->rest - post->floor + plots->cell)
+                                : (Store){0};
+        if (gain > 0)
+            put(store, matter_scaled(churn->unit, gain));
+        else if (store.loose && store.loose->water > 0)
+            scale_snow(store.loose, 1, fmax(1 + gain * churn->unit.water / store.loose->water, 0));
     }
-    double there = world_snow(world).water, factor = there > 0 ? fmax(due.water, 0) / there : 0;
+}
+
+// Sites lie where objects stood. New ones take the depth of the old ones in their places.
+static bool lay_sites_again(Context *ctx, World *world) {
+    Coat *coat = &world->coat,
+         old = {coat->sites, NULL, coat->loose, coat->cover, coat->slope, .pack = coat->pack, .liquid = coat->liquid};
+    StageOptions stage = {world->quality, NAN, .viewpoint = {NAN, NAN, NAN}, .later_steps = EVEN_SITES};
+    coat->sites = (Sites){.bears = coat->bears}, coat->pack = (Snowpack){0};
+    coat->loose = coat->liquid = NULL, coat->cover = NULL, coat->slope = NULL;
+    for (size_t k = 0; coat->bears && k < world->churn.movers.count; k++)
+        coat->bears[world->churn.movers.items[k]] = true;
+    coat->typical_depth = coat->typical_depth > 0 ? coat->typical_depth : 6 * world->churn.plots.cell;
+    bool ok = snowfall_lay_usual(ctx, world, &stage, world->weather, coat->typical_depth, NAN);
+    for (size_t s = 0; ok && old.loose && coat->loose && s < coat->sites.list.count; s++) {
+        const Site *site = &coat->sites.list.items[s];
+        uint32_t was = sites_locate(&old.sites, site->position, 2 * old.sites.unit);
+        if (was != NO_INDEX)
+            coat->loose[s] = matter_scaled(old.loose[was], site->area / old.sites.list.items[was].area),
+            coat->cover[s] = old.cover[was];
+    }
+    coat_free(&old);
+    return ok;
+}
+
+// Posts were measured on the cover's mesh, and some snow finds no site. All the cover makes that good; whatever else
+// differs crosses the ledger.
+static void balance(World *world, Matter before) {
+    double snow = world_snow(world).water,
+           factor = snow > 0 ? fmax(1 + (before.water - world_total(world).water) / snow, 0) : 1;
     scale_snow(world->coat.loose, world->coat.sites.list.count, factor);
     for (size_t f = 0; f < world->fields.count; f++)
         scale_snow(world->fields.items[f].loose, grid_cells(&world->fields.items[f].terrain->grid), factor);
-    if (factor == 0) // no cover is left to make it good
-        *(due.water > 0 ? &world->ledger.out.water : &world->ledger.in.water) += fabs(due.water);
-    ledger_add_heat(&world->ledger, world_snow(world).enthalpy - due.enthalpy);
+    Matter now = world_total(world);
+    world->ledger.out =
+        matter_sum(world->ledger.out,
+                   (Matter){before.water - now.water, 0, before.mineral - now.mineral, before.solute - now.solute});
+    ledger_add_heat(&world->ledger, now.enthalpy - before.enthalpy);
 }
 
 bool churn_return(Context *ctx, World *world) {
-    if (!churn_exists(&world->churn))
+    Churn *churn = &world->churn;
+    if (!churn_exists(churn))
         return true;
-    if (world->churn.kind != GROUND_SNOW || !(world_snow(world).water > 0)) {
-        context_warn(ctx, "the weather does not act on %s",
-                     world->churn.kind != GROUND_SNOW ? "the sand or mud of `tracks`"
-                                                      : "snow that `snow-sim` left without a cover");
+    if (churn->kind != GROUND_SNOW) {
+        context_warn(ctx, "the weather does not act on the sand or mud of `tracks`");
         return true;
     }
-    Lying lying = {0};
-    bool ok = world_index(ctx, world) && lying_open(ctx, world, world->rays, world->quality, &lying) &&
-              churn_drop_points(ctx, world, &lying.ground) && churn_drop_litter(ctx, world, &lying.ground);
-    if (ok) {
-        return_plots(world);
-        churn_free(&world->churn);
-        context_note(ctx, "the snow that was moved joins the cover, which is too coarse to keep its tracks and lumps");
-    }
-    lying_close(&lying);
-    return ok;
+    Matter before = world_total(world);
+    return_plots(world);
+    if (!world_index(ctx, world) || ((churn->movers.count || !world->coat.loose) && !lay_sites_again(ctx, world)))
+        return false;
+    for (size_t i = 0; i < churn->clods.points.count; i++)
+        drop(world, churn->clods.points.items[i].position, matter_of_point(churn, &churn->clods.points.items[i]));
+    for (size_t i = 0; i < churn->litter.tufts.count; i++)
+        drop(world, churn->litter.tufts.items[i].position,
+             matter_scaled(churn->unit, churn->litter.tufts.items[i].volume));
+    for (size_t i = 0; i < churn->litter.crumbs.count; i++)
+        drop(world, churn->litter.crumbs.items[i].position,
+             matter_scaled(churn->unit, churn->litter.crumbs.items[i].volume));
+    churn_free(churn);
+    balance(world, before);
+    context_note(ctx, "the snow that was moved becomes a cover, which is too coarse to keep its tracks and lumps");
+    return true;
 }

@@ -338,3 +338,20 @@ bool snowfall_lay(Context *ctx, World *world, StageOptions *stage, SnowOptions *
     free(inputs.selected);
     return ok;
 }
+
+bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather weather, double depth,
+                        double density) {
+    SnowOptions snow = {.rehearsal = isnan(density)};
+    Outcome outcome = {0};
+    if (!parameters_read(ctx, &(ParameterTable){"", snowfall_parameters, SNOWFALL_PARAMETER_COUNT}, NULL, &snow))
+        return false;
+    snow.depth = depth, snow.density = density;
+    Weather usual = world->weather;
+    const Settings *stated = world->climate.stated;
+    world->weather = weather;
+    world->climate.stated = NULL;
+    bool ok = snowfall_lay(ctx, world, stage, &snow, &outcome);
+    world->weather = usual;
+    world->climate.stated = stated;
+    return ok;
+}

@@ -23,4 +23,6 @@ extern const Parameter snowfall_parameters[SNOWFALL_PARAMETER_COUNT];
 // Lays sites unless the world has them, adds the snow, and notes in each store's `landings` where it went. It replaces
 // "auto" in `options` and the stage's spacing.
 bool snowfall_lay(Context *ctx, World *world, StageOptions *stage, SnowOptions *options, Outcome *outcome);
+// The same with the usual options, which are not the user's, in some weather. A density of NAN makes it a rehearsal.
+bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather weather, double depth, double density);
 double snowfall_greatest_depth(const World *world); // m
