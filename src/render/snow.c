@@ -13,6 +13,25 @@ static bool is_snow(const Stage *stage, const Hit *hit) {
     return stage->props[hit->at.instance].material.substance == SUBSTANCE_SNOW;
 }
 
+// Where a flight within snow ends. If its meshes overlap, that is not at a surface which has more snow beyond it.
+static bool fly(const Stage *stage, bool overlaps, Vec3 origin, Vec3 direction, float reach, Hit *hit) {
+    bool found = false;
+    float gone = 0;
+    Hit next;
+    for (int k = 0; k < (overlaps ? 4 : 1) && rays_hit(stage->rays, along3(origin, direction, gone), direction,
+                                                       found ? 12 * MEAN_FLIGHT : reach - gone, &next);
+         k++) {
+        bool leaves = is_snow(stage, &next) && !prop_entered(&stage->props[next.at.instance], &next, direction);
+        if (found && !leaves)
+            break;
+        gone = next.distance += gone;
+        if (!overlaps || leaves || !is_snow(stage, &next))
+            *hit = next, found = true;
+        gone += rays_margin(origin);
+    }
+    return found;
+}
+
 bool snow_wander(const Stage *stage, Surface *surface, Sampler *sampler) {
     Vec2 inward = sampler_pair(sampler), outward = sampler_pair(sampler);
     float chance = (sampler_next(sampler) - SHALLOW_SHARE) / (1 - SHALLOW_SHARE);
@@ -21,20 +40,16 @@ bool snow_wander(const Stage *stage, Surface *surface, Sampler *sampler) {
     float flight = -MEAN_FLIGHT * logf(maxf(1 - chance, 1e-3f)) + 1e-4f, travelled = 0;
     Vec3 origin = surface_below(surface), direction = sample_cosine(negated(surface->face), inward);
     Hit hit;
-    if (!rays_hit(stage->rays, origin, direction, flight, &hit)) {
+    bool overlaps = surface->prop->material.is_overlapped;
+    if (!fly(stage, overlaps, origin, direction, flight, &hit)) {
         origin = along3(origin, direction, flight);
         direction = sample_cosine(surface->face, outward);
         travelled = flight;
-        if (!rays_hit(stage->rays, origin, direction, 12 * MEAN_FLIGHT, &hit))
+        if (!fly(stage, overlaps, origin, direction, 12 * MEAN_FLIGHT, &hit))
             return false;
     }
     if (!is_snow(stage, &hit) || prop_entered(&stage->props[hit.at.instance], &hit, direction))
         return false;
-    Hit beyond;
-    Vec3 past = along3(origin, direction, hit.distance + rays_margin(origin));
-    if (surface->prop->material.is_overlapped && rays_hit(stage->rays, past, direction, 12 * MEAN_FLIGHT, &beyond) &&
-        is_snow(stage, &beyond) && !prop_entered(&stage->props[beyond.at.instance], &beyond, direction))
-        beyond.distance += hit.distance, hit = beyond; // the first surface lies within other snow
     // The land and the snow that it continues overlap, and no light reaches the lower one.
     Vec3 exit = along3(origin, direction, hit.distance), up = {0, 0, 1};
     Hit upper;

@@ -50,7 +50,7 @@ bool wall_generate(Context *ctx, Scene *scene) {
     Builder b = {ctx, scene};
     build_yard(&b, 3, 30);
     builder_sun(&b, vec3(0.55f, -0.65f, 0.52f));
-    builder_viewpoint(&b, vec3(-1.35f, -1.45f, 1.05f), vec3(-0.12f, -0.12f, 0.8f), 29);
+    builder_viewpoint(&b, vec3(-1.35f, -1.45f, 1.05f), vec3(-0.05f, -0.15f, 0.78f), 30);
     return builder_close(&b);
 }
 
@@ -60,9 +60,9 @@ bool wall_fill_generate(Context *ctx, Scene *scene) {
 
 bool snowballs_generate(Context *ctx, Scene *scene) {
     Builder b = {ctx, scene};
-    build_yard(&b, 6, 36);
+    build_yard(&b, 9, 40);
     builder_sun(&b, vec3(-0.6f, -0.6f, 0.52f));
-    builder_viewpoint(&b, vec3(1.5f, -3.4f, 1.15f), vec3(0, -2, 1), 30);
+    builder_viewpoint(&b, vec3(1.75f, -3.3f, 1.15f), vec3(0, -2, 0.98f), 30);
     return builder_close(&b);
 }
 

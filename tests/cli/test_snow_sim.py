@@ -95,8 +95,8 @@ def test_a_slab_slides_on_its_weak_layer_and_leaves_the_base(sastrugi):
     points = particles("p.csv")
     points = points[points["y"] > 1]
     speeds, heights = np.hypot(points["vy"], points["vz"]), points["y"] + 0.62 * points["z"] - 1.54
-    assert np.median(speeds[heights > 0.08]) > 0.2
-    assert np.median(speeds[heights < 0.025]) < 0.05
+    assert np.median(speeds[heights > 0.08]) > 0.1
+    assert np.median(speeds[heights < 0.025]) < 0.03
 
 
 def test_snow_on_a_hot_floor_goes_on_melting_at_rest(sastrugi):

@@ -61,7 +61,7 @@ static const Parameter parameters[] = {
      QUANTITY_LENGTH, 1e-3, 1e3, 0.05, 1, .group = "Source"},
 
     {"density", AT(density), PARAMETER_NUMBER, "400kg/m3",
-     "Of new snow. Where there is a cover, all has the density of that, and the stresses below scale with its square",
+     "Of new snow. Where there is a cover, all has the density of that, and the stresses below follow",
      QUANTITY_DENSITY, 30, 800, 80, 700, .group = "Snow"},
     {"stiffness", AT(stiffness), PARAMETER_NUMBER, "140kPa", "Young's modulus. Four times as much takes twice as long",
      QUANTITY_PRESSURE, 5e3, 1e8, 2e4, 1e6, .group = "Snow"},
@@ -166,10 +166,10 @@ static const Preset presets[] = {
 };
 
 static const Preset scenes[] = {
-    {"builtin:wall", NULL, {{"fill", "builtin:wall-fill"}, {"velocity", "-1.8,0.8,-9"}, {"duration", "0.18s"}}},
+    {"builtin:wall", NULL, {{"fill", "builtin:wall-fill"}, {"velocity", "-1.8,0,-9"}, {"duration", "0.18s"}}},
     {"builtin:snowballs",
      NULL,
-     {{"fill", "builtin:snowballs-fill"}, {"collide", "6m/s"}, {"velocity", "0,1,0"}, {"duration", "0.14s"}}},
+     {{"fill", "builtin:snowballs-fill"}, {"collide", "6m/s"}, {"velocity", "0,1,0"}, {"duration", "0.2s"}}},
     {"builtin:hill",
      NULL,
      {{"fill", "builtin:hill-fill"},
@@ -179,7 +179,8 @@ static const Preset scenes[] = {
       {"adhesion", "0Pa"},
       {"wall-friction", "1"},
       {"lumpiness", "0.2"},
-      {"tensile-strength", "2.1kPa"},
+      {"tensile-strength", "1.4kPa"},
+      {"compressive-strength", "3.5kPa"},
       {"velocity", "2,-1,0"},
       {"spin", "0,0,-1.7"},
       {"duration", "1.1s"}}},
@@ -190,7 +191,7 @@ static const Preset scenes[] = {
      {{"depth", "16cm"},
       {"basal-strength", "0Pa"},
       {"lump-size", "32cm"},
-      {"tensile-strength", "600Pa"},
+
       {"wall-friction", "0.42"},
       {"adhesion", "0Pa"},
       {"duration", "1.3s"}}},

@@ -15,10 +15,10 @@ SnowTraits snow_sim_traits(const World *world, const SnowSimOptions *o) {
     const Churn *churn = &world->churn;
     double heat = churn->unit.enthalpy / churn->unit.water, own = fmin((heat + FUSION_HEAT) / ICE_HEAT_CAPACITY, 0);
     double air = isnan(o->air_temperature) ? own : o->air_temperature;
-    double scale = churn->unit.water / (o->density * o->density); // stresses go with the square of the density
+    double scale = churn->unit.water / (o->density * o->density); // most stresses go with the square of the density
     return (SnowTraits){(float)(o->stiffness * scale),
                         (float)(o->crush * scale),
-                        (float)(o->tear * scale),
+                        (float)(o->tear / o->density),
                         (float)o->hardening,
                         (float)o->friction,
                         (float)o->sintering,
