@@ -42,7 +42,7 @@ int main(void) {
     double seconds = system_seconds() - start, plastic = 0, energy = 0;
     for (size_t i = 0; i < points.count; i++) {
         const MpmPoint *p = &points.items[i];
-        plastic += exp(p->memory) / (double)points.count, energy += p->mass * dot3(p->velocity, p->velocity) / 2;
+        plastic += expf(p->memory) / (double)points.count, energy += p->mass * dot3(p->velocity, p->velocity) / 2;
     }
     if (ok)
         printf("%zu %.6g %.6g %.6g\n", mpm_tally(mpm).steps, plastic, energy, seconds);

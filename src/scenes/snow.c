@@ -8,7 +8,8 @@ static const float BALL = 0.11f, HILL_BALL = 0.2f, HILL_SLOPE = 0.55f;
 
 static Vec3 ball_point(const void *shape, float u, float v) {
     const Vec4 *ball = shape;
-    Vec3 way = vec3(cosf(2 * PI_F * u) * sinf(PI_F * v), sinf(2 * PI_F * u) * sinf(PI_F * v), -cosf(PI_F * v));
+    float out = maxf(sinf(PI_F * v), 1e-3f); // so that no triangle at a pole is without area
+    Vec3 way = vec3(cosf(2 * PI_F * u) * out, sinf(2 * PI_F * u) * out, -cosf(PI_F * v));
     Vec3 centre = vec3(ball->x, ball->y, ball->z);
     return along3(centre, way,
                   ball->w *

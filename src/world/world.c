@@ -79,7 +79,7 @@ static bool open_state(Context *ctx, World *world, const char *path, size_t inpu
     if (!state_read(ctx, path, world))
         return false;
     Vec3 size = box_size(world->subject);
-    bool brief = world->clock.elapsed < DAY / 24;
+    bool brief = world->clock.elapsed < HOUR;
     context_note(ctx, "%s: the state of %s after %.4g %s, %.4g x %.4g m and %.4g m high", path,
                  world->model.inputs.items[0].path, world->clock.elapsed / (brief ? 1 : DAY), brief ? "s" : "d", size.x,
                  size.y, size.z);

@@ -48,7 +48,7 @@ def test_help_begins_with_an_example_that_runs(sastrugi):
     for effect in json.loads(sastrugi("list", "--json").stdout)["effects"]:
         first_lines = [line.strip() for line in sastrugi("help", effect["name"]).stdout.splitlines()[:4]]
         example = shlex.split(next(line for line in first_lines if line.startswith("sastrugi ")))
-        sastrugi(*example[1:])
+        sastrugi(*example[1:], "--image-size", "160x90")
         outputs = [example[i + 1] for i, word in enumerate(example) if word == "-o"]
         assert outputs
         assert all(Path(name).stat().st_size > 0 for name in outputs)

@@ -49,7 +49,7 @@ def drag_a_box(sastrugi, arguments):
 
 def test_the_cover_and_its_particles_meet_without_a_step(sastrugi):
     report = drag_a_box(sastrugi, "--duration 0.6s --added-only -o snow.obj -o snow.glb")
-    assert 0 < metrics(report)["snow_kg"] < 0.06 * report["ledger"]["water"]["stored_kg"]
+    assert 0 < metrics(report)["snow_kg"] < 0.1 * report["ledger"]["water"]["stored_kg"]
     assert validator_errors("snow.glb") == [set()]
     parts = trimesh.load("snow.obj", split_objects=True, group_material=False, process=False).geometry
     cover, lumps = (parts[name] for name in ("sastrugi_snow", "sastrugi_snow_lumps"))

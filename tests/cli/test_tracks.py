@@ -28,7 +28,9 @@ def stamp(sastrugi, arguments, account="water"):
 
 @pytest.mark.parametrize("compression", [0.2, 0.8])
 def test_a_print_has_the_depth_of_its_stamp_and_the_rim_what_was_not_packed(sastrugi, compression):
-    _, place, change = stamp(sastrugi, f"--preset mud --compression {compression} --wall-slope 89 --repose 85", "mineral")
+    _, place, change = stamp(
+        sastrugi, f"--preset mud --compression {compression} --wall-slope 89 --repose 85", "mineral"
+    )
     rows, columns = np.nonzero(change < -0.03)
     assert change.min() == pytest.approx(-0.06, abs=0.001)
     assert len(rows) == pytest.approx(400, rel=0.12)
@@ -63,7 +65,9 @@ def test_snow_rides_on_an_object_and_more_gathers(sastrugi):
         "inputs: crate.obj\nground-size: 4m\nstages:\n  - {effect: snow, depth: 5cm, density: 200, quality: draft}\n"
         "  - {effect: tracks, path: route.csv, keep-heading: true, duration: 1s, gather: 2cm, quality: draft}\n"
     )
-    report = balanced(sastrugi, "water", "run", "ride.yaml", "--set", "added-only=true", "-o", "ride.obj", "-o", "ride.sastrugi")
+    report = balanced(
+        sastrugi, "water", "run", "ride.yaml", "--set", "added-only=true", "-o", "ride.obj", "-o", "ride.sastrugi"
+    )
     assert report["stages"][1]["metrics"]["carried_kg"] == pytest.approx(200 * 0.16 * 0.07, rel=0.15)
     high = [p for p in trimesh.load("ride.obj", force="mesh").vertices if p[1] > 0.32]
     assert np.mean(high, axis=0)[0] == pytest.approx(1, abs=0.03)

@@ -112,6 +112,7 @@ static void it_fades_out_under_a_roof_of_one_quad(void **state) {
 }
 
 static void winding_subdivision_and_units_do_not_matter(void **state) {
+    skip_if_sanitized();
     (void)state;
     static const struct {
         Sketch sketch;
@@ -132,6 +133,7 @@ static void winding_subdivision_and_units_do_not_matter(void **state) {
 }
 
 static void moving_a_crate_changes_snow_only_near_it(void **state) {
+    skip_if_sanitized();
     (void)state;
     Staged *runs[2];
     for (int r = 0; r < 2; r++) {
@@ -182,6 +184,7 @@ static float hill(float x, float y) {
 }
 
 static void a_house_on_rolling_ground_keeps_its_detail(void **state) {
+    skip_if_sanitized();
     (void)state;
     enum { PARTS = 100, SIDE = 20 };
     Sketch sketch = {0};

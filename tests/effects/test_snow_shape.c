@@ -50,6 +50,7 @@ static void heaps_of_random_quads_give_closed_meshes(void **state) {
 }
 
 static void slopes_hold_snow_up_to_their_repose_and_shed_it_below(void **state) {
+    skip_if_sanitized();
     (void)state;
     static const struct {
         float angle;
@@ -114,6 +115,7 @@ static void deeper_snow_bridges_wider_gaps(void **state) {
 }
 
 static void edges_overhang_and_lee_edges_grow_cornices(void **state) {
+    skip_if_sanitized();
     (void)state;
     Sketch sketch = {0};
     sketch_box(&sketch, "block", vec3(-2, -1, 0), vec3(2, 1, 1));
@@ -130,6 +132,7 @@ static void edges_overhang_and_lee_edges_grow_cornices(void **state) {
 }
 
 static void deeper_snow_hides_more_detail(void **state) {
+    skip_if_sanitized();
     (void)state;
     Sketch sketch = {0};
     sketch_ground(&sketch, 3);

@@ -27,8 +27,8 @@ SnowTraits snow_sim_traits(const World *world, const SnowSimOptions *options);
 // Lays any cover, and plans the churn for a stage that begins. `mould` is NULL when nothing is filled.
 bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const SnowSimOptions *options,
                    const Arena *arena, const Mould *mould);
-// The box round a site's snow, if that slides off; else an empty one.
-Box snow_sim_failure(const World *world, const SnowTraits *traits, size_t site);
+// The box round the snow of the site with that index, if that slides off; else an empty one.
+Box snow_sim_failure(const World *world, const SnowTraits *traits, size_t index);
 
 // snow_sim_fill.c: the snow that a stage starts with.
 bool snow_sim_fill(Context *ctx, World *world, const SnowSimOptions *options, SnowSolver *solver, const Scene *shape,

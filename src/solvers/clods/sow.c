@@ -1,7 +1,7 @@
 // Where points come from: a shape, a chute or the cover.
 #include "solvers/clods/parts.h"
 
-static const float WEAK_STRENGTH = 0.12f; // of a weak layer
+static const float WEAK_STRENGTH = 0.06f; // of a weak layer
 static const float THINNEST = 0.2f;       // spacings; less cover than this makes no point
 
 // Lumps are the cells of a Voronoi pattern. They are strong, and the seams between them weak.

@@ -39,7 +39,7 @@ static void place_tuft(const Obstacles *obstacles, Tuft *tuft) {
 }
 
 static bool spread_tufts(Context *ctx, Tracker *t) {
-    double area = 0, due = 0.5;
+    double area = 0, due = 0.5; // tufts
     t->barriers.count = 0;
     for (size_t p = STILL_PART + 1; p < obstacles_part_count(t->obstacles); p++)
         if (!obstacles_gather_part(ctx, t->obstacles, p,
@@ -49,8 +49,9 @@ static bool spread_tufts(Context *ctx, Tracker *t) {
     for (size_t b = 0; b < t->barriers.count; b++)
         area += length3(twice_area(&t->barriers.items[b])) / 2;
     double each = fmax(square(t->ground.plots->cell), area / MOST_TUFTS);
-    for (const Barrier *b = t->barriers.items; b < t->barriers.items + t->barriers.count; b++)
-        for (due += length3(twice_area(b)) / 2 / each; due >= 1; due--) {
+    for (const Barrier *b = t->barriers.items; b < t->barriers.items + t->barriers.count; b++) {
+        due += length3(twice_area(b)) / 2 / each;
+        while (t->litter->tufts.count < (size_t)due) {
             double k = (double)t->litter->tufts.count;
             Vec2 at = vec2((float)fmod(0.5 + 0.7548776662 * k, 1), (float)fmod(0.5 + 0.5698402910 * k, 1));
             Tuft tuft = {0, b->part, b->index, at.x + at.y > 1 ? sub2(vec2(1, 1), at) : at, (float)each, 1};
@@ -58,6 +59,7 @@ static bool spread_tufts(Context *ctx, Tracker *t) {
             if (!ARRAY_PUSH(ctx, &t->litter->tufts, tuft))
                 return false;
         }
+    }
     return true;
 }
 

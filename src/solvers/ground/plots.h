@@ -70,8 +70,8 @@ static inline uint32_t plots_post_at(const Plots *plots, Vec3 point, float reach
 }
 // Its neighbour on the same level, or NO_INDEX.
 uint32_t plots_beside(const Plots *plots, size_t post, int dx, int dy);
-// Adds loose matter of that load, or takes some from the top if it is negative.
-void plots_heap(Plots *plots, size_t post, double load);
+// Adds loose matter of that load to a post, or takes some from the top if it is negative.
+void plots_heap(Plots *plots, size_t index, double load);
 
 typedef struct PlotRange {
     int32_t low[2], high[2];

@@ -88,7 +88,10 @@ WIDE_INLINE void relax(const Solid *solid, const Principal *principal, Set *set)
 // The caller has filled the points and findings of the first `count` places.
 WIDE_INLINE void strain_batch(const Solid *solid, Set sets[SETS], size_t count, float step, float per_metre) {
     Principal principals[SETS];
+    if (count == 0)
+        return;
     for (size_t k = count, last = count - 1; k < BATCH; k++) {
+        // NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it loses count of what was filled
         sets[k / WIDTH].points[k % WIDTH] = sets[last / WIDTH].points[last % WIDTH];
         for (int which = 0; which < 4; which++)
             sets[k / WIDTH].found[k % WIDTH][which] = sets[last / WIDTH].found[last % WIDTH][which];
