@@ -54,6 +54,7 @@ def measure_clods(command: Path, runs: int, folder: Path) -> Report:
     """A cube of snow strikes the ground. The peer's figure is the limit on memory."""
     write_box(folder / "cube.obj", 1, 1, 1)
     arguments = "snow-sim builtin:flat --fill cube.obj --velocity 0,-3,0 --spacing 5.84mm --duration 0.02s --quiet"
+    arguments += " --fps 100 --checkpoint-every 0"
     run(["time", "-o", "time.txt", "-f", "%M", command, *shlex.split(arguments), "--report", "report.json"], folder)
     report = (folder / "report.json").read_text(encoding="utf-8")
     points, work, seconds = (

@@ -192,22 +192,28 @@ static void pack_column(Context *ctx, uint8_t *records, size_t stride, const Col
     free(field->header.packed ? planes : packed);
 }
 
+// A large list is written column by column, or it would need twice its memory.
+enum { LARGEST_PACKED_AT_ONCE = 1 << 27 };
+
 static void write_columns(Archive *archive, const char *name, void *records, size_t count, Layout layout) {
     ArchiveField *fields = NEW(archive->ctx, ArchiveField, layout.count);
     if (!fields)
         return;
-    PARALLEL_FOR(archive->ctx, count > 4096 ? 1 : layout.count)
-    for (size_t c = 0; c < layout.count; c++) {
-        const Column *column = &layout.columns[c];
-        fields[c] = field_named(archive, name, column->name);
-        fields[c].header.kind = column->kind, fields[c].header.size = column->size;
-        fields[c].header.width = column->width, fields[c].header.count = count;
-        pack_column(archive->ctx, records, layout.size, column, &fields[c]);
-    }
-    for (size_t c = 0; c < layout.count; c++) {
-        if (archive_is_sound(archive))
-            put_field(archive, &fields[c]);
-        free((void *)fields[c].bytes);
+    size_t together = count * layout.size > LARGEST_PACKED_AT_ONCE ? 1 : layout.count;
+    for (size_t first = 0; first < layout.count; first += together) {
+        PARALLEL_FOR(archive->ctx, count > 4096 ? 1 : layout.count)
+        for (size_t c = first; c < first + together; c++) {
+            const Column *column = &layout.columns[c];
+            fields[c] = field_named(archive, name, column->name);
+            fields[c].header.kind = column->kind, fields[c].header.size = column->size;
+            fields[c].header.width = column->width, fields[c].header.count = count;
+            pack_column(archive->ctx, records, layout.size, column, &fields[c]);
+        }
+        for (size_t c = first; c < first + together; c++) {
+            if (archive_is_sound(archive))
+                put_field(archive, &fields[c]);
+            free((void *)fields[c].bytes);
+        }
     }
     free(fields);
 }

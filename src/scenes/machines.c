@@ -111,5 +111,5 @@ bool wheel_generate(Context *ctx, Scene *scene) {
     builder_finish(&b, "wheel");
     builder_sun(&b, vec3(-0.85f, 0.35f, 0.36f));
     builder_viewpoint(&b, vec3(-1.15f, -1.75f, 1.45f), vec3(0.42f, 0, 0.24f), 30);
-    return builder_close(&b) && set_moving(ctx, scene, first, vec3(-1.1f, 0, WHEEL), speed, speed / WHEEL);
+    return builder_close(&b) && set_moving(ctx, scene, first, vec3(-0.47f, 0, WHEEL), speed, speed / WHEEL);
 }

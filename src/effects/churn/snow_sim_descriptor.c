@@ -185,7 +185,7 @@ static const Preset scenes[] = {
       {"spin", "0,0,-1.7"},
       {"duration", "1.1s"}}},
     {"builtin:plough", NULL, {{"depth", "12cm"}, {"duration", "0.8s"}}},
-    {"builtin:wheel", NULL, {{"depth", "9cm"}, {"duration", "1.1s"}}},
+    {"builtin:wheel", NULL, {{"depth", "9cm"}, {"duration", "0.75s"}}},
     {"builtin:roof",
      NULL,
      {{"depth", "16cm"},

@@ -85,7 +85,7 @@ static const struct Stuff {
               {GROUND_MUD, {500, .mineral = 1300, .volume = 1}, {0.075f, 0.047f, 0.028f}, 0.03f}};
 
 static const Preset scenes[] = {
-    {"builtin:wheel", NULL, {{"duration", "1.1s"}}},
+    {"builtin:wheel", NULL, {{"duration", "0.75s"}}},
     {"builtin:plough", NULL, {{"duration", "0.8s"}, {"compression", "0.4"}}},
 };
 

@@ -1,11 +1,22 @@
 // The fields of trodden ground and moving snow.
 #include "world/state/parts.h"
 
-static const Column point_columns[] = {
-    COLUMN(MpmPoint, id, uint32_t),   COLUMN(MpmPoint, position, float), COLUMN(MpmPoint, velocity, float),
-    COLUMN(MpmPoint, mass, float),    COLUMN(MpmPoint, memory, float),   COLUMN(MpmPoint, gradient, float),
-    COLUMN(MpmPoint, strain, float),  COLUMN(MpmPoint, stress, float),   COLUMN(MpmPoint, strength, float),
-    COLUMN(MpmPoint, flags, uint8_t), COLUMN(MpmPoint, calm, uint8_t),   COLUMN(MpmPoint, heat, float)};
+static const Column point_columns[] = {COLUMN(MpmPoint, id, uint32_t),
+                                       COLUMN(MpmPoint, position, float),
+                                       COLUMN(MpmPoint, velocity, float),
+                                       COLUMN(MpmPoint, mass, float),
+                                       COLUMN(MpmPoint, memory, float),
+                                       NAMED_COLUMN("gradient.x", MpmPoint, gradient[0], float),
+                                       NAMED_COLUMN("gradient.y", MpmPoint, gradient[1], float),
+                                       NAMED_COLUMN("gradient.z", MpmPoint, gradient[2], float),
+                                       COLUMN(MpmPoint, strain.diagonal, float),
+                                       COLUMN(MpmPoint, strain.across, float),
+                                       COLUMN(MpmPoint, stress.diagonal, float),
+                                       COLUMN(MpmPoint, stress.across, float),
+                                       COLUMN(MpmPoint, strength, float),
+                                       COLUMN(MpmPoint, flags, uint8_t),
+                                       COLUMN(MpmPoint, calm, uint8_t),
+                                       COLUMN(MpmPoint, heat, float)};
 const Layout point_layout = {sizeof(MpmPoint), point_columns, COUNT_OF(point_columns)};
 
 static const Column churn_columns[] = {COLUMN(Churn, kind, int32_t),
