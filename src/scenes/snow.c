@@ -63,7 +63,7 @@ bool snowballs_generate(Context *ctx, Scene *scene) {
     Builder b = {ctx, scene};
     build_yard(&b, 9, 40);
     builder_sun(&b, vec3(-0.6f, -0.6f, 0.52f));
-    builder_viewpoint(&b, vec3(1.75f, -3.3f, 1.15f), vec3(0, -2, 0.98f), 30);
+    builder_viewpoint(&b, vec3(1.9f, -3.1f, 1.15f), vec3(0, -2, 0.98f), 30);
     return builder_close(&b);
 }
 

@@ -54,7 +54,7 @@ void outcome_add(Outcome *outcome, const char *name, double value);
 // Named values for some parameters. What the user sets overrides them.
 typedef struct Preset {
     const char *name, *summary;
-    const char *values[12][2]; // name and value, ending with NULL
+    const char *values[16][2]; // name and value, ending with NULL
 } Preset;
 
 // An effect that takes time. The scheduler advances all the effects of a stage over the same steps.

@@ -26,7 +26,7 @@ static Vec3 velocity_at(const Filling *f, Vec3 point) {
     }
     Vec3 inward = unit3(sub3(middle, own));
     return along3(add3(f->velocity, cross3(f->spin, sub3(point, own))),
-                  along3(inward, cross3(inward, vec3(0, 0.6f, 0.8f)), 0.1f), f->collide);
+                  along3(inward, cross3(inward, vec3(0, 0.6f, 0.8f)), 0.03f), f->collide);
 }
 
 static bool wants(const void *shape, Vec3 point, Vec3 *velocity) {

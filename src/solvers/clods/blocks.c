@@ -187,6 +187,8 @@ static void wake_given(Blocks *blocks) {
 static Role role_of(const SnowSolver *s, MpmPoint *p, const Block *block) {
     if (block->flags & BLOCK_STIRRED || s->setup.traits.wakes_all)
         p->flags &= (uint8_t)~POINT_POISED;
+    else if (p->flags & CLOD_INTACT) // or it would crack where the sleepers hold it
+        p->memory = minf(p->memory, 0);
     if (block->flags & BLOCK_SWEPT || 2 * block->restless > block->count ||
         (block->flags & BLOCK_STIRRED && fabsf(p->memory) > YIELDED))
         p->flags &= (uint8_t)~POINT_ROOTED;

@@ -220,7 +220,7 @@ bool snow_sow(Context *ctx, SnowSolver *s, Box box) {
     Plots *plots = ground->plots;
     if (!ground->sound || !boxes_meet(box, ground->bounds))
         return true;
-    if (!ground_survey(ctx, ground, box_padded(box, PLOT_SIDE * plots->cell)))
+    if (!ground_survey(ctx, ground, box_padded(box, (PLOT_SIDE + 1) * plots->cell)))
         return false;
     PlotRange range = plots_under(plots, box);
     FOR_RANGE(range, x, y)
