@@ -143,3 +143,18 @@ def test_a_stream_pours_its_amount_and_another_method_goes_on(sastrugi):
 def test_refusals(sastrugi, arguments, message):
     assert message in sastrugi("snow-sim", "builtin:flat", *arguments.split(), "-o", "out.glb", code=2).stderr
     assert not sastrugi.files()
+
+
+@pytest.mark.parametrize(
+    ("arguments", "idle"),
+    [
+        ("--method flip --stiffness 1MPa", ["--stiffness"]),
+        ("--preset powder --friction 0.3", ["--friction"]),
+        ("--friction 0.3 --model cam-clay", []),
+        ("--method flip --preset powder", []),
+        ("--preset powder", []),
+    ],
+)
+def test_a_trait_that_the_method_ignores_gets_a_warning(sastrugi, arguments, idle):
+    report = run(sastrugi, f"{arguments} --spacing 3cm --duration 0.02s --particles p.csv", "builtin:wall")
+    assert [warning.split()[0] for warning in report["warnings"] if "no effect" in warning] == idle

@@ -19,6 +19,8 @@ typedef struct SnowSimMethod {
 } SnowSimMethod;
 
 const SnowSimMethod *snow_sim_method(int choice);
+// The text that the preset with that index gives a parameter, or NULL.
+const char *snow_sim_preset_value(int choice, const char *name);
 extern const Process snow_sim_process;
 
 // snow_sim_plan.c

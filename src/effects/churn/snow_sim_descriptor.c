@@ -165,6 +165,13 @@ static const Preset presets[] = {
       {"snow-temperature", "0C"}}},
 };
 
+const char *snow_sim_preset_value(int choice, const char *name) {
+    for (size_t i = 0; presets[choice].values[i][0]; i++)
+        if (strcmp(presets[choice].values[i][0], name) == 0)
+            return presets[choice].values[i][1];
+    return NULL;
+}
+
 static const Preset scenes[] = {
     {"builtin:wall", NULL, {{"fill", "builtin:wall-fill"}, {"velocity", "-1.8,0,-9"}, {"duration", "0.18s"}}},
     {"builtin:snowballs",

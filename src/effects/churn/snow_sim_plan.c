@@ -53,6 +53,21 @@ Box snow_sim_failure(const World *world, const SnowTraits *traits, size_t index)
                : box_empty();
 }
 
+static bool overrides_preset(const World *world, const SnowSimOptions *o, const char *name) {
+    const char *usual = snow_sim_preset_value(o->preset, name);
+    return states(world, name) && (!usual || strcmp(settings_find(world->climate.stated, name), usual) != 0);
+}
+
+// Only warnings, so that one description of a snow can be tried in every method.
+static void warn_of_idle_traits(Context *ctx, const World *world, const SnowSimOptions *o) {
+    const SnowMethod *method = snow_sim_method(o->method)->solver;
+    if (overrides_preset(world, o, "stiffness") && method == &snow_flip)
+        context_warn(ctx, "--stiffness has no effect in --method flip, whose snow is rigid until it yields");
+    if (overrides_preset(world, o, "friction") && (method == &snow_mpm || method == &snow_sph) &&
+        o->model != SNOW_CAM_CLAY)
+        context_warn(ctx, "--friction has no effect in Stomakhin's law; add --model cam-clay, or give --wall-friction");
+}
+
 static bool check_options(Context *ctx, const World *world, const SnowSimOptions *o, bool pours) {
     const SnowSimMethod *method = snow_sim_method(o->method);
     for (const char *const *name = method->unused; *name; name++)
@@ -164,6 +179,7 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
                          o->temperature)) ||
         !world_index(ctx, world))
         return false;
+    warn_of_idle_traits(ctx, world, o);
     if (!isnan(o->basal_strength) && !(world_snow(world).volume > 0))
         context_warn(ctx, "--basal-strength has no effect without a cover; add --depth");
     arena_start_churn(world, o->density, o->temperature);
