@@ -163,7 +163,7 @@ def test_no_grain_passes_into_what_pinches_it_against_the_floor(sastrugi, shape,
     sand = ("--fill", box("layer.obj", (0.16, 0.02, 0.16), (0, 0.01, 0)), "--grain-size", "8mm", "--method", method)
     report = run(sastrugi, *scene, *sand, "--duration", "0.32s", "--particles", "grains.csv")
     grains = particles("grains.csv")
-    end = (*np.array(route.split()[-1].split(",")[1:], float), 0, 0.05, 0)
+    end = np.array(route.split()[-1].split(",")[1:], float) + np.array([0, 0.05, 0])
     places = np.c_[grains["x"], grains["y"], grains["z"]] - end
     outside = places @ solid.face_normals.T - np.sum(solid.face_normals * solid.triangles_center, axis=1)
     assert len(grains) > 900

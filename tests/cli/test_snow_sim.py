@@ -91,11 +91,14 @@ def test_a_roof_slides_when_its_hold_is_too_weak(sastrugi, hold, slides):
 
 def test_a_slab_slides_on_its_weak_layer_and_leaves_the_base(sastrugi):
     layer = "--model cam-clay --weak-layer 0.35 --friction 0.3 --wall-friction 1"
-    run(sastrugi, f"builtin:roof {layer} --spacing 25mm --duration 0.5s --particles p.csv")
+    slab = "--depth 30cm --compressive-strength 12kPa --tensile-strength 4kPa"
+    run(sastrugi, f"builtin:roof {layer} {slab} --spacing 25mm --duration 0.5s --particles p.csv")
     points = particles("p.csv")
     points = points[points["y"] > 1]
     speeds, heights = np.hypot(points["vy"], points["vz"]), points["y"] + 0.62 * points["z"] - 1.54
-    assert np.median(speeds[heights > 0.08]) > 0.1
+    lower, upper = np.median(speeds[(heights > 0.14) & (heights < 0.2)]), np.median(speeds[heights > 0.2])
+    assert lower > 0.1
+    assert upper == pytest.approx(lower, rel=0.1)
     assert np.median(speeds[heights < 0.025]) < 0.03
 
 

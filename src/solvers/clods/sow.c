@@ -60,9 +60,10 @@ static Vec3 jittered(const SnowSolver *s, uint64_t key, Vec3 point) {
                   2 * s->setup.method->jitter * s->clods->spacing);
 }
 
-// `height` is above the foot of snow of that depth.
+// `height` is above the foot of snow of that depth. The layer is as thick as the grid's kernel is wide, or the slab
+// would share nodes with the base and be held by it.
 static bool is_weak(const SnowSolver *s, float height, float depth) {
-    return fabsf(height - s->setup.traits.weak_layer * depth) < 1.5f * s->clods->spacing;
+    return fabsf(height - s->setup.traits.weak_layer * depth) < 3 * s->clods->spacing;
 }
 
 bool snow_fill(Context *ctx, SnowSolver *s, Box box, SnowShape *wants, const void *shape, float firmness) {
