@@ -2,6 +2,8 @@
 #include "effects/churn/effects.h"
 #include "effects/churn/snow_sim.h"
 
+#include <string.h>
+
 // Both in one order.
 static const char *const method_names[] = {"mpm", "sph", "dem", "flip", NULL};
 static const SnowSimMethod methods[] = {

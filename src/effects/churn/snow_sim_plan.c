@@ -3,6 +3,8 @@
 #include "materials/water.h"
 #include "world/pouring.h"
 
+#include <string.h>
+
 static const double USUAL_DEPTH = 0.1;  // of a cover, over the height of what moves
 static const double STREAM_FILL = 0.45; // the share of a stream that is snow
 static const double LONG_WORK = 2e11;   // points times steps
