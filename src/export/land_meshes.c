@@ -190,7 +190,9 @@ static bool add_layer(Context *ctx, World *world, const Field *field, bool film,
     return ok;
 }
 
-bool land_add_meshes(Context *ctx, World *world, size_t most_triangles, Appearance *added) {
+bool land_add_meshes(Context *ctx, World *world, const StageOptions *stage, size_t most_triangles, double texture_size,
+                     Appearance *added) {
+    (void)stage, (void)texture_size;
     double bytes = 0;
     for (size_t f = 0; f < world->fields.count; f++)
         bytes += BYTES_PER_CELL *

@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "export/churn.h"
 #include "export/droplets.h"
+#include "export/glacier.h"
 #include "export/ice.h"
 #include "export/land.h"
 #include "export/moved.h"
@@ -279,12 +280,14 @@ static bool show_matter(Context *ctx, Run *run, size_t most_triangles, Appearanc
     if (mesh->as != AS_GEOMETRY
             ? !appearance_paint(ctx, &run->world, mesh->as, side) || !land_paint(ctx, &run->world, mesh->as, side)
             : !appearance_add_meshes(ctx, &run->world, run->options.stage.quality, most_triangles, added) ||
-                  !land_add_meshes(ctx, &run->world, most_triangles, added))
+                  !land_add_meshes(ctx, &run->world, &run->options.stage, most_triangles, mesh->texture_size, added))
         return false;
     warn_of_lost_volume(ctx, run, added, most_triangles);
     if (churn_exists(&run->world.churn) && !churn_carve(ctx, &run->world, first, most_triangles, added))
         return false;
-    if (!ice_add_meshes(ctx, &run->world, run->options.stage.quality, room_left(most_triangles, added), added) ||
+    if (!glacier_add_meshes(ctx, &run->world, &run->options.stage, room_left(most_triangles, added), mesh->texture_size,
+                            added) ||
+        !ice_add_meshes(ctx, &run->world, run->options.stage.quality, room_left(most_triangles, added), added) ||
         !ponds_add_meshes(ctx, &run->world, room_left(most_triangles, added), added) ||
         !streamlines_add_meshes(ctx, &run->world, room_left(most_triangles, added), added))
         return false;

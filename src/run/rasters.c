@@ -99,8 +99,9 @@ static bool write_results(Context *ctx, const char *path, const World *world) {
     const Grid *grid = &field->terrain->grid;
     const Lake *lake = &world->waters.lake;
     size_t cells = grid_cells(grid), count = 0;
-    bool wet = world->coat.runoff.wettings, flooded = lake->columns, snowy = field->loose || !(wet || flooded);
-    const bool used[BANDS] = {snowy, snowy, wet || flooded, wet, flooded, flooded};
+    bool wet = world->coat.runoff.wettings, flooded = lake->columns, icy = glacier_exists(&world->glacier),
+         snowy = field->loose || !(wet || flooded || icy);
+    const bool used[BANDS] = {snowy, snowy, wet || flooded, wet && !icy, flooded, flooded};
     Band bands[BANDS] = {{"snow_depth", "m"},    {"swe", "kg/m2"},        {"water_depth", "m"},
                          {"ice_thickness", "m"}, {"peak_thickness", "m"}, {"peak_speed", "m/s"}};
     Pool pool = {ctx};
@@ -122,7 +123,12 @@ static bool write_results(Context *ctx, const char *path, const World *world) {
             if (planes[b])
                 planes[b][i] = known ? values[b] : NAN;
     }
-    bool ok = !pool.failed && write_bands(ctx, path, grid, bands, count);
+    Band all[BANDS + MOST_GLACIER_BANDS + MOST_FIELD_BANDS];
+    size_t before = icy ? glacier_bands(&pool, &world->glacier, all) : 0;
+    memcpy(all + before, bands, count * sizeof *bands);
+    count += before;
+    count += field_bands(&pool, field, all + count);
+    bool ok = !pool.failed && write_bands(ctx, path, grid, all, count);
     pool_free(&pool);
     return ok;
 }

@@ -21,10 +21,20 @@ static bool plan_span(Context *ctx, Run *run, Span *span) {
     SpanWish wish = {run->parts[0].effect->process->duration, INFINITY, run->options.render.frames};
     for (size_t p = 0; p < run->part_count; p++)
         wish.step = fmin(wish.step, run->parts[p].effect->process->step);
-    if (effect_is_brief(run->parts[0].effect)) {
-        Timing *timing = &run->options.timing;
+    Part *first = &run->parts[0];
+    const Process *process = first->effect->process;
+    Timing *timing = &run->options.timing;
+    if (process->is_slow) {
+        timing->duration = isnan(timing->duration) ? wish.duration : timing->duration;
+        timing->step = timing->duration / (isnan(wish.frames) ? USUAL_STEPS : wish.frames);
+    } else if (process->is_brief) {
         double tallness = fmax(box_size(world->subject).z / 2, 1); // falls take as long as the root of their height
-        timing->duration = isnan(timing->duration) ? round(wish.duration * sqrt(tallness)) : timing->duration;
+        wish.duration = round(wish.duration * sqrt(tallness));
+        first->stage.timing = timing, first->stage.resumed = run->position.step > 0,
+        world->climate.stated = &run->merged;
+        if (process->foresee && !process->foresee(ctx, world, &first->stage, first->options, &wish.duration))
+            return false;
+        timing->duration = isnan(timing->duration) ? wish.duration : timing->duration;
         timing->playback = !isnan(timing->playback) ? timing->playback
                            : timing->duration > 60  ? timing->duration / 10
                                                     : 1;

@@ -109,6 +109,16 @@ static const Parameter brief_items[] = {
 };
 const ParameterTable brief_parameters = {"Time and resolution", brief_items, COUNT_OF(brief_items)};
 
+static const Parameter slow_items[] = {
+    {"duration", offsetof(Options, timing.duration), PARAMETER_NUMBER, "auto",
+     "How much time passes; by default what suits the effect", QUANTITY_TIME, 0, 6.4e12, 3.2e8, 1.6e11},
+    {"quality", offsetof(Options, stage.quality), PARAMETER_CHOICE, "normal", "How fine the result is",
+     .choices = (const char *const[]){"draft", "normal", "final", NULL}},
+    {"spacing", offsetof(Options, stage.spacing), PARAMETER_NUMBER, "auto",
+     "The side of a cell; by default the terrain's own", QUANTITY_LENGTH, 1e-3, 1e5, 10, 200},
+};
+static const ParameterTable slow_parameters = {"Time and resolution", slow_items, COUNT_OF(slow_items)};
+
 static const Parameter brief_map_items[] = {
     {"maps", offsetof(MapOptions, folder), PARAMETER_TEXT, NULL,
      "Write maps of the drops or the tracks into this folder; FOLDER/#### writes them for every frame",
@@ -162,7 +172,9 @@ Tables task_tables(const Task *task) {
     }
     if (task->effect)
         add_table(&tables, &task->effect->parameters, IN_EFFECT_OPTIONS);
-    if (effect_is_brief(task->effect)) {
+    if (effect_is_brief(task->effect) && task->effect->process->is_slow) {
+        add_table(&tables, &slow_parameters, 0);
+    } else if (effect_is_brief(task->effect)) {
         add_table(&tables, &brief_parameters, 0);
         if (task->effect != &droplets_effect) // its objects stand still
             add_table(&tables, &body_parameters, offsetof(Options, stage.bodies));

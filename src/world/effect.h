@@ -74,6 +74,10 @@ typedef struct Process {
     // It takes seconds, in which the weather and the world's water play no part. It has a stage to itself, a step is a
     // frame, and it takes only a duration, a quality and a spacing from the shared tables.
     bool is_brief;
+    // These are for brief ones. A slow one takes years instead, in a hundred steps or one for each frame.
+    bool is_slow;
+    // It comes before `open`, and replaces `duration` by what this run needs. May be NULL.
+    bool (*foresee)(Context *ctx, World *world, StageOptions *stage, void *options, double *duration);
 } Process;
 
 typedef struct Effect {

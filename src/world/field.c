@@ -54,3 +54,8 @@ Vec3 field_normal(const Field *field, size_t cell) {
                                              -rise(height, width, row == 0, row + 1 == (size_t)grid->height), 1));
     return normal.z < 0 ? scale3(normal, -1) : normal;
 }
+
+size_t field_bands(Pool *pool, const Field *field, Band *bands) {
+    (void)pool, (void)field, (void)bands;
+    return 0;
+}

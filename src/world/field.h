@@ -26,6 +26,10 @@ Matter fields_total(const FieldList *fields);
 // Free the terrain's grid and the field's arrays even when this fails.
 bool field_coarsen(Context *ctx, const Field *field, int stride, Terrain *terrain, Field *coarse);
 
+// Fills the bands that it has besides depth and mass, and counts them. Their values belong to the pool.
+enum { MOST_FIELD_BANDS = 12 };
+size_t field_bands(Pool *pool, const Field *field, Band *bands);
+
 // The ground at a cell's centre, in the world's frame. Its height is NAN in a void.
 Vec3 field_point(const Field *field, size_t cell);
 // The ground's upward normal at a cell that is no void, from its neighbours.

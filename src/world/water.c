@@ -38,8 +38,8 @@ static bool open_skin(Context *ctx, World *world, StageOptions stage, const Wate
 static bool open_runoff(Context *ctx, World *world, const StageOptions *stage, const WaterOptions *options) {
     Coat *coat = &world->coat;
     Runoff *runoff = &coat->runoff;
-    Relief relief = {&coat->skin.weathering.grain, (float)options->meander, (float)options->unevenness,
-                     coat->skin.spacing};
+    Unevenness relief = {&coat->skin.weathering.grain, (float)options->meander, (float)options->unevenness,
+                         coat->skin.spacing};
     bool differs = options->shapes && !stage->resumed &&
                    (relief.meander != runoff->meander || relief.unevenness != runoff->unevenness);
     bool tied = coat->icicles.list.count > 0;

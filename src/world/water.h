@@ -9,7 +9,7 @@
 // How the run-off is laid out by the first stage that needs it, and how it behaves in this one.
 typedef struct WaterOptions {
     RunoffLaw law;
-    double meander, unevenness; // as in Relief
+    double meander, unevenness; // as in Unevenness
     bool shapes;                // an effect cares about those two, so ways that were found with others are found again
     double detail;              // how many surfels, relative to the usual; 0 leaves water to drain away where it is
     const StageOptions *shown;  // that of an effect whose outputs show what is wet or stained, or NULL

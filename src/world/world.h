@@ -7,6 +7,7 @@
 #include "world/churn/churn.h"
 #include "world/clock.h"
 #include "world/field.h"
+#include "world/glacier.h"
 #include "world/sand.h"
 #include "world/waters.h"
 
@@ -35,6 +36,7 @@ typedef struct World {
     Waters waters;
     Droplets droplets;
     Churn churn;
+    Glacier glacier;
     Bodies bodies;
     Ledger ledger;
 } World;

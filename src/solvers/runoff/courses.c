@@ -75,7 +75,7 @@ static Course fall_off_edge(Walk *walk) {
 }
 
 static Vec3 wander(const Walk *walk) {
-    const Relief *relief = &walk->courses->relief;
+    const Unevenness *relief = &walk->courses->relief;
     Four noise = grain_at(relief->grain, scale3(walk->drop.position, 0.4f / walk->spacing));
     // Rivulets that wander a little on a wall would wander widely on a gentle slope.
     float slope = length2(plan(walk->drop.spot.normal));

@@ -7,7 +7,7 @@ typedef struct Courses {
     const Rays *rays;
     const Surfels *surfels;
     const float *heights;
-    Relief relief;
+    Unevenness relief;
     float floor; // the scene's lowest level
 } Courses;
 

@@ -126,7 +126,7 @@ static bool find_order(Context *ctx, Drainage *drainage, size_t surfels) {
     return ok && ARRAY_PUSH(ctx, &drainage->batches, (uint32_t)count);
 }
 
-bool drainage_build(Context *ctx, const Rays *rays, const Surfels *surfels, Box bounds, Relief relief,
+bool drainage_build(Context *ctx, const Rays *rays, const Surfels *surfels, Box bounds, Unevenness relief,
                     Drainage *drainage) {
     size_t count = surfels->list.count;
     *drainage = (Drainage){NEW(ctx, float, count), NEW(ctx, uint32_t, count)};

@@ -58,14 +58,14 @@ typedef struct Drainage {
     Indices beds; // the surfels that ponds can cover
 } Drainage;
 
-typedef struct Relief {
+typedef struct Unevenness {
     const Grain *grain;
     float meander;    // the slope of unevenness on slopes, which gathers water into rivulets
     float unevenness; // the height of that on level ground, where it makes puddles, m
     float spacing;    // of all surfels but the coarser ones on ground and foliage, m
-} Relief;
+} Unevenness;
 
 // Free the drainage even when this fails.
-bool drainage_build(Context *ctx, const Rays *rays, const Surfels *surfels, Box bounds, Relief relief,
+bool drainage_build(Context *ctx, const Rays *rays, const Surfels *surfels, Box bounds, Unevenness relief,
                     Drainage *drainage);
 void drainage_free(Drainage *drainage);

@@ -35,7 +35,7 @@ static inline bool runoff_is_bed(const Runoff *runoff, size_t surfel) {
 }
 
 // Finds the drainage of a skin. Any water that it has stays where it is. Free the run-off even when this fails.
-bool runoff_open(Context *ctx, const Rays *rays, Skin *skin, Relief relief, Runoff *runoff);
+bool runoff_open(Context *ctx, const Rays *rays, Skin *skin, Unevenness relief, Runoff *runoff);
 // Adds liquid to a surfel. `copper` is a part of its solutes, kg.
 void runoff_put(Runoff *runoff, Skin *skin, size_t surfel, Matter liquid, double copper);
 // The water that a surfel's pores hold when full, kg. Even glass keeps a trace.

@@ -6,7 +6,7 @@
 static const float FARTHEST_SHORE =
     0.003f; // m above or below the water, beyond which a surface looks no drier or deeper
 
-bool runoff_open(Context *ctx, const Rays *rays, Skin *skin, Relief relief, Runoff *runoff) {
+bool runoff_open(Context *ctx, const Rays *rays, Skin *skin, Unevenness relief, Runoff *runoff) {
     size_t count = skin->surfels.list.count;
     for (size_t d = 0; d < runoff->drainage.drips.count; d++)
         runoff_put(runoff, skin, runoff->drainage.drips.items[d].source, runoff->dripping[d], runoff->coppers[d]);

@@ -25,3 +25,5 @@ void archive_churn(Archive *archive, size_t instances, Churn *churn);
 void archive_droplets(Archive *archive, size_t instances, Droplets *store);
 void archive_bodies(Archive *archive, size_t instances, Bodies *bodies);
 void archive_wind(Archive *archive, World *world);
+void archive_relief(Archive *archive, const World *world, Relief *relief);
+void archive_glacier(Archive *archive, World *world);

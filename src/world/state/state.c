@@ -38,6 +38,7 @@ void archive_matter(Archive *a, World *world) {
         waters_free(&world->waters);
         droplets_free(&world->droplets);
         churn_free(&world->churn);
+        glacier_free(&world->glacier);
         wind_field_free(&world->wind);
         fields_free(&world->fields);
         fields_open(a->ctx, &world->model, &world->fields);
@@ -62,6 +63,8 @@ void archive_matter(Archive *a, World *world) {
     if (archive_flag(a, "has_churn", churn_exists(&world->churn)))
         archive_churn(a, world->model.scene.instances.count, &world->churn);
     archive_wind(a, world);
+    if (archive_optional_flag(a, "has_glacier", glacier_exists(&world->glacier)))
+        archive_glacier(a, world);
     archive_bodies(a, world->model.scene.instances.count, &world->bodies);
     if (archive_has_read(a))
         world_place_bodies(world);
