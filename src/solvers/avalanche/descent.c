@@ -1,0 +1,167 @@
+// The slices of an avalanche's descent, and the parcels that come and go between them.
+#include "base/random.h"
+#include "solvers/avalanche/parts.h"
+#include "solvers/avalanche/powder.h"
+
+static const double SPLITS_AT = 1.8, STRANDED_AT = 0.03; // of a parcel's mass at birth
+static const float FASTEST = 1000;                       // m/s; beyond it a method has diverged
+
+Descent *descent_open(Context *ctx, const DescentSetup *setup, Avalanche *avalanche, bool fresh) {
+    const Relief *relief = &avalanche->relief;
+    Descent *d = NEW(ctx, Descent, 1);
+    if (!d)
+        return NULL;
+    size_t pitch = (size_t)relief->width + 2 * (size_t)NODE_MARGIN;
+    Vec2 size = relief_cell_size(relief);
+    *d = (Descent){*setup,
+                   avalanche,
+                   instruction_set(),
+                   NEW(ctx, Node, pitch * ((size_t)relief->height + 2 * (size_t)NODE_MARGIN)),
+                   pitch,
+                   scale2(relief->across, 1 / square(size.x)),
+                   scale2(relief->down, 1 / square(size.y)),
+                   minf(size.x, size.y)};
+    if (d->nodes && (!setup->method->open || setup->method->open(ctx, d, fresh)))
+        return d;
+    descent_close(d);
+    return NULL;
+}
+
+void descent_close(Descent *d) {
+    if (!d)
+        return;
+    if (d->engine)
+        d->setup.method->close(d->engine);
+    free(d->nodes);
+    ARRAY_FREE(&d->touched);
+    ARRAY_FREE(&d->footings);
+    free(d);
+}
+
+void descent_meet_buildings(const Descent *d, Vec3 from, float height, Vec3 *position, Vec3 *velocity) {
+    uint32_t cell = relief_cell_at(&d->avalanche->relief, plan(from));
+    for (int tries = 0; cell != NO_INDEX && d->setup.built[cell]; tries++) {
+        Vec3 step = sub3(*position, from);
+        Hit hit;
+        if (!rays_hit(d->setup.buildings, raised(from, height), step, 1 + 0.05f * d->cell / (length3(step) + 1e-9f),
+                      &hit))
+            return;
+        Vec3 wall = unit3(at_height(plan(hit.normal), 0));
+        *position = tries < 2 ? add3(from, in_plane3(step, wall)) : from;
+        *velocity = tries < 2 ? in_plane3(*velocity, wall) : vec3(0, 0, 0);
+        if (tries == 2)
+            return;
+    }
+}
+
+// The halves lie a little apart, side by side.
+static bool split(Context *ctx, Descent *d, size_t i) {
+    Avalanche *a = d->avalanche;
+    Parcel *p = &a->parcels.items[i];
+    p->mass /= 2;
+    Parcel twin = *p;
+    twin.id = a->next_id++;
+    float turn = 2 * PI_F * random_unit(ctx->seed, twin.id),
+          reach = a->points.count ? 0.5f * a->spacing : 0.2f * d->cell;
+    Vec3 offset = scale3(vec3(cosf(turn), sinf(turn), a->points.count ? 1.5f : 0), reach);
+    if (!d->setup.buildings && relief_cell_at(&a->relief, plan(add3(twin.position, offset))) != NO_INDEX)
+        twin.position = add3(twin.position, offset);
+    else
+        twin.position = along3(twin.position, offset, 0), twin.velocity = along3(twin.velocity, offset, 0.5f);
+    if (!ARRAY_PUSH(ctx, &a->parcels, twin))
+        return false;
+    MpmPoint point = a->points.count ? a->points.items[i] : (MpmPoint){0};
+    return !a->points.count || ARRAY_PUSH(ctx, &a->points, point);
+}
+
+static bool is_on_relief(const Descent *d, Vec3 position, uint32_t *cell) {
+    const Relief *relief = &d->avalanche->relief;
+    Vec2 offset = sub2(plan(position), relief->origin);
+    float x = dot2(offset, d->per_column) + 0.5f, y = dot2(offset, d->per_row) + 0.5f;
+    if (!(x > 0.001f && y > 0.001f && x < (float)relief->width - 0.001f && y < (float)relief->height - 0.001f))
+        return false;
+    *cell = (uint32_t)y * (uint32_t)relief->width + (uint32_t)x;
+    return !isnan(relief->ground[*cell]);
+}
+
+// Removes parcels that have left or dwindled, and splits those that have grown. Returns their kinetic energy.
+static double take_stock(Context *ctx, Descent *d, DescentAccount *account) {
+    Avalanche *a = d->avalanche;
+    size_t kept = 0;
+    double twice = 0;
+    for (size_t i = 0; i < a->parcels.count; i++) {
+        const Parcel *p = &a->parcels.items[i];
+        uint32_t cell;
+        if (!is_on_relief(d, p->position, &cell)) {
+            account->lost += p->mass;
+        } else if (p->mass < STRANDED_AT * p->born) {
+            a->stranded[cell] += p->mass;
+        } else {
+            twice += p->mass * dot3(p->velocity, p->velocity);
+            if (kept != i && a->points.count)
+                a->points.items[kept] = a->points.items[i];
+            if (kept++ != i)
+                a->parcels.items[kept - 1] = *p;
+        }
+    }
+    a->parcels.count = kept, a->points.count = a->points.count ? kept : 0;
+    for (size_t i = 0; d->trades && i < kept; i++)
+        if (a->parcels.items[i].mass > SPLITS_AT * a->parcels.items[i].born && !split(ctx, d, i))
+            break;
+    return twice / 2;
+}
+
+// A slab that has not moved after the time of a long fall never will.
+static void test_rest(Descent *d, double energy) {
+    Avalanche *a = d->avalanche;
+    a->peak_energy = fmax(a->peak_energy, energy);
+    a->stopped = !a->parcels.count || (energy <= d->setup.stop * a->peak_energy && d->setup.stop > 0 &&
+                                       a->time > 10 * sqrt(a->scale / GRAVITY));
+    for (size_t i = 0; a->stopped && i < a->parcels.count; i++)
+        a->parcels.items[i].velocity = vec3(0, 0, 0);
+}
+
+// Takes one of the equal slices that fill `left`, and returns its length; 0 on failure.
+static double take_slice(Context *ctx, Descent *d, double left, DescentAccount *account) {
+    Avalanche *a = d->avalanche;
+    if (!nodes_sum(ctx, d))
+        return 0;
+    if (!(d->fastest < FASTEST)) {
+        context_record(ctx, STATUS_FAILED, "avalanche: diverged after %.4g s; try another --quality or --method",
+                       a->time);
+        return 0;
+    }
+    double seconds = left / ceil(left / d->setup.method->slice(d)), steps = 0;
+    if (!nodes_trade(ctx, d, (float)seconds, account) || !d->setup.method->move(ctx, d, (float)seconds, &steps))
+        return 0;
+    account->steps += steps, account->parcel_steps += steps * (double)a->parcels.count;
+    a->time += seconds;
+    test_rest(d, take_stock(ctx, d, account));
+    return context_running(ctx) ? seconds : 0;
+}
+
+static bool flow(Context *ctx, Descent *d, double seconds, DescentAccount *account) {
+    double left = seconds;
+    while (left > 1e-9 * seconds && !d->avalanche->stopped) {
+        double taken = take_slice(ctx, d, left, account);
+        if (taken == 0)
+            return false;
+        left -= taken;
+    }
+    if (!d->avalanche->stopped)
+        return true;
+    d->avalanche->time += left;
+    return !d->setup.obstacles || left <= 0 || obstacles_advance(ctx, d->setup.obstacles, left);
+}
+
+bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *account) {
+    Powder *powder = d->setup.powder;
+    for (double left = seconds; left > 1e-9 * seconds;) {
+        double part = powder ? left / ceil(left / powder_slice(powder, d->avalanche)) : left;
+        if (!flow(ctx, d, part, account) ||
+            (powder && !powder_advance(ctx, powder, d->avalanche, (float)part, &account->lifted, &account->lost)))
+            return false;
+        left -= part;
+    }
+    return true;
+}
