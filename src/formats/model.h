@@ -26,8 +26,9 @@ typedef struct Model {
     ARRAY(char *) files; // every file that was read, including buffers, materials and pictures
 } Model;
 
-// Fills an empty scene, in metres with Z up, for an input named "builtin:NAME".
-typedef bool SceneGenerator(Context *ctx, const char *name, Scene *scene);
+// Fills an empty scene, in metres with Z up, for an input named "builtin:NAME". A terrain fills the empty grid
+// instead, and gives the scene only its viewpoints.
+typedef bool SceneGenerator(Context *ctx, const char *name, Scene *scene, Grid *grid);
 
 // What is said of one input alone, as in ReadOptions.
 typedef struct InputPlace {

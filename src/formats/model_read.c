@@ -112,37 +112,28 @@ static void move_animations(Scene *to, Scene *from, uint32_t input, const Affine
     from->animations.count = 0;
 }
 
-static bool read_builtin(Context *ctx, SceneGenerator *generate, Model *model, ModelInput *input) {
+// Built-in models are as files with Y up.
+static bool adopt_scene(Context *ctx, Scene *made, Model *model, ModelInput *input) {
     Scene *scene = &model->scene;
-    if (!generate)
-        return bad_input(ctx, "%s: built-in scenes are not available here; name a file", input->path);
-    Scene made = {0};
-    bool ok = generate(ctx, input->path + strlen(BUILTIN), &made) &&
-              ARRAY_RESERVE(ctx, &scene->images, scene->images.count + made.images.count) &&
-              ARRAY_RESERVE(ctx, &scene->materials, scene->materials.count + made.materials.count) &&
-              ARRAY_RESERVE(ctx, &scene->meshes, scene->meshes.count + made.meshes.count) &&
-              ARRAY_RESERVE(ctx, &scene->instances, scene->instances.count + made.instances.count) &&
-              ARRAY_RESERVE(ctx, &scene->animations, scene->animations.count + made.animations.count) &&
-              ARRAY_RESERVE(ctx, &scene->volumes, scene->volumes.count + made.volumes.count) &&
-              ARRAY_RESERVE(ctx, &scene->swarms, scene->swarms.count + made.swarms.count);
-    if (ok) {
-        Affine to_z_up = frame_to_z_up(1, UP_Y), to_y_up = affine_inverse(&to_z_up);
-        for (size_t i = 0; i < made.instances.count; i++)
-            made.instances.items[i].transform = affine_product(&to_y_up, &made.instances.items[i].transform);
-        input->triangles = scene_triangle_count(&made);
-        move_fixtures(&made, (Fixtures){0}, count_fixtures(&made), &to_y_up);
-        move_animations(scene, &made, (uint32_t)model->inputs.count - 1, &to_y_up);
-        move_scene(scene, &made);
-    }
-    for (size_t i = 0; i < made.lights.count && ok; i++)
-        ok = ARRAY_PUSH(ctx, &scene->lights, made.lights.items[i]);
-    for (size_t i = 0; i < made.viewpoints.count && ok; i++)
-        ok = ARRAY_PUSH(ctx, &scene->viewpoints, made.viewpoints.items[i]);
-    scene_free(&made);
-    return ok;
+    if (!ARRAY_RESERVE(ctx, &scene->images, scene->images.count + made->images.count) ||
+        !ARRAY_RESERVE(ctx, &scene->materials, scene->materials.count + made->materials.count) ||
+        !ARRAY_RESERVE(ctx, &scene->meshes, scene->meshes.count + made->meshes.count) ||
+        !ARRAY_RESERVE(ctx, &scene->instances, scene->instances.count + made->instances.count) ||
+        !ARRAY_RESERVE(ctx, &scene->animations, scene->animations.count + made->animations.count) ||
+        !ARRAY_RESERVE(ctx, &scene->volumes, scene->volumes.count + made->volumes.count) ||
+        !ARRAY_RESERVE(ctx, &scene->swarms, scene->swarms.count + made->swarms.count))
+        return false;
+    Affine to_z_up = frame_to_z_up(1, UP_Y), to_y_up = affine_inverse(&to_z_up);
+    for (size_t i = 0; i < made->instances.count; i++)
+        made->instances.items[i].transform = affine_product(&to_y_up, &made->instances.items[i].transform);
+    input->triangles = scene_triangle_count(made);
+    move_fixtures(made, (Fixtures){0}, count_fixtures(made), &to_y_up);
+    move_animations(scene, made, (uint32_t)model->inputs.count - 1, &to_y_up);
+    move_scene(scene, made);
+    return true;
 }
 
-static bool is_terrain(const char *path) {
+static bool is_terrain_file(const char *path) {
     return !text_starts_with(path, BUILTIN) && grid_can_read(text_extension(path));
 }
 
@@ -153,37 +144,70 @@ const ModelInput *model_first_terrain(const Model *model) {
     return NULL;
 }
 
-static bool read_terrain(Context *ctx, const ReadOptions *options, double units, Model *model, ModelInput *input) {
+// Takes the grid's memory, and leaves it empty.
+static bool adopt_grid(Context *ctx, const ReadOptions *options, double units, Grid *grid, Model *model,
+                       ModelInput *input) {
     const ModelInput *first = model_first_terrain(model);
-    if (!ARRAY_RESERVE(ctx, &model->files, model->files.count + 1))
-        return false;
-    model->files.items[model->files.count++] = text_copy(ctx, input->path);
     Terrain *terrain = input->terrain = NEW(ctx, Terrain, 1);
-    if (!context_running(ctx) ||
-        !terrain_read(ctx, input->path, &options->terrain, units, first ? first->terrain : NULL, terrain))
+    if (!terrain)
+        return false;
+    terrain->grid = *grid, *grid = (Grid){0};
+    if (!terrain_settle(ctx, input->path, &options->terrain, units, first ? first->terrain : NULL, terrain))
         return false;
     input->unit = terrain->map.unit;
     input->up = UP_Z;
     return terrain_add_to_scene(ctx, input->path, options->terrain.drape, terrain, &model->scene, &input->triangles);
 }
 
+static bool read_builtin(Context *ctx, const ReadOptions *options, double terrain_units, Model *model,
+                         ModelInput *input) {
+    if (!options->generate)
+        return bad_input(ctx, "%s: built-in scenes are not available here; name a file", input->path);
+    Scene made = {0};
+    Grid grid = {0};
+    bool ok = options->generate(ctx, input->path + strlen(BUILTIN), &made, &grid) &&
+              (grid.values ? adopt_grid(ctx, options, terrain_units, &grid, model, input)
+                           : adopt_scene(ctx, &made, model, input));
+    for (size_t i = 0; i < made.lights.count && ok; i++)
+        ok = ARRAY_PUSH(ctx, &model->scene.lights, made.lights.items[i]);
+    for (size_t i = 0; i < made.viewpoints.count && ok; i++)
+        ok = ARRAY_PUSH(ctx, &model->scene.viewpoints, made.viewpoints.items[i]);
+    scene_free(&made);
+    grid_free(&grid);
+    return ok;
+}
+
+static bool read_terrain(Context *ctx, const ReadOptions *options, double units, Model *model, ModelInput *input) {
+    if (!ARRAY_RESERVE(ctx, &model->files, model->files.count + 1))
+        return false;
+    model->files.items[model->files.count++] = text_copy(ctx, input->path);
+    Grid grid = {0};
+    bool ok = context_running(ctx) && grid_read(ctx, input->path, &grid) &&
+              adopt_grid(ctx, options, units, &grid, model, input);
+    grid_free(&grid);
+    return ok;
+}
+
 // Beside a model's file, a terrain keeps its own unit and axes: the options describe the model.
-static bool settle_terrain_units(Context *ctx, const char *const *paths, size_t count, const ReadOptions *options,
-                                 double *units) {
+static bool names_model_file(const char *const *paths, size_t count) {
+    bool any = false;
+    for (size_t i = 0; i < count; i++)
+        any |= !is_terrain_file(paths[i]) && !text_starts_with(paths[i], BUILTIN);
+    return any;
+}
+
+static bool check_terrain_options(Context *ctx, const ReadOptions *options, const Model *model, bool has_model_file) {
     const TerrainOptions *own = &options->terrain;
-    size_t terrains = 0, models = 0;
-    for (size_t i = 0; i < count; i++) {
-        terrains += is_terrain(paths[i]);
-        models += !is_terrain(paths[i]) && !text_starts_with(paths[i], BUILTIN);
-    }
-    *units = models ? NAN : options->units;
+    size_t terrains = 0;
+    for (size_t i = 0; i < model->inputs.count; i++)
+        terrains += model->inputs.items[i].terrain != NULL;
     const char *idle = own->cell > 0 ? "cell" : own->height_range ? "height-range" : own->drape ? "drape" : NULL;
     if (idle && !terrains)
         return bad_input(ctx, "--%s: applies to terrains, and no input is a .tif, .asc, .png or .exr; leave it out",
                          idle);
-    if (terrains && !models && options->up == UP_Y)
+    if (terrains && !has_model_file && options->up == UP_Y)
         return bad_input(ctx, "--up y: a terrain's heights always point up; leave the option out");
-    if (terrains && terrains < count && !isnan(options->height))
+    if (terrains && terrains < model->inputs.count && !isnan(options->height))
         return bad_input(ctx, "--height: would scale the terrain with the models; give the models' scale with --units");
     return true;
 }
@@ -197,9 +221,9 @@ static bool read_input(Context *ctx, const char *path, const ReadOptions *option
     Scene *scene = &model->scene;
     size_t first = scene->instances.count;
     survey->first = count_fixtures(scene);
-    if (!input->path || !(is_builtin(input)  ? read_builtin(ctx, options->generate, model, input)
-                          : is_terrain(path) ? read_terrain(ctx, options, terrain_units, model, input)
-                                             : readers_read(ctx, model, input)))
+    if (!input->path || !(is_builtin(input)       ? read_builtin(ctx, options, terrain_units, model, input)
+                          : is_terrain_file(path) ? read_terrain(ctx, options, terrain_units, model, input)
+                                                  : readers_read(ctx, model, input)))
         return false;
     survey->end = count_fixtures(scene);
     survey->extent = readers_extent(model, first);
@@ -351,14 +375,13 @@ bool model_read(Context *ctx, const char *const *paths, size_t count, const Read
     *model = (Model){0};
     if (!isnan(options->units) && !isnan(options->height))
         return bad_input(ctx, "--units and --height both set the scale; give only one of them");
-    double terrain_units;
-    if (!settle_terrain_units(ctx, paths, count, options, &terrain_units))
-        return false;
+    bool has_model_file = names_model_file(paths, count);
     Survey *surveys = NEW(ctx, Survey, count);
     bool ok = surveys != NULL;
     for (size_t i = 0; i < count && ok; i++)
-        ok = read_input(ctx, paths[i], options, terrain_units, model, &surveys[i]);
-    ok = ok && settle_units(ctx, options, model, surveys) && set_on_terrain(ctx, options, model, surveys) &&
+        ok = read_input(ctx, paths[i], options, has_model_file ? NAN : options->units, model, &surveys[i]);
+    ok = ok && check_terrain_options(ctx, options, model, has_model_file) &&
+         settle_units(ctx, options, model, surveys) && set_on_terrain(ctx, options, model, surveys) &&
          picture_decode_holes(ctx, &model->scene);
     if (ok) {
         move_alone(options->places, model, surveys);

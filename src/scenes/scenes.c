@@ -13,6 +13,7 @@
 #include "scenes/sand.h"
 #include "scenes/snow.h"
 #include "scenes/tanks.h"
+#include "scenes/terrains.h"
 #include "scenes/village.h"
 #include "scenes/water.h"
 #include "scenes/window.h"
@@ -64,16 +65,39 @@ static const struct {
               {"roof", roof_generate},
               {"village", village_generate}};
 
+// A terrain's function creates its grid, sets the cells' size and fills it with metres. Without a field of view, the
+// camera frames the whole.
+static const struct {
+    const char *name;
+    bool (*generate)(Context *ctx, Grid *grid);
+    Vec3 eye, target; // m from the south-west corner
+    float fov;        // degrees
+} terrains[] = {
+    {"mountain", mountain_generate, {8300, -700, 4700}, {5700, 5600, 2550}, 34},
+    {"couloir", couloir_generate},
+};
+
 const char *scenes_name(size_t index) {
-    return index < COUNT_OF(scenes) ? scenes[index].name : NULL;
+    size_t terrain = index - COUNT_OF(scenes);
+    return index < COUNT_OF(scenes) ? scenes[index].name : terrain < COUNT_OF(terrains) ? terrains[terrain].name : NULL;
 }
 
-bool scenes_generate(Context *ctx, const char *name, Scene *scene) {
+static bool generate_terrain(Context *ctx, size_t index, Scene *scene, Grid *grid) {
+    if (!terrains[index].generate(ctx, grid))
+        return false;
+    grid->placed = true, grid->unit = 1;
+    if (terrains[index].fov > 0)
+        builder_viewpoint(&(Builder){ctx, scene}, terrains[index].eye, terrains[index].target, terrains[index].fov);
+    return context_running(ctx);
+}
+
+bool scenes_generate(Context *ctx, const char *name, Scene *scene, Grid *grid) {
     Suggestion suggestion = {.wrong = name};
-    for (size_t i = 0; i < COUNT_OF(scenes); i++) {
-        if (strcmp(scenes[i].name, name) == 0)
-            return scenes[i].generate(ctx, scene);
-        suggestion_offer(&suggestion, scenes[i].name);
+    for (size_t i = 0; scenes_name(i); i++) {
+        if (strcmp(scenes_name(i), name) == 0)
+            return i < COUNT_OF(scenes) ? scenes[i].generate(ctx, scene)
+                                        : generate_terrain(ctx, i - COUNT_OF(scenes), scene, grid);
+        suggestion_offer(&suggestion, scenes_name(i));
     }
     return bad_input(ctx, "builtin:%s: no such scene; did you mean builtin:%s?", name, suggestion.nearest);
 }

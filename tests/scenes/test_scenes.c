@@ -23,8 +23,14 @@ static void every_scene_is_sound_and_repeats(void **state) {
     Context *ctx = &((Studio *)*state)->ctx;
     for (size_t s = 0; scenes_name(s); s++) {
         Scene first = {0}, second = {0};
-        assert_ok(ctx, scenes_generate(ctx, scenes_name(s), &first) && scenes_generate(ctx, scenes_name(s), &second));
-        assert_between((double)scene_triangle_count(&first), 2, 500000);
+        Grid grid = {0}, again = {0};
+        assert_ok(ctx, scenes_generate(ctx, scenes_name(s), &first, &grid) &&
+                           scenes_generate(ctx, scenes_name(s), &second, &again));
+        assert_between((double)(scene_triangle_count(&first) + 2 * grid_cells(&grid)), 2, 500000);
+        if (grid.values)
+            assert_memory_equal(grid.values, again.values, grid_cells(&grid) * sizeof(float));
+        grid_free(&grid);
+        grid_free(&again);
         assert_int_equal(first.meshes.count, second.meshes.count);
         for (size_t m = 0; m < first.meshes.count && m < second.meshes.count; m++) {
             const Mesh *mesh = &first.meshes.items[m];
@@ -34,6 +40,19 @@ static void every_scene_is_sound_and_repeats(void **state) {
         scene_free(&first);
         scene_free(&second);
     }
+}
+
+static void the_mountain_is_an_alpine_terrain(void **state) {
+    Studio *studio = *state;
+    ReadOptions options = {NAN, NAN, -1, scenes_generate};
+    assert_ok(&studio->ctx,
+              model_read(&studio->ctx, (const char *[]){"builtin:mountain"}, 1, &options, &studio->model));
+    const Terrain *terrain = studio->model.inputs.items[0].terrain;
+    assert_non_null(terrain);
+    assert_between(terrain->low, 1300, 1700);
+    assert_between(terrain->high, 3700, 4100);
+    assert_between(terrain->cell[0] * terrain->grid.width, 10e3, 12e3);
+    assert_int_equal(terrain->voids + studio->ctx.warning_count + studio->model.files.count, 0);
 }
 
 static void solids_are_closed_and_wound_outward(void **state) {
@@ -55,13 +74,13 @@ static void solids_are_closed_and_wound_outward(void **state) {
 
 static void an_unknown_scene_gets_the_nearest_name(void **state) {
     Studio *studio = *state;
-    assert_false(scenes_generate(&studio->ctx, "cabbin", &studio->model.scene));
+    assert_false(scenes_generate(&studio->ctx, "cabbin", &studio->model.scene, &(Grid){0}));
     assert_contains(studio->ctx.message, "did you mean builtin:cabin");
 }
 
 int main(void) {
-    const struct CMUnitTest tests[] = {studio_test(every_scene_is_sound_and_repeats),
-                                       studio_test(solids_are_closed_and_wound_outward),
-                                       studio_test(an_unknown_scene_gets_the_nearest_name)};
+    const struct CMUnitTest tests[] = {
+        studio_test(every_scene_is_sound_and_repeats), studio_test(the_mountain_is_an_alpine_terrain),
+        studio_test(solids_are_closed_and_wound_outward), studio_test(an_unknown_scene_gets_the_nearest_name)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

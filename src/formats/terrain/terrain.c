@@ -121,12 +121,10 @@ static bool share_frame(Context *ctx, const char *path, const Terrain *first, Te
     return true;
 }
 
-bool terrain_read(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
-                  Terrain *terrain) {
+bool terrain_settle(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
+                    Terrain *terrain) {
     const double farthest = 1e9; // m
     Grid *grid = &terrain->grid;
-    if (!grid_read(ctx, path, grid))
-        return false;
     mask_unstated_voids(ctx, path, grid);
     survey_heights(terrain);
     if (!apply_cell(ctx, path, options->cell, grid) || !apply_range(ctx, path, options->height_range, terrain) ||
@@ -145,6 +143,11 @@ bool terrain_read(Context *ctx, const char *path, const TerrainOptions *options,
     return (terrain->low > -farthest && terrain->high < farthest) ||
            bad_input(ctx, "%s: heights of %g to %g m are out of range; state the nodata value in the file", path,
                      terrain->low, terrain->high);
+}
+
+bool terrain_read(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
+                  Terrain *terrain) {
+    return grid_read(ctx, path, &terrain->grid) && terrain_settle(ctx, path, options, units, first, terrain);
 }
 
 void terrain_free(Terrain *terrain) {

@@ -26,6 +26,9 @@ typedef struct Terrain {
 // takes the frame of the `first`. Free the terrain even when this fails.
 bool terrain_read(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
                   Terrain *terrain);
+// The same for a terrain whose grid is filled already.
+bool terrain_settle(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
+                    Terrain *terrain);
 void terrain_free(Terrain *terrain); // from malloc; may be NULL
 
 // Whether any three neighbouring cells have heights.
