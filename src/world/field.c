@@ -19,6 +19,7 @@ void fields_free(FieldList *fields) {
         free(fields->items[f].cover);
         free(fields->items[f].liquid);
         snowpack_free(&fields->items[f].pack);
+        strata_free(&fields->items[f].strata);
     }
     ARRAY_FREE(fields);
 }
@@ -53,9 +54,4 @@ Vec3 field_normal(const Field *field, size_t cell) {
         affine_normal(&field->to_world, vec3(-rise(height, 1, column == 0, column + 1 == width),
                                              -rise(height, width, row == 0, row + 1 == (size_t)grid->height), 1));
     return normal.z < 0 ? scale3(normal, -1) : normal;
-}
-
-size_t field_bands(Pool *pool, const Field *field, Band *bands) {
-    (void)pool, (void)field, (void)bands;
-    return 0;
 }

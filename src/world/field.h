@@ -2,6 +2,7 @@
 #pragma once
 
 #include "formats/model.h"
+#include "solvers/upland/strata.h"
 #include "world/coat.h"
 
 typedef struct Field {
@@ -13,6 +14,7 @@ typedef struct Field {
     float typical_depth; // of the loose matter, m
     Snowpack pack;       // these two are as in the coat
     Matter *liquid;
+    Strata strata;
 } Field;
 
 typedef ARRAY(Field) FieldList;
@@ -25,6 +27,11 @@ Matter fields_total(const FieldList *fields);
 // A field and its terrain with blocks of stride x stride cells joined, whose ground is raised clear of the fine one.
 // Free the terrain's grid and the field's arrays even when this fails.
 bool field_coarsen(Context *ctx, const Field *field, int stride, Terrain *terrain, Field *coarse);
+
+// A cell's layers, in line with its loose matter, which other effects may have changed since the last season.
+SnowProfile field_profile(const Field *field, size_t cell);
+// The thickness of the slab over an overloaded weak layer at a cell, normal to the slope, m; else 0.
+float field_weak_slab(const Field *field, size_t cell);
 
 // Fills the bands that it has besides depth and mass, and counts them. Their values belong to the pool.
 enum { MOST_FIELD_BANDS = 12 };

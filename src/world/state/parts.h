@@ -17,6 +17,7 @@ void archive_sites(Archive *archive, const Scene *scene, Coat *coat);
 void archive_skin(Archive *archive, const Scene *scene, Skin *skin);
 void archive_runoff(Archive *archive, size_t surfels, Runoff *runoff);
 void archive_snowpack(Archive *archive, size_t places, Snowpack *pack);
+void archive_strata(Archive *archive, size_t cells, Strata *strata);
 void archive_icicles(Archive *archive, size_t surfels, size_t drips, Icicles *icicles);
 void archive_sand(Archive *archive, Granular *store, SandPlan *plan);
 void archive_waters(Archive *archive, Waters *waters);

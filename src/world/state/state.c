@@ -26,6 +26,8 @@ static void archive_field(Archive *a, Field *field) {
     archive_array(a, "liquid", &field->liquid, cells, matter_layout);
     archive_snowpack(a, cells, &field->pack);
     archive_expect(a, !field->loose || field->cover, "cover");
+    if (archive_optional_flag(a, "has_strata", field->strata.profiles) && archive_expect(a, field->loose, "has_strata"))
+        archive_strata(a, cells, &field->strata);
 }
 
 void archive_matter(Archive *a, World *world) {
