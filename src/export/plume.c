@@ -1,6 +1,8 @@
 // Drawing puffs into a grid.
 #include "export/plume.h"
 
+#include <string.h>
+
 #include "base/random.h"
 #include "compute/parallel.h"
 
@@ -44,6 +46,43 @@ bool cloud_add(Context *ctx, Scene *scene, Box box, float cell, Vec3 albedo, Vol
         return true;
     free(volume->extinction);
     return false;
+}
+
+// Each block comes to be at most one farther from cloud than any of the 26 round it.
+static void spread_clearance(const size_t size[3], uint8_t *clearance) {
+    size_t count = size[0] * size[1] * size[2];
+    for (int pass = 0; pass < 2; pass++)
+        for (size_t n = 0; n < count; n++) {
+            size_t i = pass ? count - 1 - n : n;
+            for (size_t k = 0; k < 27 && clearance[i]; k++) {
+                size_t x = i % size[0] + k % 3 - 1, y = i / size[0] % size[1] + k / 3 % 3 - 1,
+                       z = i / size[0] / size[1] + k / 9 - 1;
+                int other = x < size[0] && y < size[1] && z < size[2] ? clearance[(z * size[1] + y) * size[0] + x] + 1
+                                                                      : UINT8_MAX;
+                clearance[i] = other < clearance[i] ? (uint8_t)other : clearance[i];
+            }
+        }
+}
+
+bool cloud_find_clearance(Context *ctx, Volume *volume) {
+    size_t n[3], blocks[3];
+    for (int k = 0; k < 3; k++)
+        n[k] = (size_t)volume->size[k], blocks[k] = n[k] / VOLUME_BLOCK + 1;
+    size_t cells = n[0] * n[1] * n[2], count = blocks[0] * blocks[1] * blocks[2], capacity = 0;
+    if (!array_grow(ctx, &volume->extinction, &capacity, cells + count / sizeof(float) + 1, sizeof(float)))
+        return false;
+    uint8_t *clearance = memset(volume->extinction + cells, UINT8_MAX, count);
+    PARALLEL_FOR(ctx, VOLUME_BLOCK)
+    for (size_t z = 0; z < n[2]; z++)
+        for (size_t y = 0; y < n[1]; y++) {
+            const float *row = volume->extinction + (z * n[1] + y) * n[0];
+            for (size_t x = 0; x < n[0]; x++)
+                if (row[x] > 0)
+                    clearance[(z / VOLUME_BLOCK * blocks[1] + y / VOLUME_BLOCK) * blocks[0] + x / VOLUME_BLOCK] = 0;
+        }
+    spread_clearance(blocks, clearance);
+    volume->clearance = clearance;
+    return true;
 }
 
 bool plume_add_volume(Context *ctx, Scene *scene, const Plume *mist, double time) {

@@ -39,6 +39,12 @@ static inline Vec3 relief_point(const Relief *relief, size_t cell) {
     return at_height(relief_to_world(relief, relief_place(relief, cell)), relief->ground[cell]);
 }
 
+// The terrain's cell that holds one of a relief that was taken from it.
+static inline size_t relief_coarse_cell(const Relief *relief, size_t cell) {
+    size_t side = (size_t)relief->fineness, width = (size_t)relief->width;
+    return cell / width / side * (width / side) + cell % width / side;
+}
+
 // NO_INDEX off the grid and in voids.
 uint32_t relief_cell_at(const Relief *relief, Vec2 point);
 // How the ground rises along the world's x and y at a cell that is no void. It is one-sided beside a void or an edge.

@@ -74,7 +74,14 @@ typedef struct Volume {
     float *extinction; // per metre, x fastest; from malloc
     Vec3 albedo;
     float anisotropy; // the mean cosine of scattering
+    // These are not stored. Powder is an effect's result, and so the `density` of a VDB file; it is lit as an opaque
+    // cloud.
+    bool is_powder;
+    const uint8_t
+        *clearance; // for each block of cells: how many blocks away any cloud is; within `extinction`, or NULL
 } Volume;
+
+enum { VOLUME_BLOCK = 8 }; // cells along each side
 
 // Particles to be drawn. The arrays are from malloc.
 typedef struct Swarm {

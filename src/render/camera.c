@@ -55,15 +55,18 @@ static double elevation_into(const Subject *subject, Box interest, double bearin
     return fmin(atanf(steepest) / DEGREE, 62);
 }
 
-static void frame_subject(Camera *camera, const Model *model, const Subject *subject, const Box *interest, bool aimed,
-                          bool circling) {
+static void frame_subject(Camera *camera, const Model *model, const Subject *subject, const RenderOptions *options,
+                          bool aimed, bool circling) {
     enum { SIDES = 16 };
     float distance = 0;
     double bearing = DEFAULT_BEARING, elevation = default_elevation(subject);
     if (model_first_terrain(model))
         terrain_choose_view(model_first_terrain(model)->terrain, &bearing, &elevation);
-    if (interest && !box_is_empty(*interest))
-        elevation = fmax(elevation, elevation_into(subject, *interest, bearing));
+    if (options->shot.count)
+        bearing = atan2f(options->shot.way.x, options->shot.way.y) / DEGREE,
+        elevation = asinf(options->shot.way.z) / DEGREE;
+    else if (!options->close_up && options->interest && !box_is_empty(*options->interest))
+        elevation = fmax(elevation, elevation_into(subject, *options->interest, bearing));
     for (int side = circling ? SIDES - 1 : 0; side >= 0; side--) {
         aim(camera, negated(direction_at(bearing + 360.0 * side / SIDES, elevation)));
         frame_points(camera, subject, !aimed && !circling);
@@ -110,14 +113,15 @@ bool camera_place(Context *ctx, const Model *model, const RenderOptions *options
                                     ? (float)(2 * PI * options->shutter * options->fps / turn_frames)
                                     : 0};
     Subject subject;
-    bool ok = options->close_up ? subject_within(ctx, scene, *options->interest, &subject)
-                                : subject_find(ctx, scene, seconds, options->interest, &subject);
+    bool ok = options->shot.count ? subject_of_points(ctx, options->shot.points, options->shot.count, &subject)
+              : options->close_up ? subject_within(ctx, scene, *options->interest, &subject)
+                                  : subject_find(ctx, scene, seconds, options->interest, &subject);
     camera->is_framed = !view && !placed && !aimed;
     camera->target = aimed ? model_point_to_world(model, options->look_at) : box_centre(subject.bounds);
     if (ok && view) {
         take_viewpoint(camera, view, &subject);
     } else if (ok && !placed) {
-        frame_subject(camera, model, &subject, options->close_up ? NULL : options->interest, aimed, circling);
+        frame_subject(camera, model, &subject, options, aimed, circling);
     } else if (ok) {
         camera->position = model_point_to_world(model, options->camera);
         aim(camera, sub3(camera->target, camera->position));

@@ -25,6 +25,8 @@ typedef struct Tuning {
 static const Tuning TUNINGS[LAYER_CRISP] = {
     [LAYER_SUN] = {2, 1.3f, 30, 1}, [LAYER_AMBIENT] = {4, 3.2f, 14, 1}, [LAYER_HAZE] = {3, 7, 0, 0.03f}};
 
+static const Tuning BILLOWS = {1, 2.5f, 0, 0};
+
 enum { RUN = 128 };
 
 // The gentler of the two one-sided differences, so that a silhouette does not count as a slope.
@@ -130,7 +132,7 @@ static void denoise_layer(Context *ctx, Frame *frame, const Guides *guides, Sign
     }
     if (!noisy)
         return;
-    const Tuning *tuning = &TUNINGS[layer];
+    const Tuning *tuning = layer == LAYER_HAZE && frame->has_billows ? &BILLOWS : &TUNINGS[layer];
     for (int pass = 0; pass < tuning->passes && context_running(ctx); pass++) {
         PARALLEL_FOR(ctx, 8)
         for (int y = 0; y < frame->height; y++)

@@ -82,6 +82,8 @@ static void trace_run(Context *ctx, const Job *job, int left, int y, int width) 
 bool frame_trace(Context *ctx, const Stage *stage, const Camera *camera, int samples, double done, double share,
                  Frame *frame) {
     *frame = (Frame){camera->width, camera->height};
+    for (size_t i = 0; i < stage->scene->volumes.count; i++)
+        frame->has_billows |= stage->scene->volumes.items[i].is_powder;
     if (!(frame->pixels = NEW(ctx, Pixel, frame_area(frame))))
         return false;
     Job job = {stage, camera, ctx->seed, samples, 0, frame};

@@ -14,7 +14,8 @@ typedef struct Pixel {
 
 typedef struct Frame {
     int width, height;
-    Pixel *pixels; // rows from the top; from malloc
+    Pixel *pixels;    // rows from the top; from malloc
+    bool has_billows; // its haze has fine detail, which denoising must keep
 } Frame;
 
 // Reports progress from `done` to `done + share` of the current task.

@@ -2,6 +2,7 @@
 // Light scattered more often is estimated from the light around the medium.
 #include "render/media.h"
 
+#include "compute/wide.h"
 #include "render/caustics.h"
 
 static const float FOG_ANISOTROPY = 0.55f, WATER_ANISOTROPY = 0.6f;
@@ -63,6 +64,32 @@ static float cell_width(const Volume *volume) {
     return (volume->bounds.high.x - volume->bounds.low.x) / (float)volume->size[0];
 }
 
+// Displaces a point by about a cell, in curls of a few cells, which gives a cloud finer detail than its grid holds.
+static Vec3 frayed(Vec3 point, float cell) {
+    Quad at = quad(point, 0) / cell, shift = {0};
+    for (int octave = 0; octave < 3; octave++) {
+        float scale = (float[]){0.11f, 0.23f, 0.47f}[octave];
+        Quad p = (at + 2 * shift) * scale,
+             turned = (Quad){p[1], p[2], p[0]} + (Quad){p[2], -p[0], p[1]} * (0.37f + 0.31f * (float)octave);
+        for (int k = 0; k < 3; k++) { // a smooth wave from -1 to 1
+            float t = turned[k] - rintf(turned[k]);
+            shift[k] += 16 * t * (0.5f - fabsf(t)) * (float[]){0.75f, 0.55f, 0.3f}[octave];
+        }
+    }
+    return along3(point, quad_xyz(shift), cell);
+}
+
+// How far from a point there is surely no cloud, in cells.
+static int clear_cells(const Volume *volume, Vec3 point) {
+    const int *n = volume->size;
+    Vec3 at = scale3(sub3(point, volume->bounds.low), 1 / cell_width(volume));
+    size_t block = 0;
+    for (int k = 2; k >= 0; k--)
+        block =
+            block * (size_t)(n[k] / VOLUME_BLOCK + 1) + (size_t)clampf(component(at, k), 0, (float)n[k]) / VOLUME_BLOCK;
+    return VOLUME_BLOCK * (volume->clearance[block] - 1) - 3;
+}
+
 // Marches in steps of `cells`, shifted by `jitter`, until the optical depth passes `enough`.
 // Returns the depth reached, and where.
 static float march(const Volume *volume, const Segment *s, float cells, float jitter, float enough, float *reached) {
@@ -74,7 +101,13 @@ static float march(const Volume *volume, const Segment *s, float cells, float ji
     float step = (to - from) / (float)steps;
     for (int k = 0; k < steps && depth <= enough; k++) {
         *reached = from + step * ((float)k + jitter);
-        depth += step * volume_extinction(volume, along3(s->origin, s->direction, *reached));
+        Vec3 point = along3(s->origin, s->direction, *reached);
+        int clear = volume->clearance ? clear_cells(volume, point) : 0;
+        if (clear > 0)
+            k += (int)minf((float)clear * cell_width(volume) / step, 1024);
+        else
+            depth += step * volume_extinction(volume, volume->is_powder && cells < 2 ? frayed(point, cell_width(volume))
+                                                                                     : point);
     }
     return depth;
 }
@@ -175,6 +208,8 @@ static Vec3 volume_source(const Stage *stage, const Volume *volume, const Segmen
     Vec3 source = lerp3(lerp3(sky->mean, sky->land, 0.4f), sky->mean, 0.5f * (1 - open));
     // Repeated scattering evens out the phase function, and sends back about as much as a white surface.
     float lobes = 0.5f * phase(dot3(sky->sun, s->direction), volume->anisotropy) + 0.55f / PI_F;
+    if (volume->is_powder) // its folds are dark, and its crowns as bright as the snow below
+        source = scale3(lerp3(sky->mean, sky->land, 0.25f), 0.35f + 0.8f * open), lobes *= 1.45f;
     source = along3(source, sunlight_at(stage, s, distance, sampler), lobes);
     LampSample lamp;
     if (stage->lamps.count && lamps_sample(stage, upward.origin, grey(0), 4, sampler, &lamp)) {

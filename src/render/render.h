@@ -16,6 +16,13 @@ typedef struct RenderHold {
     double turn; // given for each frame: how far a turntable has gone, 0 to 1
 } RenderHold;
 
+// A view that an effect suggests: points to frame, and the unit ways from them to the camera and to the sun.
+typedef struct Shot {
+    const Vec3 *points;
+    size_t count;
+    Vec3 way, sun;
+} Shot;
+
 // Filled through `render_parameters`, whose help says what each field means. Angles are degrees.
 // What is left to the renderer is NAN, -1 or NULL.
 typedef struct RenderOptions {
@@ -43,6 +50,7 @@ typedef struct RenderOptions {
     const Box *interest; // where matter moves, which the camera frames too; or NULL; not in the table
     bool close_up;       // it frames nothing else; not in the table
     const Box *followed; // what is carried along a route, and must stay in a film's view; or NULL; not in the table
+    Shot shot;           // it takes the place of `interest` if it has points; not in the table
 } RenderOptions;
 
 extern const ParameterTable render_parameters;

@@ -53,6 +53,9 @@ static SunPosition usual_sun(const Scene *scene, const RenderOptions *options) {
         if (scene->lights.items[i].kind == LIGHT_DISTANT)
             return (SunPosition){atan2f(-way.x, -way.y) / DEGREE, atan2f(-way.z, length2(plan(way))) / DEGREE};
     }
+    Vec3 sun = options->shot.sun;
+    if (options->shot.count)
+        return (SunPosition){atan2f(sun.x, sun.y) / DEGREE, asinf(sun.z) / DEGREE};
     return options->interest ? HIGH_SUN : DEFAULT_SUN;
 }
 

@@ -114,3 +114,10 @@ bool subject_within(Context *ctx, const Scene *scene, Box box, Subject *subject)
     return gather_box(ctx, (Box){add3(box.low, quarter), sub3(box.high, quarter)}, subject) &&
            gather(ctx, scene, NULL, box, subject);
 }
+
+bool subject_of_points(Context *ctx, const Vec3 *points, size_t count, Subject *subject) {
+    *subject = (Subject){.bounds = box_empty()};
+    for (size_t i = 0; i < count && ARRAY_PUSH(ctx, &subject->points, points[i]); i++)
+        subject->bounds = box_with(subject->bounds, points[i]);
+    return subject->points.count == count;
+}

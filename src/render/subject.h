@@ -13,3 +13,4 @@ typedef struct Subject {
 bool subject_find(Context *ctx, const Scene *scene, double seconds, const Box *interest, Subject *subject);
 // What lies in a box that is not empty, and the middle of that box.
 bool subject_within(Context *ctx, const Scene *scene, Box box, Subject *subject);
+bool subject_of_points(Context *ctx, const Vec3 *points, size_t count, Subject *subject);

@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "export/avalanche.h"
 #include "export/churn.h"
 #include "export/droplets.h"
 #include "export/glacier.h"
@@ -337,7 +338,7 @@ static bool write_stores(Context *ctx, Run *run) {
 
 static bool add_particles(Context *ctx, World *world) {
     return sand_add_particles(ctx, world) && water_add_particles(ctx, world) && droplets_add_particles(ctx, world) &&
-           churn_add_particles(ctx, world);
+           churn_add_particles(ctx, world) && avalanche_add_particles(ctx, world);
 }
 
 // The models of one level of detail, and with the first the pictures. Sand and moving water are added here, since they
@@ -349,6 +350,11 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     Box carried = world_carried_bounds(world),
         stirred = churn_exists(&world->churn) ? churn_bounds(&world->churn) : wind_interest(world);
     direct_camera(world, &carried, &stirred, &run->options.render);
+    Vec3 outline[SLIDE_OUTLINE];
+    if (snowslide_exists(&world->slide) && outputs_have_picture(run->job)) {
+        Stance stance = avalanche_stance(&world->slide, run->options.render.hold, outline);
+        run->options.render.shot = (Shot){outline, SLIDE_OUTLINE, stance.camera, stance.sun};
+    }
     bool ok = moved_show(ctx, world, &shown),
          moves = sand_is_planned(&world->sand) || world->waters.plan.exists || droplets_exist(&world->droplets);
     bool replaced = shown.meshes || run->retextures || run->options.mesh.as != AS_GEOMETRY;
@@ -356,17 +362,21 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     SceneMark bare = scene_mark(&world->model.scene);
     ok = context_running(ctx) && add_particles(ctx, world) &&
          (!any_output(run->job, is_model) ||
-          (sand_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
+          (avalanche_add_meshes(ctx, world, quality, room_left(most_triangles, added), added) &&
+           sand_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
            churn_add_meshes(ctx, world, quality, room_left(most_triangles, added), added) &&
            water_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
            droplets_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added))) &&
-         (!any_output(run->job, is_volume) || water_add_mist(ctx, world)) && models_write(ctx, run, level);
+         (!any_output(run->job, is_volume) ||
+          (water_add_mist(ctx, world) && avalanche_add_cloud(ctx, world, quality))) &&
+         models_write(ctx, run, level);
     scene_truncate(&world->model.scene, bare);
     if (ok && level == 0 && outputs_have_picture(run->job))
-        ok = sand_add_drawing(ctx, world, walls, quality) && water_add_drawing(ctx, world, walls, quality) &&
-             droplets_add_drawing(ctx, world, walls, quality) && churn_add_drawing(ctx, world, quality) &&
-             write_pictures(ctx, run, start);
+        ok = avalanche_add_drawing(ctx, world, &run->options.stage) && sand_add_drawing(ctx, world, walls, quality) &&
+             water_add_drawing(ctx, world, walls, quality) && droplets_add_drawing(ctx, world, walls, quality) &&
+             churn_add_drawing(ctx, world, quality) && write_pictures(ctx, run, start);
     world->model.scene.wet = NULL, run->options.render.followed = run->options.render.interest = NULL;
+    run->options.render.shot = (Shot){0};
     if (walls != world->rays)
         rays_free(walls);
     moved_take_back(world, &shown);

@@ -100,8 +100,8 @@ static bool write_results(Context *ctx, const char *path, const World *world) {
     const Lake *lake = &world->waters.lake;
     size_t cells = grid_cells(grid), count = 0;
     bool wet = world->coat.runoff.wettings, flooded = lake->columns, icy = glacier_exists(&world->glacier),
-         snowy = field->loose || !(wet || flooded || icy);
-    const bool used[BANDS] = {snowy, snowy, wet || flooded, wet && !icy, flooded, flooded};
+         slid = snowslide_exists(&world->slide), snowy = field->loose || slid || !(wet || flooded || icy);
+    const bool used[BANDS] = {snowy, snowy, wet || flooded, wet && !icy, flooded && !slid, flooded && !slid};
     Band bands[BANDS] = {{"snow_depth", "m"},    {"swe", "kg/m2"},        {"water_depth", "m"},
                          {"ice_thickness", "m"}, {"peak_thickness", "m"}, {"peak_speed", "m/s"}};
     Pool pool = {ctx};
@@ -123,8 +123,13 @@ static bool write_results(Context *ctx, const char *path, const World *world) {
             if (planes[b])
                 planes[b][i] = known ? values[b] : NAN;
     }
-    Band all[BANDS + MOST_GLACIER_BANDS + MOST_FIELD_BANDS];
-    size_t before = icy ? glacier_bands(&pool, &world->glacier, all) : 0;
+    Band all[BANDS + SNOWSLIDE_BANDS + MOST_GLACIER_BANDS + MOST_FIELD_BANDS];
+    size_t before = slid ? snowslide_bands(&pool, &world->slide, all) : 0;
+    for (size_t i = 0; slid && !pool.failed && i < cells; i++) { // its deposit is snow too
+        float depth = all[SNOWSLIDE_BANDS - 1].values[i];
+        planes[SNOW][i] += depth, planes[SWE][i] += depth * world->slide.flow.density;
+    }
+    before += icy ? glacier_bands(&pool, &world->glacier, all + before) : 0;
     memcpy(all + before, bands, count * sizeof *bands);
     count += before;
     count += field_bands(&pool, field, all + count);

@@ -8,6 +8,7 @@
 #include "run/reels.h"
 #include "world/bodies.h"
 #include "world/churn/lying.h"
+#include "world/mantle.h"
 #include "world/water.h"
 
 static const double OPENING_SHARE = 0.2; // of a stage's progress
@@ -223,6 +224,9 @@ static bool check_sand(Context *ctx, const Run *run) {
 bool schedule_stage(Context *ctx, Run *run) {
     Part *part = &run->parts[0];
     if (!check_sand(ctx, run) || (any_part_writes(run, "snow_depth") && !churn_return(ctx, &run->world)))
+        return false;
+    if (any_part_writes(run, "snow_depth") && !any_part_writes(run, "peak_pressure") &&
+        !snowslide_return(ctx, &run->world))
         return false;
     run->world.streamlines = 0;
     if (part->effect->process && !part->effect->process->is_brief && any_part_writes(run, "snow_depth"))

@@ -76,7 +76,7 @@ bool landscape_survey(Context *ctx, World *world, double spacing, int side, doub
 
 // On meshes, a map's coordinates are the input's east and north.
 static Grid map_of(const World *world, const Relief *relief) {
-    Grid grid = {relief->width, relief->height, .placed = true};
+    Grid grid = {relief->width, relief->height, relief->ground, .placed = true};
     if (relief->fineness) {
         const Grid *own = &world->fields.items[0].terrain->grid;
         for (int k = 0; k < 6; k++)

@@ -9,6 +9,7 @@
 #include "world/field.h"
 #include "world/glacier.h"
 #include "world/sand.h"
+#include "world/snowslide.h"
 #include "world/waters.h"
 
 // Where on the globe the last stage was, in degrees north and east.
@@ -37,6 +38,7 @@ typedef struct World {
     Droplets droplets;
     Churn churn;
     Glacier glacier;
+    Snowslide slide;
     Bodies bodies;
     Ledger ledger;
 } World;

@@ -35,6 +35,13 @@ static Voxel voxel_at(const int size[3], size_t index, float value) {
         {value}};
 }
 
+static bool has_powder(const Scene *scene) {
+    for (size_t i = 0; i < scene->volumes.count; i++)
+        if (scene->volumes.items[i].is_powder)
+            return true;
+    return false;
+}
+
 static bool add_solids(Volumes *volumes, const Scene *scene, float spacing) {
     Context *ctx = volumes->target->ctx;
     DistanceField field;
@@ -48,7 +55,8 @@ static bool add_solids(Volumes *volumes, const Scene *scene, float spacing) {
     }
     free(field.values);
     Vec3 step = vec3(spacing, spacing, spacing);
-    ok = add_grid(volumes, (VoxelGrid){"density", GRID_FOG}, field.origin, step, &density);
+    ok = add_grid(volumes, (VoxelGrid){has_powder(scene) ? "solids" : "density", GRID_FOG}, field.origin, step,
+                  &density);
     return add_grid(volumes, (VoxelGrid){"surface", GRID_LEVEL_SET, scale * band}, field.origin, step, &surface) && ok;
 }
 
@@ -62,8 +70,9 @@ static bool add_cloud(Volumes *volumes, const Volume *cloud) {
             break;
     Vec3 step =
         mul3(box_size(cloud->bounds), vec3(1.0f / (float)size[0], 1.0f / (float)size[1], 1.0f / (float)size[2]));
-    return add_grid(volumes, (VoxelGrid){"extinction", GRID_SCALAR}, along3(cloud->bounds.low, step, 0.5f), step,
-                    &voxels);
+    return add_grid(volumes,
+                    cloud->is_powder ? (VoxelGrid){"density", GRID_FOG} : (VoxelGrid){"extinction", GRID_SCALAR},
+                    along3(cloud->bounds.low, step, 0.5f), step, &voxels);
 }
 
 // A particle in the voxel that holds its centre.
@@ -197,8 +206,8 @@ static bool add_scene(Volumes *volumes, const Scene *scene) {
               (!scene->wind || add_wind(volumes, scene->wind, spacing)) &&
               (box_is_empty(solids) || add_solids(volumes, scene, spacing)) &&
               (box_is_empty(particles) || add_particles(volumes, particles, spacing));
-    for (size_t i = 0; i < scene->volumes.count && ok && !target->added_only; i++)
-        ok = add_cloud(volumes, &scene->volumes.items[i]);
+    for (size_t i = 0; i < scene->volumes.count && ok; i++)
+        ok = (target->added_only && !scene->volumes.items[i].is_powder) || add_cloud(volumes, &scene->volumes.items[i]);
     return ok;
 }
 

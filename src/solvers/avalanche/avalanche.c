@@ -37,6 +37,18 @@ double avalanche_energy(const Avalanche *avalanche) {
     return twice / 2;
 }
 
+void avalanche_outline(const Avalanche *avalanche, Vec3 start, Vec3 points[SLIDE_OUTLINE]) {
+    Vec2 ways[SLIDE_OUTLINE];
+    for (int k = 0; k < SLIDE_OUTLINE; k++)
+        points[k] = start,
+        ways[k] = vec2(cosf(2 * PI_F * (float)k / SLIDE_OUTLINE), sinf(2 * PI_F * (float)k / SLIDE_OUTLINE));
+    for (size_t c = 0; c < relief_cells(&avalanche->relief); c++)
+        for (int k = 0; avalanche->peak_thickness[c] > 0.1f * avalanche->scale && k < SLIDE_OUTLINE; k++) {
+            Vec3 point = relief_point(&avalanche->relief, c);
+            points[k] = dot2(plan(sub3(point, points[k])), ways[k]) > 0 ? point : points[k];
+        }
+}
+
 size_t relief_share_out(const Relief *relief, Vec2 point, double mass, Load *loads) {
     Vec2 at = relief_from_world(relief, point), low = vec2(floorf(at.x), floorf(at.y)), t = sub2(at, low);
     size_t count = 0;

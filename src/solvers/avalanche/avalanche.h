@@ -47,6 +47,9 @@ double avalanche_mass(const Avalanche *avalanche);
 double avalanche_energy(const Avalanche *avalanche); // kinetic, J
 // Adds its parcels and what is stranded to the kilograms on each cell.
 void avalanche_spread(const Avalanche *avalanche, double *mass);
+// Of the ground that it has covered, and one more point: the farthest toward each of so many bearings.
+enum { SLIDE_OUTLINE = 24 };
+void avalanche_outline(const Avalanche *avalanche, Vec3 start, Vec3 points[SLIDE_OUTLINE]);
 // Appends the cells round a point that are no voids, with their shares of a mass. There is room for four.
 size_t relief_share_out(const Relief *relief, Vec2 point, double mass, Load *loads);
 

@@ -2,7 +2,8 @@
 #include "solvers/avalanche/parts.h"
 
 // Parcels take on the flow's velocity about as fast as a wave crosses a cell, which lets shocks form.
-static const float MIXING = 1.5f;
+// Where they differ from it, they mix much faster, by the subgrid factor of SamosAT.
+static const float WAVE_MIXING = 1.5f, SUBGRID_MIXING = 100;
 
 typedef struct Batch {
     float ground[3][DEPTH_BATCH], flow[4][DEPTH_BATCH], push[4][DEPTH_BATCH], velocity[3][DEPTH_BATCH];
@@ -25,7 +26,7 @@ static void gather(const Descent *d, size_t first, size_t count, Batch *b) {
 static void accelerate(const Descent *d, size_t count, float dt, Batch *restrict b) {
     const Friction friction = d->setup.friction;
     const float g = (float)GRAVITY, density = d->avalanche->density, curvature = d->setup.curvature / dt;
-    const float mixing = MIXING * dt / d->cell;
+    const float mixing = dt / d->cell;
     VECTOR_LOOP
     for (size_t i = 0; i < count; i++) {
         float nz = 1 / sqrtf(1 + square(b->ground[0][i]) + square(b->ground[1][i]));
@@ -34,7 +35,8 @@ static void accelerate(const Descent *d, size_t count, float dt, Batch *restrict
         // The ground has turned under the parcel. Following it costs no speed, but presses on the bed.
         float sinking = -(u * nx + v * ny + w * nz), speed = sqrtf(u * u + v * v + w * w);
         float du = b->flow[0][i] - u, dv = b->flow[1][i] - v, dw = b->flow[2][i] - w;
-        float rate = mixing * (sqrtf(g * nz * thickness) + sqrtf(du * du + dv * dv + dw * dw)),
+        float rate = mixing *
+                     (WAVE_MIXING * sqrtf(g * nz * thickness) + SUBGRID_MIXING * sqrtf(du * du + dv * dv + dw * dw)),
               share = rate / (1 + rate);
         u += share * du, v += share * dv, w += share * dw;
         float whole = u * u + v * v + w * w, off = u * nx + v * ny + w * nz;

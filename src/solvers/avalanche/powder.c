@@ -1,15 +1,14 @@
 // What passes between the dense flow and its cloud.
 #include "solvers/avalanche/powder.h"
 
-#define KNOB(n, d) (d)
 #include "base/random.h"
 #include "materials/water.h"
 
-static const float SETTLING = 0.35f;   // m/s
-#define DRAG KNOB(DRAG, 0.25f)         // of the flow's rough top on the air
-#define THROW KNOB(THROW, 0.5f)        // of its speed, with which shed snow rises
-#define FASTEST_LOSS KNOB(LOSS, 0.02f) // of its mass in a second
-enum { SOURCE_LAYERS = 2, MOST_ALONG = 1024, FEWEST_LAYERS = 8 };
+static const float SETTLING = 0.35f;     // m/s
+static const float DRAG = 0.5f;          // of the flow's rough top on the air
+static const float THROW = 1;            // of its speed, with which shed snow rises
+static const float FASTEST_LOSS = 0.05f; // of its mass in a second
+enum { SOURCE_LAYERS = 3, MOST_ALONG = 1024, FEWEST_LAYERS = 8 };
 
 // The dense flow under one column: first its sums, and then what becomes of its parcels.
 typedef struct Source {
@@ -87,8 +86,8 @@ Powder *powder_open(Context *ctx, PowderCloud *cloud, float lift, float vorticit
     Powder *powder = NEW(ctx, Powder, 1);
     if (!powder)
         return NULL;
-    *powder = (Powder){cloud, cloud_solver_open(ctx, &(CloudLaw){SETTLING, vorticity, 0.01f, KNOB(CALM, 0.02f)}, cloud),
-                       lift, NEW(ctx, Source, cloud_layer(cloud)), NEW(ctx, double, cloud_layer(cloud))};
+    *powder = (Powder){cloud, cloud_solver_open(ctx, &(CloudLaw){SETTLING, vorticity, 0.01f, 0.02f}, cloud), lift,
+                       NEW(ctx, Source, cloud_layer(cloud)), NEW(ctx, double, cloud_layer(cloud))};
     if (context_running(ctx))
         return powder;
     powder_close(powder);
@@ -126,9 +125,9 @@ static void sum_flow(Powder *powder, const Avalanche *a) {
 // The flow breaks into the air in gusts that are a few cells wide and travel with it.
 static float gust(const Context *ctx, const PowderCloud *cloud, const Avalanche *a, int x, int y) {
     float time = (float)fmod(a->time * sqrt(GRAVITY / cloud->cell), 4096);
-    return maxf(1 + KNOB(GUST, 2.5f) * noise3(random_key(ctx->seed, 71), vec3(((float)x - 2 * time) / KNOB(GW, 3.5f),
-                                                                              (float)y / KNOB(GW, 3.5f), 0.4f * time)),
-                0);
+    return maxf(
+        1 + 2.5f * noise3(random_key(ctx->seed, 71), vec3(((float)x - 2 * time) / 3.5f, (float)y / 3.5f, 0.4f * time)),
+        0);
 }
 
 // Returns the kilograms that rise.
@@ -139,8 +138,13 @@ static double shed(const Context *ctx, const Powder *powder, const Avalanche *a,
     Vec3 velocity = scale3(source->velocity, 1 / (float)source->mass);
     float speed = length3(velocity), area = square(cloud->cell), strength = gust(ctx, cloud, a, x, y);
     float swept = POWDER_AIR_DENSITY * dt * minf(area, (float)source->mass / (0.2f * a->scale * a->density));
-    float eager = maxf(speed - 2.5f * sqrtf((float)GRAVITY * a->scale), 0);
-    double rises = strength * fmin(powder->lift * swept * eager, 4 * powder->lift * FASTEST_LOSS * dt * source->mass),
+    float threshold = 3.5f * sqrtf((float)GRAVITY * a->scale), eager = maxf(speed - threshold, 0);
+    // It tears most where it runs into still air: at its head.
+    float slipping =
+        length2(sub2(cloud_turn_in(cloud, plan(velocity)), vec2(cloud->velocity[0][column + 2 * cloud_layer(cloud)],
+                                                                cloud->velocity[1][column + 2 * cloud_layer(cloud)])));
+    float tearing = eager * slipping / square(threshold);
+    double rises = strength * powder->lift * tearing * fmin(swept * threshold, FASTEST_LOSS * dt * source->mass),
            risen = 0;
     rises = fmin(rises, 0.5 * source->mass);
     Vec3 flow = at_height(cloud_turn_in(cloud, plan(velocity)), THROW * strength * eager);

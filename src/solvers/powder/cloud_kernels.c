@@ -81,14 +81,14 @@ void KERNEL(cloud_confine)(const CloudSolver *s, float dt, int y, int z) {
     float *u = cloud->velocity[0] + first, *v = cloud->velocity[1] + first, *w = cloud->velocity[2] + first;
     const float *cx = s->spare[0] + first, *cy = s->spare[1] + first, *cz = s->spare[2] + first;
     const float *size = s->spare[3] + first, *snow = cloud->snow + first;
-    float strength = s->law.vorticity * dt / cloud->cell, lifts = z > 0;
+    float strength = s->law.vorticity * dt / cloud->cell, lifts = z > 0, weak = 1 / (9.81f * cloud->cell);
     int low = cloud->low[0] + 2, high = cloud->high[0] - 2;
     VECTOR_LOOP
     for (ptrdiff_t x = low; x < high; x++) {
         float nx = size[x + 1] - size[x - 1], ny = size[x + row] - size[x - row], nz = size[x + up] - size[x + down];
-        // Eddies feed on themselves, so the force is that of a speed at most as great as the eddy's own.
-        float push =
-            strength * size[x] * snow[x] / ((snow[x] + VISIBLE_POWDER) * (sqrtf(nx * nx + ny * ny + nz * nz) + 1e-6f));
+        // Eddies would feed on themselves without end, so the force fades for those that are strong already.
+        float push = strength * size[x] * snow[x] / (1 + square(size[x]) * weak) /
+                     ((snow[x] + VISIBLE_POWDER) * (sqrtf(nx * nx + ny * ny + nz * nz) + 1e-6f));
         u[x] += push * (ny * cz[x] - nz * cy[x]), v[x] += push * (nz * cx[x] - nx * cz[x]);
         w[x] += lifts * push * (nx * cy[x] - ny * cx[x]);
     }

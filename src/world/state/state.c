@@ -41,6 +41,7 @@ void archive_matter(Archive *a, World *world) {
         droplets_free(&world->droplets);
         churn_free(&world->churn);
         glacier_free(&world->glacier);
+        snowslide_free(&world->slide);
         wind_field_free(&world->wind);
         fields_free(&world->fields);
         fields_open(a->ctx, &world->model, &world->fields);
@@ -67,6 +68,8 @@ void archive_matter(Archive *a, World *world) {
     archive_wind(a, world);
     if (archive_optional_flag(a, "has_glacier", glacier_exists(&world->glacier)))
         archive_glacier(a, world);
+    if (archive_optional_flag(a, "has_avalanche", snowslide_exists(&world->slide)))
+        archive_snowslide(a, world);
     archive_bodies(a, world->model.scene.instances.count, &world->bodies);
     if (archive_has_read(a))
         world_place_bodies(world);

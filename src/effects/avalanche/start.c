@@ -1,0 +1,134 @@
+// From the user's options to an avalanche that is about to move.
+#include "effects/avalanche/parts.h"
+#include "world/landscape.h"
+#include "world/snowfall/snowfall.h"
+
+static const struct {
+    double parcels[SLIDE_METHODS];
+    double cell, most_cells; // a terrain with wider cells is cut finer, m
+    int side;                // cells along a scene of meshes
+} qualities[] = {[QUALITY_DRAFT] = {{2e3, 8e3, 3e3}, 16, 2e6, 96},
+                 [QUALITY_NORMAL] = {{7e3, 3e4, 2.5e4}, 8, 6e6, 256},
+                 [QUALITY_FINAL] = {{1e5, 2.5e5, 2e5}, 5, 2e7, 640}};
+
+static const double BYTES_PER_CELL = 110, BYTES_PER_PARCEL = 700;
+
+static bool refuse(Context *ctx, const World *world, bool idle, const char *name, const char *needs) {
+    return !idle || !is_stated(world, name) ||
+           bad_input(ctx, "--%s: has no effect without %s; add that, or leave it out", name, needs);
+}
+
+static bool check_options(Context *ctx, const World *world, const StageOptions *stage, AvalancheOptions *o) {
+    bool preset = is_stated(world, "preset"), thin = o->method == SLIDE_DEPTH_AVERAGED; // a preset suits every method
+    if (o->friction < 0)
+        o->friction = is_stated(world, "xi") ? FRICTION_VOELLMY : FRICTION_SAMOS;
+    if (o->fit && !thin)
+        return bad_input(ctx, "--fit: needs --method depth-averaged; fit with that, and give the --mu that it finds");
+    if (o->fit && !preset && !isnan(o->mu))
+        return bad_input(ctx, "--mu: is what --fit finds; leave one of them out");
+    if (o->release && !isnan(o->release_radius))
+        return bad_input(ctx, "--release-radius: --release gives the slab's outline; leave one of them out");
+    if (thin && (stage->bodies.dynamic.count || stage->bodies.path))
+        return bad_input(ctx, "--%s: a depth-averaged flow moves no objects; add --method particles or mpm",
+                         stage->bodies.path ? "path" : "dynamic");
+    return refuse(ctx, world, !preset && o->friction != FRICTION_VOELLMY, "xi", "--friction voellmy") &&
+           refuse(ctx, world, !preset && o->method != SLIDE_PARTICLES, "viscosity", "--method particles") &&
+           refuse(ctx, world, !thin, "curvature", "--method depth-averaged") &&
+           refuse(ctx, world, o->method != SLIDE_MPM, "strength", "--method mpm") &&
+           refuse(ctx, world, o->method != SLIDE_MPM, "stability", "--method mpm") &&
+           refuse(ctx, world, !o->forest, "forest-braking", "--forest") &&
+           refuse(ctx, world, !o->powder, "lift", "--powder") &&
+           refuse(ctx, world, !o->powder, "vorticity", "--powder") &&
+           refuse(ctx, world, o->depth == 0 && world_snow(world).water == 0, "entrainment",
+                  "snow on the path, as from --depth") &&
+           refuse(ctx, world, o->depth == 0 && world_snow(world).water == 0, "erodible",
+                  "snow on the path, as from --depth");
+}
+
+static bool goes_on(const World *world, const AvalancheOptions *o) {
+    const Snowslide *slide = &world->slide;
+    return snowslide_exists(slide) && !slide->flow.stopped && !o->release && isnan(o->release_point[0]) &&
+           isnan(o->thickness) && o->depth == 0;
+}
+
+// An earlier avalanche that no lying snow could take back stays, as debris under this one.
+static bool strand_earlier(Context *ctx, World *world) {
+    Snowslide *slide = &world->slide;
+    Matter total = snowslide_total(slide);
+    Avalanche *flow = &slide->flow;
+    double *stranded = NEW(ctx, double, relief_cells(&flow->relief));
+    if (!stranded)
+        return false;
+    avalanche_spread(flow, stranded);
+    Matter airborne = matter_scaled(total, total.water > 0 ? cloud_mass(&slide->cloud) / total.water : 0);
+    Snowslide next = {{flow->relief, .peak_thickness = flow->peak_thickness, flow->peak_speed, stranded},
+                      .carried = matter_sum(total, matter_scaled(airborne, -1))};
+    world->ledger.out = matter_sum(world->ledger.out, airborne);
+    flow->relief = (Relief){0}, flow->peak_thickness = flow->peak_speed = NULL;
+    snowslide_free(slide);
+    *slide = next;
+    return true;
+}
+
+static bool survey(Context *ctx, World *world, StageOptions *stage) {
+    Avalanche *flow = &world->slide.flow;
+    double spacing = stage->spacing;
+    if (isnan(spacing) && world->fields.count) {
+        const Field *field = &world->fields.items[0];
+        double own = sqrt(field->area),
+               most = fmin(qualities[stage->quality].most_cells, 0.5 * ctx->memory_limit / BYTES_PER_CELL);
+        double cuts =
+            floor(fmin(own / qualities[stage->quality].cell, sqrt(most / (double)grid_cells(&field->terrain->grid))));
+        spacing = own / fmax(cuts, 1);
+    }
+    return landscape_survey(ctx, world, spacing, qualities[stage->quality].side, BYTES_PER_CELL, &flow->relief) &&
+           avalanche_open(ctx, flow);
+}
+
+static bool sow(Context *ctx, World *world, const StageOptions *stage) {
+    Snowslide *slide = &world->slide;
+    double count = qualities[stage->quality].parcels[slide->method];
+    if (slide->method == SLIDE_DEPTH_AVERAGED && 4 * BYTES_PER_PARCEL * (double)slide->slab.count > ctx->memory_limit)
+        return bad_input(ctx, "--release: a slab of %zu cells does not fit --memory-limit; give a smaller one",
+                         slide->slab.count);
+    return (slide->method == SLIDE_DEPTH_AVERAGED ? avalanche_sow_layer : avalanche_sow_volume)(
+        ctx, &slide->flow, &slide->slab, count, ctx->seed);
+}
+
+static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOptions *o) {
+    Snowslide *slide = &world->slide;
+    StageOptions snowing = *stage;
+    snowing.spacing = NAN, snowing.later_steps = 100;
+    if (!snowslide_return(ctx, world) ||
+        (o->depth >= LEAST_SNOWFALL &&
+         !snowfall_lay_usual(ctx, world, &snowing, world->weather, o->depth, o->density)) ||
+        !(snowslide_exists(slide) ? strand_earlier(ctx, world) : survey(ctx, world, stage)))
+        return false;
+    slide->method = o->method, slide->flow.density = (float)o->density;
+    slide->wetness = smoothstep(280, 450, slide->flow.density);
+    Mantle mantle;
+    bool ok = mantle_open(ctx, world, &slide->flow.relief, &mantle) && release_slab(ctx, world, &mantle, o);
+    mantle_close(&mantle);
+    slide->mu = !isnan(o->mu)                     ? (float)o->mu
+                : o->friction == FRICTION_COULOMB ? 0.45f
+                                                  : samos_mu(slide->released / o->density);
+    return ok && sow(ctx, world, stage) && rehearse(ctx, world, stage, o);
+}
+
+bool avalanche_start(Context *ctx, World *world, StageOptions *stage, AvalancheOptions *o) {
+    Snowslide *slide = &world->slide;
+    if (!check_options(ctx, world, stage, o))
+        return false;
+    bool fresh = !stage->resumed && !goes_on(world, o);
+    if (fresh && !release(ctx, world, stage, o))
+        return false;
+    if (!fresh && is_stated(world, "method") && o->method != slide->method)
+        return bad_input(ctx, "--method: the avalanche under way has another; leave it out, or give a new --release");
+    if (!fresh && !stage->resumed) {
+        slide->duration = fmax(ceil(slide->duration - slide->flow.time), 1);
+        slide->mu = isnan(o->mu) ? slide->mu : (float)o->mu;
+    }
+    o->method = slide->method, o->mu = slide->mu, o->density = slide->flow.density;
+    stage->spacing = sqrtf(relief_cell_area(&slide->flow.relief));
+    return true;
+}

@@ -1,0 +1,97 @@
+// The powder cloud as a volume, finer than its solver's grid: each billow is a knobbly ball, as dense as the air round
+// it.
+#include "base/random.h"
+#include "compute/parallel.h"
+#include "export/avalanche/parts.h"
+#include "export/plume.h"
+
+static const float EXTINCTION = 3;                                                                    // m2/kg
+static const float VOXELS[] = {[QUALITY_DRAFT] = 4, [QUALITY_NORMAL] = 4.5f, [QUALITY_FINAL] = 4.5f}; // along a cell
+static const double MOST_VOXELS = 2e8;
+enum { KNOBS = 24 };
+
+// In the world.
+typedef struct Ball {
+    Vec3 centre;
+    float radius, extinction, softness; // the last is the share of its radius over which it fades
+} Ball;
+typedef ARRAY(Ball) Balls;
+
+// Young billows swell out of the cloud. As they thin, they blur.
+static bool add_balls(Context *ctx, const PowderCloud *cloud, const Billow *billow, Balls *balls) {
+    uint64_t key = random_key(ctx->seed ^ 77, billow->id);
+    float snow = cloud_sample(cloud, cloud->snow, billow->at), age = billow->age * sqrtf((float)GRAVITY / cloud->cell);
+    float size = random_unit(key, 0),
+          firm = smoothstep(0.5f * VISIBLE_POWDER, 6 * VISIBLE_POWDER, snow) * smoothstep(24, 4, age);
+    Vec3 centre = at_height(cloud_to_world(cloud, plan(billow->at)),
+                            cloud_ground_at(cloud, plan(billow->at)) + cloud->cell * billow->at.z);
+    Ball ball = {centre, cloud->cell * (0.7f + 1.1f * size * size * size) * smoothstep(-0.3f, 1.2f, age),
+                 EXTINCTION * lerpf(0.04f, 1, firm) * maxf(snow - 0.3f * VISIBLE_POWDER, 0), lerpf(0.9f, 0, firm)};
+    bool ok = ARRAY_PUSH(ctx, balls, ball);
+    for (int k = 0; ok && k < KNOBS; k++) {
+        // Knobs roll forward over the top.
+        float side = 2 * random_unit(key, 1 + 3 * (uint64_t)k) - 1,
+              turn = 2 * PI_F * random_unit(key, 2 + 3 * (uint64_t)k) - 0.25f * age;
+        Vec2 ahead = scale2(cloud->along, sqrtf(1 - side * side) * cosf(turn));
+        Vec3 way =
+            vec3(ahead.x - side * cloud->along.y, ahead.y + side * cloud->along.x, sqrtf(1 - side * side) * sinf(turn));
+        Ball knob = ball;
+        knob.centre = along3(centre, way, 0.95f * ball.radius),
+        knob.radius *= 0.17f + 0.33f * square(random_unit(key, 3 + 3 * (uint64_t)k));
+        ok = ARRAY_PUSH(ctx, balls, knob);
+    }
+    return ok;
+}
+
+// Only within the layers from `first` up to `end`.
+static void draw_ball(const Volume *volume, float voxel, const Ball *ball, int first, int end) {
+    Vec3 at = sub3(scale3(sub3(ball->centre, volume->bounds.low), 1 / voxel), vec3(0.5f, 0.5f, 0.5f));
+    float radius = ball->radius / voxel + 0.5f, sharpness = 1 / maxf(ball->softness * radius, 1);
+    float extinction = minf(ball->extinction, 1.5f / voxel);
+    for (int z = (int)maxf(at.z - radius + 1, (float)first); (float)z < minf(at.z + radius, (float)end); z++)
+        for (int y = (int)maxf(at.y - radius + 1, 0); (float)y < minf(at.y + radius, (float)volume->size[1]); y++) {
+            float *row =
+                volume->extinction + ((size_t)z * (size_t)volume->size[1] + (size_t)y) * (size_t)volume->size[0];
+            float off = square(at.y - (float)y) + square(at.z - (float)z);
+            int last = off < square(radius) ? (int)minf(at.x + radius + 1, (float)volume->size[0]) : 0;
+            for (int x = (int)maxf(at.x - radius + 1, 0); x < last; x++)
+                row[x] = maxf(
+                    row[x], extinction * square(saturate(sharpness * (radius - sqrtf(off + square(at.x - (float)x))))));
+        }
+}
+
+static void draw_balls(Context *ctx, const Volume *volume, float voxel, const Balls *balls) {
+    enum { LAYERS = 32 };
+    PARALLEL_FOR(ctx, 1)
+    for (int first = 0; first < volume->size[2]; first += LAYERS)
+        for (size_t b = 0; b < balls->count; b++)
+            draw_ball(volume, voxel, &balls->items[b], first,
+                      first + LAYERS < volume->size[2] ? first + LAYERS : volume->size[2]);
+}
+
+bool avalanche_add_cloud(Context *ctx, World *world, Quality quality) {
+    const PowderCloud *cloud = &world->slide.cloud;
+    Scene *scene = &world->model.scene;
+    Balls balls = {0};
+    Box box = box_empty();
+    bool ok = true;
+    for (size_t b = 0; ok && b < cloud->billows.count; b++)
+        ok = add_balls(ctx, cloud, &cloud->billows.items[b], &balls);
+    for (const Ball *ball = balls.items; ball < balls.items + balls.count; ball++)
+        box = box_union(box, box_padded((Box){ball->centre, ball->centre}, ball->radius + cloud->cell));
+    if (ok && balls.count) {
+        Vec3 size = box_size(box);
+        float voxel = cloud->cell / VOXELS[quality];
+        while (size.x / voxel * size.y / voxel * size.z / voxel > fmin(MOST_VOXELS, ctx->memory_limit / 16))
+            voxel *= 1.26f;
+        box.low = scale3(vec3(floorf(box.low.x / voxel), floorf(box.low.y / voxel), floorf(box.low.z / voxel)), voxel);
+        Volume volume;
+        if ((ok = cloud_add(ctx, scene, box, voxel, vec3(0.98f, 0.99f, 1), &volume))) {
+            draw_balls(ctx, &volume, voxel, &balls);
+            scene->volumes.items[scene->volumes.count - 1].is_powder = true;
+            ok = cloud_find_clearance(ctx, &scene->volumes.items[scene->volumes.count - 1]);
+        }
+    }
+    ARRAY_FREE(&balls);
+    return ok;
+}
