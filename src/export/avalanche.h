@@ -3,12 +3,14 @@
 
 #include "export/appearance.h"
 
-// The dense flow as a closed mesh, on whatever the scene shows already, counted in `added`.
-bool avalanche_add_meshes(Context *ctx, World *world, Quality quality, size_t most_triangles, Appearance *added);
+// The dense flow as a closed mesh, on whatever the scene shows already, counted in `added`. The frames of a sequence
+// are `steady`: all have the detail that suits the whole path.
+bool avalanche_add_meshes(Context *ctx, World *world, Quality quality, bool steady, size_t most_triangles,
+                          Appearance *added);
 bool avalanche_add_particles(Context *ctx, World *world);
 bool avalanche_add_cloud(Context *ctx, World *world, Quality quality);
 // All that pictures show: the flow, its track and its cloud. A terrain without snow gets some, which is in no store.
-bool avalanche_add_drawing(Context *ctx, World *world, const StageOptions *stage);
+bool avalanche_add_drawing(Context *ctx, World *world, const StageOptions *stage, bool steady);
 
 // The unit ways from an avalanche to a camera and to the sun.
 typedef struct Stance {

@@ -362,7 +362,8 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     SceneMark bare = scene_mark(&world->model.scene);
     ok = context_running(ctx) && add_particles(ctx, world) &&
          (!any_output(run->job, is_model) ||
-          (avalanche_add_meshes(ctx, world, quality, room_left(most_triangles, added), added) &&
+          (avalanche_add_meshes(ctx, world, quality, run->options.render.hold, room_left(most_triangles, added),
+                                added) &&
            sand_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
            churn_add_meshes(ctx, world, quality, room_left(most_triangles, added), added) &&
            water_add_meshes(ctx, world, walls, quality, room_left(most_triangles, added), added) &&
@@ -372,9 +373,10 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
          models_write(ctx, run, level);
     scene_truncate(&world->model.scene, bare);
     if (ok && level == 0 && outputs_have_picture(run->job))
-        ok = avalanche_add_drawing(ctx, world, &run->options.stage) && sand_add_drawing(ctx, world, walls, quality) &&
-             water_add_drawing(ctx, world, walls, quality) && droplets_add_drawing(ctx, world, walls, quality) &&
-             churn_add_drawing(ctx, world, quality) && write_pictures(ctx, run, start);
+        ok = avalanche_add_drawing(ctx, world, &run->options.stage, run->options.render.hold) &&
+             sand_add_drawing(ctx, world, walls, quality) && water_add_drawing(ctx, world, walls, quality) &&
+             droplets_add_drawing(ctx, world, walls, quality) && churn_add_drawing(ctx, world, quality) &&
+             write_pictures(ctx, run, start);
     world->model.scene.wet = NULL, run->options.render.followed = run->options.render.interest = NULL;
     run->options.render.shot = (Shot){0};
     if (walls != world->rays)

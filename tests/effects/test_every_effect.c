@@ -42,6 +42,12 @@ static const struct {
               {"rain", "spacing", {"8cm"}},
               {"rain", "time-step", {"10min"}},
               {"rain", "spout", {"-1,-1,3"}},
+              {"avalanche", "quality", {"draft"}},
+              {"avalanche", "depth", {"10cm", YARD_ONLY}},
+              {"avalanche", "release-point", {"-1,-1,3", YARD_ONLY}},
+              {"avalanche", "release-radius", {"60cm", YARD_ONLY}},
+              {"avalanche", "duration", {"0.3s"}},
+              {"avalanche", "fps", {"12"}},
               {"wind", "spacing", {"35cm"}},
               {"wind", "quality", {"draft"}},
               {"drift", "wind", {"12m/s"}},
@@ -107,6 +113,7 @@ static const struct {
             {"age", "rain-motion", {"0,0,0", "0,0,1"}},
             {"age", "dust-motion", {"0,1,0", "1,0,0"}},
             {"age", "reflectance", {"0,0,0", "1,1,1"}},
+            {"avalanche", "release-point", {"60,190,0", "30,150,0"}},
             {"wind", "wind-cell", {"25cm", "1e4"}},
             {"wind", "streamlines", {"0", "400"}},
             {"drift", "wind-cell", {"25cm", "1e4"}},
@@ -183,6 +190,31 @@ static const struct {
              {"waves",
               " fetch swell swell-period swell-from ",
               {{"method", "ocean"}, {"edges", "sea"}, {"level", "0.5"}, {"swell", "0.2"}}}};
+
+// Parameters that act only on a terrain, with the options that they need there. Of those listed, all that apply are
+// set.
+#define SLOPE "slope.asc" // this and the next stand for files that are made for the run
+#define AREA "area.png"
+static const struct {
+    const char *effect, *names, *input, *settings[6][2];
+} ON_TERRAIN[] = {{"avalanche", NULL, SLOPE, {{"duration", "7s"}, {"fps", "5"}, {"depth", "80cm"}}},
+                  {"avalanche", " viscosity ", SLOPE, {{"method", "particles"}, {"duration", "2s"}}},
+                  {"avalanche", " strength stability ", SLOPE, {{"method", "mpm"}, {"duration", "0.3s"}}},
+                  {"avalanche", " forest-braking ", SLOPE, {{"forest", AREA}}},
+                  {"avalanche", " lift vorticity ", SLOPE, {{"powder", "true"}}}};
+
+static float ramp(float u, float v) {
+    return u * v;
+}
+
+static Path slope(void) {
+    char text[8192] = "ncols 24\nnrows 44\nxllcorner 0\nyllcorner 0\ncellsize 5\n";
+    for (int row = 44; row > 0; row--)
+        for (int column = 0; column < 24; column++)
+            snprintf(text + strlen(text), sizeof text - strlen(text), "%.1f%c",
+                     0.07 * row * row + 0.04 * (column - 12) * (column - 12), column < 23 ? ' ' : '\n');
+    return scratch_file(SLOPE, text);
+}
 
 static Path yard(void) {
     Sketch sketch = {0};
@@ -276,10 +308,28 @@ static uint64_t finish(sas_job *job) {
     return hash_bytes(hash_of("out.glb"), &entered, sizeof entered);
 }
 
+// `word` is a parameter's name between spaces.
+static sas_job *job_to_try(const Effect *effect, const char *word) {
+    sas_job *job = NULL;
+    for (size_t i = 0; i < COUNT_OF(ON_TERRAIN) && word[1] != ' ' && strcmp(word, " seed ") != 0; i++) {
+        if (strcmp(ON_TERRAIN[i].effect, effect->name) != 0 ||
+            (ON_TERRAIN[i].names && !strstr(ON_TERRAIN[i].names, word)))
+            continue;
+        job = job ? job : job_for(effect, strcmp(ON_TERRAIN[i].input, SLOPE) ? ON_TERRAIN[i].input : slope().text);
+        for (size_t k = 0; k < COUNT_OF(ON_TERRAIN[i].settings) && ON_TERRAIN[i].settings[k][0]; k++) {
+            const char *const *setting = ON_TERRAIN[i].settings[k];
+            assert_int_equal(
+                sas_job_set(job, setting[0], strcmp(setting[1], AREA) ? setting[1] : save_picture(AREA, ramp).text),
+                SAS_OK);
+        }
+    }
+    return job ? job : job_for(effect, yard().text);
+}
+
 static uint64_t run_with(const Effect *effect, const char *name, const char *value) {
-    sas_job *job = job_for(effect, yard().text);
     char word[64];
     snprintf(word, sizeof word, " %s ", name ? name : "");
+    sas_job *job = job_to_try(effect, word);
     for (size_t i = 0; i < COUNT_OF(NEEDS); i++)
         for (size_t k = 0; k < COUNT_OF(NEEDS[i].settings) && NEEDS[i].settings[k][0]; k++)
             if (strcmp(NEEDS[i].effect, effect->name) == 0 && strstr(NEEDS[i].names, word))
@@ -290,7 +340,7 @@ static uint64_t run_with(const Effect *effect, const char *name, const char *val
     if (name && strcmp(name, "level") == 0)
         assert_int_equal(sas_job_add_input(job, trough().text), SAS_OK);
     // Models show neither mist, white water nor cold, nor how far a colour reaches.
-    bool is_unseen = name && strstr(" mist white-water colour-depth cloudiness snow-temperature ", word);
+    bool is_unseen = name && strstr(" lift vorticity mist white-water colour-depth cloudiness snow-temperature ", word);
     if (is_unseen)
         assert_int_equal(sas_job_add_output(job, scratch_path("out.sastrugi").text), SAS_OK);
     if (name && sas_job_set(job, name, value) != SAS_OK)
@@ -406,10 +456,6 @@ static void a_dirty_mesh_is_taken_as_it_is(void **state) {
     assert_int_equal(sas_job_run(job), SAS_OK);
     assert_true((check_ledger(sas_job_report(job)) > 0) == brings_matter(*state));
     sas_job_destroy(job);
-}
-
-static float ramp(float u, float v) {
-    return u * v;
 }
 
 // Two values that differ as much as a parameter allows.

@@ -107,11 +107,18 @@ static bool spread_slab(Context *ctx, const World *world, uint32_t middle, float
     return ok;
 }
 
-static uint32_t highest_cell(const Relief *relief, const float *share) {
-    uint32_t top = NO_INDEX;
-    for (uint32_t c = 0; c < relief_cells(relief); c++)
-        top = share[c] > 0 && (top == NO_INDEX || relief->ground[c] > relief->ground[top]) ? c : top;
-    return top;
+// That nearest to the area's middle.
+static uint32_t middle_cell(const Relief *relief, const float *share) {
+    Vec2 middle = {0};
+    float sum = 0, least = INFINITY;
+    uint32_t nearest = NO_INDEX;
+    for (int pass = 0; pass < 2; pass++)
+        for (uint32_t c = 0; c < relief_cells(relief); c++)
+            if (share[c] > 0 && !pass)
+                sum += share[c], middle = lerp2(middle, relief_place(relief, c), share[c] / sum);
+            else if (share[c] > 0 && length2(sub2(relief_place(relief, c), middle)) < least)
+                least = length2(sub2(relief_place(relief, c), middle)), nearest = c;
+    return nearest;
 }
 
 // Fills `share` and the trigger. `weak` tells whether a weak layer gave the slab.
@@ -127,7 +134,7 @@ static bool find_area(Context *ctx, World *world, AvalancheOptions *o, float *sh
         return false;
     float side = maxf((float)relief->width * length2(relief->across), (float)relief->height * length2(relief->down));
     float radius = isnan(o->release_radius) ? minf(USUAL_RADIUS, 0.08f * side) : (float)o->release_radius;
-    cell = pointed ? cell : o->release ? highest_cell(relief, share) : choose_slope(world, radius);
+    cell = pointed ? cell : o->release ? middle_cell(relief, share) : choose_slope(world, radius);
     if (cell == NO_INDEX)
         return true;
     world->slide.trigger = relief_point(relief, cell);

@@ -4,7 +4,12 @@
 #include "export/avalanche/parts.h"
 
 static const float THINNEST = 0.04f; // of the release's thickness: less is not drawn
-static const float LUMP_AREA = 7;    // of the lattice's cells, for each lump
+static const float LUMP_AREA = 9;    // of the lattice's cells, for each lump
+
+// From 0 while the slab is whole, to 1 once it has broken up.
+static float churning(const Avalanche *flow) {
+    return smoothstep(0, 6 * sqrtf(flow->scale / (float)GRAVITY), (float)flow->time);
+}
 
 static bool lay_lattice(Context *ctx, const World *world, const float *depths, float step, bool has_track,
                         Relief *lattice) {
@@ -43,8 +48,7 @@ static Vec2 track_at(const Context *ctx, const Avalanche *flow, Vec2 at, Vec2 po
 static void spread_depth(Context *ctx, const Snowslide *slide, const float *depths, bool has_track, Debris *debris) {
     const Avalanche *flow = &slide->flow;
     const Relief *lattice = &debris->lattice;
-    float share = flow->points.count ? 0.5f : 0.9f,
-          churned = smoothstep(0, 6 * sqrtf(flow->scale / (float)GRAVITY), (float)flow->time);
+    float share = flow->points.count ? 0.3f : 0.9f, churned = churning(flow);
     PARALLEL_FOR(ctx, 4096)
     for (size_t i = 0; i < relief_cells(lattice); i++) {
         Vec2 point = relief_to_world(lattice, relief_place(lattice, i)), at = relief_from_world(&flow->relief, point);
@@ -65,14 +69,18 @@ typedef struct Boulder {
     float base, height, bluntness, shade;
 } Boulder;
 
-static void press_boulder(Debris *debris, const Boulder *b) {
+// It is round on the slope, and so shorter along the fall line when seen from above.
+static void press_boulder(const Relief *relief, Debris *debris, const Boulder *b) {
     const Relief *lattice = &debris->lattice;
     Vec2 at = relief_from_world(lattice, b->point), axis = scale2(b->axis, lattice->across.x);
-    float reach = 1.3f / length2(axis);
+    uint32_t cell = relief_cell_at(relief, b->point);
+    Vec2 rise = cell == NO_INDEX ? vec2(0, 0) : relief_gradient(relief, cell);
+    float reach = 1.3f / length2(axis), stretch = 1 / (1 + sqrtf(1 + dot2(rise, rise)));
     for (int y = (int)maxf(at.y - reach + 1, 0); (float)y < minf(at.y + reach, (float)lattice->height); y++)
         for (int x = (int)maxf(at.x - reach + 1, 0); (float)x < minf(at.x + reach, (float)lattice->width); x++) {
-            Vec2 offset = sub2(vec2((float)x, (float)y), at),
-                 own = vec2(dot2(offset, axis), 1.15f * cross2(offset, axis));
+            Vec2 offset = sub2(vec2((float)x, (float)y), at);
+            offset = add2(offset, scale2(rise, stretch * dot2(offset, rise)));
+            Vec2 own = vec2(dot2(offset, axis), 1.15f * cross2(offset, axis));
             float out = lerpf(dot2(own, own), square(square(own.x)) + square(square(own.y)), b->bluntness);
             size_t i = (size_t)y * (size_t)lattice->width + (size_t)x;
             float top = out < 1 ? b->base + b->height * sqrtf(1 - out) * (1 + 0.25f * (1 - b->bluntness) * own.x) : 0;
@@ -81,12 +89,11 @@ static void press_boulder(Debris *debris, const Boulder *b) {
         }
 }
 
-// A parcel of a thin flow stands for several lumps, or only some parcels for one. Most are small.
+// A parcel of a thin flow stands for several lumps, or only some parcels for one. Their sizes follow a power law.
 static void press_lumps(const Context *ctx, const Snowslide *slide, const float *depths, const Parcel *p,
                         Debris *debris) {
     const Avalanche *flow = &slide->flow;
-    float step = debris->lattice.across.x,
-          churned = smoothstep(0, 6 * sqrtf(flow->scale / (float)GRAVITY), (float)flow->time);
+    float step = debris->lattice.across.x, churned = churning(flow);
     float spread = sqrtf(p->born / (flow->density * 0.4f * flow->scale)), count = square(spread / step) / LUMP_AREA;
     uint64_t key = random_key(ctx->seed ^ 76, p->id);
     for (int k = 0; k < (int)(minf(count, 64) + random_unit(key, 0)); k++) {
@@ -94,13 +101,14 @@ static void press_lumps(const Context *ctx, const Snowslide *slide, const float 
         Vec2 point = add2(plan(p->position), scale2(random_normal_pair(own, 0), 0.5f * spread));
         float depth = relief_sample(&flow->relief, depths, relief_from_world(&flow->relief, point)),
               size = random_unit(own, 2);
-        float radius = step * (1.1f + (2 + slide->wetness) * square(square(size))),
+        float radius = minf(1.15f * step * powf(1 - size, -0.36f - 0.08f * slide->wetness),
+                            maxf(4 * step, 1.5f * flow->scale)),
               turn = 2 * PI_F * random_unit(own, 3);
-        float height = churned * minf(0.8f * radius, (0.3f + 2 * size * size) * sqrtf(flow->scale * depth));
-        press_boulder(debris, &(Boulder){point, scale2(vec2(cosf(turn), sinf(turn)), 1 / radius),
-                                         maxf(0.85f * depth - 0.2f * height, 0), height,
-                                         0.6f * (1 - slide->wetness) * random_unit(own, 4),
-                                         0.5f * square(random_unit(own, 5))});
+        float height = churned * minf(0.8f * radius, (0.3f + 1.4f * size * size) * sqrtf(flow->scale * depth));
+        press_boulder(
+            &flow->relief, debris,
+            &(Boulder){point, scale2(vec2(cosf(turn), sinf(turn)), 1 / radius), maxf(0.85f * depth - 0.2f * height, 0),
+                       height, 0.6f * (1 - slide->wetness) * random_unit(own, 4), 0.5f * square(random_unit(own, 5))});
     }
 }
 
@@ -112,12 +120,52 @@ static void press_point(const Context *ctx, const Snowslide *slide, const float 
     float size = flow->spacing * cbrtf((float)p->mass / p->born), turn = 2 * PI_F * random_unit(ctx->seed, p->id);
     float top = p->position.z + 0.6f * size - relief_sample(&flow->relief, flow->relief.ground, at);
     top = clampf(top, size, 1.3f * relief_sample(&flow->relief, depths, at) + 1.5f * size);
-    bool blocky = slide->method == SLIDE_MPM;
-    press_boulder(debris, &(Boulder){plan(p->position),
-                                     scale2(vec2(cosf(turn), sinf(turn)),
-                                            1 / maxf((blocky ? 1 : 0.85f) * size, debris->lattice.across.x)),
-                                     top - (blocky ? 0.3f : 0.7f) * size, (blocky ? 0.3f : 0.7f) * size, blocky,
-                                     0.3f * random_unit(7, p->id)});
+    // A slab is whole until it has been pulled apart, where it leaves a crack, or crushed into lumps.
+    float memory = slide->method == SLIDE_MPM ? flow->points.items[i].memory : -1;
+    float whole = slide->method == SLIDE_MPM ? smoothstep(0.12f, 0.02f, fabsf(memory)) : 1 - churning(flow);
+    uint64_t key = random_key(ctx->seed ^ 76, p->id);
+    float bulk = lerpf(0.55f + 0.8f * square(square(random_unit(key, 0))), 0.9f, whole),
+          radius = maxf(size * bulk, debris->lattice.across.x);
+    top = (top + size * (1 - whole) * 0.5f * (bulk - 1.1f)) * (memory > 0 ? lerpf(0.35f, 1, whole) : 1);
+    Vec2 point = add2(plan(p->position), scale2(random_normal_pair(key, 1), 0.3f * size * (1 - whole)));
+    float height = minf(size * lerpf(0.7f, 0.15f, whole), top);
+    press_boulder(&flow->relief, debris,
+                  &(Boulder){point, scale2(vec2(cosf(turn), sinf(turn)), 1 / radius), top - height, height, whole,
+                             (1 - whole) * (0.2f + 0.5f * random_unit(key, 1))});
+}
+
+// The cover's own mesh only dips toward the scar. This fills that dip up to the slab's edge, which leaves a crown
+// there.
+static void raise_crown(Context *ctx, const Snowslide *slide, const float *gone, Debris *debris) {
+    const Relief *relief = &slide->flow.relief, *lattice = &debris->lattice;
+    PARALLEL_FOR(ctx, 4096)
+    for (size_t i = 0; i < relief_cells(lattice); i++) {
+        Vec2 point = relief_to_world(lattice, relief_place(lattice, i)), at = relief_from_world(relief, point);
+        float dip = relief_sample(relief, gone, at), whole = dip;
+        for (int k = 0; dip > 0 && k < 4; k++)
+            whole = maxf(whole, relief_sample(relief, gone, add2(at, vec2(k & 1 ? 1 : -1, k & 2 ? 1 : -1))));
+        Vec3 rough = at_height(scale2(point, 0.3f / slide->flow.scale), 0.5f);
+        if (dip > debris->depth[i] && dip < whole * (0.68f + 0.25f * noise3(random_key(ctx->seed, 77), rough)))
+            debris->depth[i] = dip, debris->shade[i] = 0;
+    }
+}
+
+// A thick flow does not show the facets and steps of what it covers.
+static void bridge_facets(const Avalanche *flow, Debris *debris) {
+    for (size_t i = 0; i < relief_cells(&debris->lattice); i++) {
+        float depth = debris->depth[i], hollow = debris->smooth[i] - debris->lattice.ground[i];
+        float change = isnan(hollow) ? 0 : maxf(smoothstep(0.2f, 0.7f, depth / flow->scale) * hollow, -0.7f * depth);
+        debris->depth[i] += change, debris->smooth[i] -= change;
+    }
+}
+
+static void pile_up(Context *ctx, const Snowslide *slide, const float *depths, Debris *debris) {
+    for (size_t i = 0; i < slide->flow.parcels.count; i++)
+        if (slide->flow.points.count)
+            press_point(ctx, slide, depths, i, debris);
+        else
+            press_lumps(ctx, slide, depths, &slide->flow.parcels.items[i], debris);
+    bridge_facets(&slide->flow, debris);
 }
 
 bool debris_shape(Context *ctx, const World *world, float step, bool has_track, Debris *debris) {
@@ -128,14 +176,18 @@ bool debris_shape(Context *ctx, const World *world, float step, bool has_track, 
     if (depths && lay_lattice(ctx, world, depths, step, has_track, &debris->lattice)) {
         debris->depth = NEW(ctx, float, relief_cells(&debris->lattice));
         debris->shade = NEW(ctx, float, relief_cells(&debris->lattice));
+        debris->smooth = NEW(ctx, float, relief_cells(&debris->lattice));
     }
-    if (context_running(ctx) && debris->lattice.ground) {
+    float facet = slide->flow.relief.fineness ? (float)sqrt(world->fields.items[0].area) : 0;
+    if (context_running(ctx) && debris->lattice.ground &&
+        lattice_blur(ctx, &debris->lattice, 1.3f * facet, debris->smooth)) {
         spread_depth(ctx, slide, depths, has_track, debris);
-        for (size_t i = 0; i < slide->flow.parcels.count; i++)
-            if (slide->flow.points.count)
-                press_point(ctx, slide, depths, i, debris);
-            else
-                press_lumps(ctx, slide, depths, &slide->flow.parcels.items[i], debris);
+        pile_up(ctx, slide, depths, debris);
+        float *gone = has_track ? POOL_NEW(&pool, float, relief_cells(&slide->flow.relief)) : NULL;
+        for (const Load *load = slide->slab.items; gone && load < slide->slab.items + slide->slab.count; load++)
+            gone[load->cell] = (float)load->mass / (slide->flow.density * relief_cell_area(&slide->flow.relief));
+        if (gone)
+            raise_crown(ctx, slide, gone, debris);
     }
     pool_free(&pool);
     return context_running(ctx);
@@ -145,4 +197,5 @@ void debris_free(Debris *debris) {
     relief_free(&debris->lattice);
     free(debris->depth);
     free(debris->shade);
+    free(debris->smooth);
 }

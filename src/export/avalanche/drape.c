@@ -1,4 +1,5 @@
 // The surface that the scene shows under an avalanche. Its snow and its detail are not the solver's smooth relief.
+#include "compute/parallel.h"
 #include "export/avalanche/parts.h"
 
 static void drape_triangle(Relief *lattice, const Vec3 corners[3]) {
@@ -47,4 +48,32 @@ void lattice_drape(const World *world, Relief *lattice) {
             if (is_ground(world, i, corners))
                 drape_triangle(lattice, corners);
         }
+}
+
+// The window stays centred, so that slopes are kept beside edges and voids.
+static void blur_along(Context *ctx, const Relief *lattice, int axis, int reach, const float *from, float *to) {
+    ptrdiff_t stride = axis ? lattice->width : 1;
+    PARALLEL_FOR(ctx, 16)
+    for (int y = 0; y < lattice->height; y++)
+        for (int x = 0; x < lattice->width; x++) {
+            const float *centre = from + (ptrdiff_t)y * lattice->width + x;
+            int at = axis ? y : x, length = axis ? lattice->height : lattice->width;
+            float sum = 0, weights = (float)reach + 1;
+            for (int k = 1; k <= reach && k <= at && at + k < length; k++) {
+                float bend = centre[k * stride] + centre[-k * stride] - 2 * *centre, weight = (float)(reach + 1 - k);
+                sum += isnan(bend) ? 0 : weight * bend, weights += 2 * weight;
+            }
+            to[centre - from] = *centre + sum / weights;
+        }
+}
+
+bool lattice_blur(Context *ctx, const Relief *lattice, float width, float *smooth) {
+    float *half = NEW(ctx, float, relief_cells(lattice));
+    int reach = (int)minf(width / lattice->across.x, 24);
+    if (half) {
+        blur_along(ctx, lattice, 0, reach, lattice->ground, half);
+        blur_along(ctx, lattice, 1, reach, half, smooth);
+    }
+    free(half);
+    return context_running(ctx);
 }

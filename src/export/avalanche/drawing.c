@@ -48,12 +48,12 @@ static bool add_scenic_snow(Context *ctx, World *world, const StageOptions *stag
     return ok;
 }
 
-bool avalanche_add_drawing(Context *ctx, World *world, const StageOptions *stage) {
+bool avalanche_add_drawing(Context *ctx, World *world, const StageOptions *stage, bool steady) {
     if (!snowslide_exists(&world->slide))
         return true;
     bool is_bare = world->slide.flow.relief.fineness && !world->fields.items[0].loose;
     return (!is_bare || add_scenic_snow(ctx, world, stage)) &&
-           debris_add_mesh(ctx, world, stage->quality, is_bare || world_snow(world).water > 0, SIZE_MAX,
-                           &(Appearance){0}) &&
+           debris_add_mesh(ctx, world, debris_step(&world->slide, stage->quality, steady),
+                           is_bare || world_snow(world).water > 0, SIZE_MAX, &(Appearance){0}) &&
            avalanche_add_cloud(ctx, world, stage->quality);
 }

@@ -5,6 +5,8 @@
 
 // The lattice has about so many nodes on all the ground that the flow covers.
 static const double NODES[] = {[QUALITY_DRAFT] = 8e4, [QUALITY_NORMAL] = 3e5, [QUALITY_FINAL] = 1.5e6};
+static const double FINEST[] = {
+    [QUALITY_DRAFT] = 0.6, [QUALITY_NORMAL] = 0.25, [QUALITY_FINAL] = 0.15}; // of the slab's thickness
 
 static bool add_corner(Context *ctx, const Debris *debris, size_t node, uint32_t *vertex_of, Sheet *sheet) {
     if (!vertex_of[node]) {
@@ -38,12 +40,18 @@ static bool lay_sheet(Context *ctx, const Debris *debris, Sheet *sheet) {
 }
 
 // Dry debris is a little bluer and duller than the cover. Wet debris carries soil.
-static bool thicken(Context *ctx, const Debris *debris, const Sheet *sheet, float wetness, Mesh *mesh) {
+static bool thicken(Context *ctx, Debris *debris, const Sheet *sheet, float wetness, Mesh *mesh) {
     Vec3 *outer = NEW(ctx, Vec3, sheet->vertices.count),
          dull = lerp3(vec3(0.8f, 0.84f, 0.89f), vec3(0.5f, 0.44f, 0.36f), wetness);
     for (size_t v = 0; outer && v < sheet->vertices.count; v++)
         outer[v] = raised(sheet->vertices.items[v].position, sheet->vertices.items[v].depth);
     bool ok = outer && sheet_thicken(ctx, sheet, outer, mesh) && (mesh->colours = NEW(ctx, Vec4, mesh->vertex_count));
+    Relief top = debris->lattice;
+    top.ground = debris->smooth;
+    for (size_t i = 0; ok && i < relief_cells(&top); i++)
+        top.ground[i] += debris->depth[i];
+    for (size_t v = 0; ok && v < sheet->vertices.count; v++)
+        mesh->normals[v] = unit3(at_height(scale2(relief_gradient(&top, sheet->vertices.items[v].instance), -1), 1));
     for (size_t v = 0; ok && v < mesh->vertex_count; v++) {
         Vec3 colour = lerp3(vec3(1, 1, 1), dull,
                             saturate(debris->shade[sheet->vertices.items[v % sheet->vertices.count].instance]));
@@ -63,15 +71,20 @@ static bool build(Context *ctx, const World *world, float step, bool has_track, 
     return ok;
 }
 
+float debris_step(const Snowslide *slide, Quality quality, bool steady) {
+    const Avalanche *flow = &slide->flow;
+    double area = steady ? slide->reach : 0, cell_area = relief_cell_area(&flow->relief);
+    Box box = steady ? slide->region : box_empty();
+    for (size_t c = 0; !steady && c < relief_cells(&flow->relief); c++)
+        if (flow->peak_thickness[c] > 0.1f * flow->scale)
+            area += cell_area, box = box_with(box, relief_point(&flow->relief, c));
+    area = fmax(area, 0.04 * box_size(box).x * box_size(box).y); // the lattice fills that box
+    double finest = FINEST[quality] * (flow->points.count ? flow->spacing : flow->scale);
+    return (float)fmax(sqrt(area / NODES[quality]), fmax(finest, 0.03 * sqrt(cell_area)));
+}
+
 // Under a budget it is built again on a coarser lattice.
-bool debris_add_mesh(Context *ctx, World *world, Quality quality, bool has_track, size_t most_triangles,
-                     Appearance *added) {
-    const Snowslide *slide = &world->slide;
-    Vec3 size = box_size(slide->region);
-    double area = fmax(slide->reach, 0.04 * size.x * size.y),
-           finest = slide->flow.points.count ? 0.4 * slide->flow.spacing : 0.2 * slide->flow.scale;
-    float step =
-        (float)fmax(sqrt(area / NODES[quality]), fmax(finest, 0.03 * sqrtf(relief_cell_area(&slide->flow.relief))));
+bool debris_add_mesh(Context *ctx, World *world, float step, bool has_track, size_t most_triangles, Appearance *added) {
     Mesh mesh = {0};
     bool ok = build(ctx, world, step, has_track, &mesh);
     for (int tries = 0; ok && mesh.triangle_count > most_triangles; tries++) {
@@ -80,15 +93,20 @@ bool debris_add_mesh(Context *ctx, World *world, Quality quality, bool has_track
         ok = tries == 8 || build(ctx, world, step, has_track, &mesh);
     }
     if (ok && mesh.triangle_count) {
-        mesh.material = snow_add_blanket_material(ctx, &world->model.scene, 0);
-        ok = appearance_add_object(ctx, world, &mesh, added);
+        // Its grain stands for clods that are too small for the lattice.
+        mesh.material =
+            snow_add_blanket_material(ctx, &world->model.scene, world->slide.method == SLIDE_MPM ? 0.5f : 1.2f);
+        ok = snow_add_uvs(ctx, &mesh, 45 * step, 0) && snow_add_tangents(ctx, &mesh, vec2(1, 0)) &&
+             appearance_add_object(ctx, world, &mesh, added);
     }
     mesh_free(&mesh);
     return ok;
 }
 
-bool avalanche_add_meshes(Context *ctx, World *world, Quality quality, size_t most_triangles, Appearance *added) {
-    return !snowslide_exists(&world->slide) || debris_add_mesh(ctx, world, quality, false, most_triangles, added);
+bool avalanche_add_meshes(Context *ctx, World *world, Quality quality, bool steady, size_t most_triangles,
+                          Appearance *added) {
+    return !snowslide_exists(&world->slide) ||
+           debris_add_mesh(ctx, world, debris_step(&world->slide, quality, steady), false, most_triangles, added);
 }
 
 bool avalanche_add_particles(Context *ctx, World *world) {

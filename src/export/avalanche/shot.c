@@ -24,10 +24,10 @@ typedef struct Choices {
 } Choices;
 
 static Vec3 choose_way(const Snowslide *slide, const Vec3 *points, const Choices *choices) {
-    Vec3 foot = slide->trigger, best = vec3(0, 0, 1), size = box_size(slide->region);
+    Vec3 foot = slide->trigger, top = foot, best = vec3(0, 0, 1), size = box_size(slide->region);
     for (int k = 0; k < SLIDE_OUTLINE; k++)
-        foot = points[k].z < foot.z ? points[k] : foot;
-    Vec3 fall = sub3(foot, slide->trigger);
+        foot = points[k].z < foot.z ? points[k] : foot, top = points[k].z > top.z ? points[k] : top;
+    Vec3 fall = sub3(foot, top);
     float merit = -INFINITY, flatness = maxf(0.4f - atan2f(size.z, length2(plan(size))), 0);
     for (int k = 0; k < 16; k++) {
         float turn = atan2f(fall.y, fall.x) + choices->sides[k % 4] * (float)DEGREE;
@@ -46,7 +46,7 @@ Stance avalanche_stance(const Snowslide *slide, bool whole, Vec3 points[SLIDE_OU
     memcpy(points, slide->outline, sizeof slide->outline);
     if (!whole)
         avalanche_outline(&slide->flow, slide->trigger, points);
-    Stance stance = {choose_way(slide, points, &cameras), choose_way(slide, slide->outline, &suns)};
+    Stance stance = {choose_way(slide, points, &cameras), choose_way(slide, points, &suns)};
     Vec3 centre = {0};
     for (int k = 0; k < SLIDE_OUTLINE; k++)
         centre = along3(centre, points[k], 1.0f / SLIDE_OUTLINE);

@@ -27,8 +27,8 @@ typedef struct Avalanche {
     float spacing; // the side of a parcel's cube, m
     float scale;   // the mean thickness of the release, m
     Parcels parcels;
-    MpmPoints points; // for methods in three dimensions, one for each parcel; else none
-    uint32_t next_id;
+    MpmPoints points;               // for methods in three dimensions, one for each parcel; else none
+    uint32_t next_id, most_parcels; // at that many they split no more; points then take up no more snow
     // On each cell. The first two are normal to the slope, m, and m/s.
     float *peak_thickness, *peak_speed;
     double *stranded; // what forest has held back, and powder that has settled, kg

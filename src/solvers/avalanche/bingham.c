@@ -8,10 +8,10 @@
 
 #include "solvers/rigid/resistance.h"
 
-static const float SOUND = 5;         // over the speed of a wave on the release; snow packs by 4% under its own depth
-static const float COURANT = 0.6f;    // spacings that sound crosses in a step
-static const float SMOOTHING = 0.04f; // of velocities in a step, against patterns that the stress cannot feel
-static const float SKIN = 1.12f;      // on the kernel's radius, for neighbours that serve a whole slice
+static const float SOUND = 5;          // over the speed of a wave on the release; snow packs by 4% under its own depth
+static const float COURANT = 0.6f;     // spacings that sound crosses in a step
+static const float SMOOTHING = 0.025f; // of velocities in a step, against patterns that the stress cannot feel
+static const float SKIN = 1.12f;       // on the kernel's radius, for neighbours that serve a whole slice
 enum { STEPS_IN_A_SLICE = 3 };
 
 static bool open_bingham(Context *ctx, Descent *d, bool fresh) {

@@ -67,7 +67,7 @@ static bool split(Context *ctx, Descent *d, size_t i) {
     if (!d->setup.buildings && relief_cell_at(&a->relief, plan(add3(twin.position, offset))) != NO_INDEX)
         twin.position = add3(twin.position, offset);
     else
-        twin.position = along3(twin.position, offset, 0), twin.velocity = along3(twin.velocity, offset, 0.5f);
+        twin.velocity = along3(twin.velocity, offset, 0.5f);
     if (!ARRAY_PUSH(ctx, &a->parcels, twin))
         return false;
     MpmPoint point = a->points.count ? a->points.items[i] : (MpmPoint){0};
@@ -105,7 +105,7 @@ static double take_stock(Context *ctx, Descent *d, DescentAccount *account) {
         }
     }
     a->parcels.count = kept, a->points.count = a->points.count ? kept : 0;
-    for (size_t i = 0; d->trades && i < kept; i++)
+    for (size_t i = 0; d->trades && i < kept && a->parcels.count < a->most_parcels; i++)
         if (a->parcels.items[i].mass > SPLITS_AT * a->parcels.items[i].born && !split(ctx, d, i))
             break;
     return twice / 2;

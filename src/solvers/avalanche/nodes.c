@@ -93,7 +93,8 @@ static double erode(const Descent *d, const Node *node, float area, float speed,
 static bool trade(Context *ctx, Descent *d, Node *node, float seconds, DescentAccount *account) {
     Avalanche *a = d->avalanche;
     float area = relief_cell_area(&a->relief) / node->ground[3], speed = length3(quad_xyz(node->flow));
-    double taken = a->erodible ? erode(d, node, area, speed, seconds) : 0, left = 0;
+    double taken = a->erodible && a->points.count < a->most_parcels ? erode(d, node, area, speed, seconds) : 0,
+           left = 0;
     if (d->setup.forest && d->setup.forest[node->cell] > 0 && speed > 0) // Feistl's detrainment
         left = fmin(d->setup.forest[node->cell] / speed * area * seconds, 0.5f * node->mass);
     if (taken + left == 0)

@@ -9,8 +9,10 @@
 
 static const float REACH = 1.5f;     // cells over which the slab spreads a load along the layer
 static const float FIRST_CRACK = 4;  // its radius, in cells
-static const float SOUND = 14;       // the slab's speed of sound, over that of a fall through its thickness
+static const float SOUND = 22;       // the slab's speed of sound, over that of a fall through its thickness
 static const double CRUSH_RATIO = 5; // its strength in compression, over that in tension
+static const float BLOCK = 15;       // the width of the pieces that it breaks into, in spacings
+static const float ROUGHNESS = 0.7f; // how much the bed's friction varies from place to place, over its mean
 
 typedef struct Engine {
     SnowSolid snow;
@@ -18,10 +20,28 @@ typedef struct Engine {
     float frequency; // of a point on its bond, 1/s
 } Engine;
 
+// To the nearest side of a net of random polygons, which are about one unit wide.
+static float seam_distance(const Context *ctx, Vec2 point) {
+    Vec2 corner = vec2(floorf(point.x), floorf(point.y)), sites[9], nearest = {INFINITY};
+    for (int k = 0; k < 9; k++) {
+        int row = k / 3;
+        Vec2 cell = add2(corner, vec2((float)(k % 3 - 1), (float)(row - 1)));
+        uint64_t key = random_key(random_key(ctx->seed ^ 72, (uint64_t)(int64_t)cell.x), (uint64_t)(int64_t)cell.y);
+        sites[k] = sub2(add2(cell, vec2(random_unit(key, 0), random_unit(key, 1))), point);
+        nearest = length2(sites[k]) < length2(nearest) ? sites[k] : nearest;
+    }
+    float least = INFINITY;
+    for (int k = 0; k < 9; k++)
+        if (length2(sub2(sites[k], nearest)) > 0)
+            least = minf(least, dot2(lerp2(sites[k], nearest, 0.5f), unit2(sub2(sites[k], nearest))));
+    return least;
+}
+
+// The slab is weak along such a net, and breaks there first.
 // A point's `heat` is how far it has slipped on its bond, m.
 static void bond(const Context *ctx, Descent *d) {
     Avalanche *a = d->avalanche;
-    float nearest = INFINITY, grain = 5 * a->spacing;
+    float nearest = INFINITY, block = BLOCK * a->spacing;
     Vec3 trigger = d->setup.trigger;
     for (const Parcel *p = a->parcels.items; p < a->parcels.items + a->parcels.count; p++) {
         float distance = length2(plan(sub3(p->position, d->setup.trigger)));
@@ -30,10 +50,8 @@ static void bond(const Context *ctx, Descent *d) {
     }
     for (MpmPoint *p = a->points.items; p < a->points.items + a->points.count; p++) {
         p->flags = length2(plan(sub3(p->position, trigger))) > FIRST_CRACK * 2 * a->spacing ? POINT_POISED : 0;
-        // It is weakest along a net of seams, where it breaks into blocks.
-        Vec3 at = at_height(scale2(plan(p->position), 0.5f / grain), 0.5f);
-        float seam = minf(fabsf(noise3(random_key(ctx->seed, 72), at)), fabsf(noise3(random_key(ctx->seed, 73), at)));
-        p->strength = lerpf(0.35f, 1.2f, smoothstep(0.02f, 0.12f, seam));
+        p->memory = 0,
+        p->strength = seam_distance(ctx, scale2(plan(p->position), 1 / block)) * block < a->spacing ? 0.03f : 1;
     }
 }
 
@@ -80,16 +98,29 @@ static void strain_bond(const Descent *d, Footing at, float dt, MpmPoint *p) {
         p->flags &= (uint8_t)~POINT_POISED;
 }
 
+// It is the uneven bed that pulls a sliding slab apart. The solver's walls have the mean friction.
+static void rub_bed(const Context *ctx, const Descent *d, float dt, MpmPoint *p) {
+    const Avalanche *a = d->avalanche;
+    Vec3 at = at_height(scale2(plan(p->position), 0.7f / (BLOCK * a->spacing)), 0.5f);
+    float extra = ROUGHNESS * clampf(3 * noise3(random_key(ctx->seed, 73), at), -1, 1), speed = length3(p->velocity);
+    float fading = smoothstep(0, 0.5f, speed / sqrtf((float)GRAVITY * a->scale));
+    p->velocity =
+        scale3(p->velocity, 1 - fading * extra * d->setup.friction.mu * (float)GRAVITY * dt / (speed + 1e-9f));
+}
+
 static bool move(Context *ctx, Descent *d, float seconds, double *steps) {
     Avalanche *a = d->avalanche;
     Engine *e = d->engine;
     nodes_brake(ctx, d, seconds);
+    PARALLEL_FOR_MANY(ctx, 512, a->points.count)
     for (size_t i = 0; i < a->points.count; i++) {
         MpmPoint *p = &a->points.items[i];
         p->position = a->parcels.items[i].position, p->velocity = a->parcels.items[i].velocity;
         p->mass = (float)a->parcels.items[i].mass;
         if (p->flags & POINT_POISED)
             strain_bond(d, d->footings.items[i], seconds, p);
+        else
+            rub_bed(ctx, d, seconds, p);
     }
     size_t before = mpm_tally(e->mpm).steps;
     if (!mpm_advance(ctx, e->mpm, a->points.items, a->points.count, seconds))

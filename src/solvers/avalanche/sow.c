@@ -2,7 +2,7 @@
 #include "base/random.h"
 #include "solvers/avalanche/avalanche.h"
 
-enum { MOST_ALONG_A_CELL = 12 };
+enum { MOST_ALONG_A_CELL = 12, MOST_GROWTH = 5 };
 
 static float slope_cosine(const Relief *relief, uint32_t cell) {
     Vec2 rise = relief_gradient(relief, cell);
@@ -18,6 +18,7 @@ static double measure(Avalanche *a, const Loads *release, double count) {
     }
     a->scale = volume > 0 ? (float)(weighted / volume) : 1;
     a->spacing = (float)fmax(cbrt(volume / count), 1e-4);
+    a->most_parcels = (uint32_t)fmin(MOST_GROWTH * fmax(count, 1000), 1e9);
     a->stopped = false, a->peak_energy = 0;
     return volume;
 }
@@ -97,8 +98,9 @@ static bool sow_column(Context *ctx, Avalanche *a, const float *depth, Vec2 poin
 
 bool avalanche_sow_volume(Context *ctx, Avalanche *a, const Loads *release, double count, uint64_t key) {
     double volume = measure(a, release, count);
-    if (a->scale > 0.75f * a->spacing) // whole layers
-        a->spacing = a->scale / roundf(a->scale / a->spacing);
+    a->spacing = maxf(a->spacing, a->scale / (float)cbrt(fmax(count / 1000, 1))); // a small slab needs fewer
+    if (a->scale > 0.9f * a->spacing)                                             // whole layers
+        a->spacing = a->scale / floorf(a->scale / a->spacing + 0.15f);
     float *depth = NEW(ctx, float, relief_cells(&a->relief));
     for (const Load *load = release->items; depth && load < release->items + release->count; load++)
         depth[load->cell] = (float)(load->mass / a->density / relief_cell_area(&a->relief));

@@ -7,6 +7,7 @@ static const Column slide_columns[] = {COLUMN(Snowslide, flow.density, float),
                                        COLUMN(Snowslide, flow.spacing, float),
                                        COLUMN(Snowslide, flow.scale, float),
                                        COLUMN(Snowslide, flow.next_id, uint32_t),
+                                       COLUMN(Snowslide, flow.most_parcels, uint32_t),
                                        COLUMN(Snowslide, flow.time, double),
                                        COLUMN(Snowslide, flow.peak_energy, double),
                                        COLUMN(Snowslide, flow.stopped, bool),
@@ -87,7 +88,8 @@ static void check_flow(Archive *a, const Snowslide *slide) {
     for (const Parcel *p = flow->parcels.items; p < flow->parcels.items + flow->parcels.count; p++)
         archive_expect(a,
                        is_bounded(p->position) && relief_cell_at(&flow->relief, plan(p->position)) != NO_INDEX &&
-                           is_bounded(p->velocity) && p->mass > 0 && p->mass < 1e18 && p->mass < 1e3 * p->born,
+                           is_bounded(p->velocity) && p->mass > 0 && p->mass < 1e18 &&
+                           p->mass < (flow->points.count ? 1e3 : 1e9) * p->born,
                        "parcel.position");
     EXPECT_INDICES(a, "slab.cell", slide->slab.items, slide->slab.count, cell, relief_cells(&flow->relief), false);
 }
