@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import avalanche
 import granular
 import loading
 import moving_snow
@@ -139,6 +140,7 @@ OTHERS = {
     "sph": water.compare_sph,
     "surface": water.compare_surface,
     "wind": wind.compare_wind,
+    "avalanche": avalanche.compare_avalanche,
 }
 
 

@@ -18,17 +18,20 @@ PEERS = HERE.parent / "build" / "peers"
 Report = dict[str, Any]
 
 
-def in_peers(folder: Path, script: str, *job: str) -> list[float]:
-    """Runs a script among the peers' packages, which it installs on first use."""
-    wanted, installed = HERE / "requirements.txt", PEERS / "requirements.txt"
+def in_peers(folder: Path, script: str, *job: str, packages: str = "") -> list[float]:
+    """Runs a script among the peers' packages, which it installs on first use. A peer that needs other versions of
+    some has its own `packages`."""
+    suffix = f"-{packages}" if packages else ""
+    peers = PEERS.with_name(PEERS.name + suffix)
+    wanted, installed = HERE / f"requirements{suffix}.txt", peers / "requirements.txt"
     if not installed.exists() or installed.read_bytes() != wanted.read_bytes():
-        print("Installing the Python packages of benchmarks/requirements.txt into build/peers", file=sys.stderr)
-        run([sys.executable, "-m", "venv", "--clear", PEERS], folder)
-        run([PEERS / "bin" / "pip", "install", "--quiet", "--requirement", wanted], folder)
+        print(f"Installing the Python packages of benchmarks/{wanted.name} into build/{peers.name}", file=sys.stderr)
+        run([sys.executable, "-m", "venv", "--clear", peers], folder)
+        run([peers / "bin" / "pip", "install", "--quiet", "--requirement", wanted], folder)
         shutil.copy(wanted, installed)
     threads = f"OMP_NUM_THREADS={len(os.sched_getaffinity(0))}"
     graphics = "LD_PRELOAD=libGL.so.1"  # or SPlisHSPlasH mixes its own copy with the system's, and crashes
-    printed = run(["env", threads, graphics, PEERS / "bin" / "python", HERE / script, *job], folder)
+    printed = run(["env", threads, graphics, peers / "bin" / "python", HERE / script, *job], folder)
     return list(map(float, re.findall(r"FIGURES (.*)", printed)[-1].split()))
 
 

@@ -159,6 +159,18 @@ static void bridge_facets(const Avalanche *flow, Debris *debris) {
     }
 }
 
+// Lumps add bulk, and the thinnest snow is left out. Models make up for both, within reason.
+static void match_volume(const Relief *relief, const float *depths, Debris *debris) {
+    double stored = 0, drawn = 0;
+    for (size_t c = 0; c < relief_cells(relief); c++)
+        stored += depths[c] * relief_cell_area(relief);
+    for (size_t i = 0; i < relief_cells(&debris->lattice); i++)
+        drawn += isnan(debris->lattice.ground[i]) ? 0 : debris->depth[i] * relief_cell_area(&debris->lattice);
+    float factor = clampf((float)(stored / (drawn + 1e-30)), 0.3f, 1.3f);
+    for (size_t i = 0; i < relief_cells(&debris->lattice); i++)
+        debris->depth[i] *= factor;
+}
+
 static void pile_up(Context *ctx, const Snowslide *slide, const float *depths, Debris *debris) {
     for (size_t i = 0; i < slide->flow.parcels.count; i++)
         if (slide->flow.points.count)
@@ -183,6 +195,8 @@ bool debris_shape(Context *ctx, const World *world, float step, bool has_track, 
         lattice_blur(ctx, &debris->lattice, 1.3f * facet, debris->smooth)) {
         spread_depth(ctx, slide, depths, has_track, debris);
         pile_up(ctx, slide, depths, debris);
+        if (!has_track)
+            match_volume(&slide->flow.relief, depths, debris);
         float *gone = has_track ? POOL_NEW(&pool, float, relief_cells(&slide->flow.relief)) : NULL;
         for (const Load *load = slide->slab.items; gone && load < slide->slab.items + slide->slab.count; load++)
             gone[load->cell] = (float)load->mass / (slide->flow.density * relief_cell_area(&slide->flow.relief));
