@@ -35,7 +35,8 @@ static void release(Trial *t, Vec2 low, Vec2 high, bool round, float thickness, 
                        (Load){c, thickness * t->flow.density * relief_cell_area(relief) * sqrtf(1 + dot2(rise, rise))});
     }
     bool thin = t->setup.method == &descent_depth_averaged;
-    assert_ok(&t->ctx, (thin ? avalanche_sow_layer : avalanche_sow_volume)(&t->ctx, &t->flow, &slab, count, 1));
+    assert_ok(&t->ctx, thin ? avalanche_sow_layer(&t->ctx, &t->flow, &slab, count, 2, 1)
+                            : avalanche_sow_volume(&t->ctx, &t->flow, &slab, count, 1));
     ARRAY_FREE(&slab);
 }
 

@@ -22,7 +22,8 @@ static bool run_trial(Context *ctx, const Snowslide *slide, const DescentSetup *
     *trial = (Avalanche){flow->relief, flow->density};
     trial->erodible =
         flow->erodible ? memory_copy(ctx, flow->erodible, relief_cells(&flow->relief), sizeof(double)) : NULL;
-    bool ok = avalanche_open(ctx, trial) && avalanche_sow_layer(ctx, trial, &slide->slab, parcels, ctx->seed) &&
+    bool ok = avalanche_open(ctx, trial) &&
+              avalanche_sow_layer(ctx, trial, &slide->slab, parcels, parcels < FIT_PARCELS ? 1 : 2, ctx->seed) &&
               (descent = descent_open(ctx, setup, trial, true)) && descent_run_out(ctx, descent, &account);
     descent_close(descent);
     ARRAY_FREE(&account.eroded);

@@ -91,8 +91,9 @@ static bool sow(Context *ctx, World *world, const StageOptions *stage) {
     if (slide->method == SLIDE_DEPTH_AVERAGED && 4 * BYTES_PER_PARCEL * (double)slide->slab.count > ctx->memory_limit)
         return bad_input(ctx, "--release: a slab of %zu cells does not fit --memory-limit; give a smaller one",
                          slide->slab.count);
-    return (slide->method == SLIDE_DEPTH_AVERAGED ? avalanche_sow_layer : avalanche_sow_volume)(
-        ctx, &slide->flow, &slide->slab, count, ctx->seed);
+    return slide->method == SLIDE_DEPTH_AVERAGED
+               ? avalanche_sow_layer(ctx, &slide->flow, &slide->slab, count, 2, ctx->seed)
+               : avalanche_sow_volume(ctx, &slide->flow, &slide->slab, count, ctx->seed);
 }
 
 static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOptions *o) {

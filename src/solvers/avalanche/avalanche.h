@@ -53,6 +53,8 @@ void avalanche_outline(const Avalanche *avalanche, Vec3 start, Vec3 points[SLIDE
 // Appends the cells round a point that are no voids, with their shares of a mass. There is room for four.
 size_t relief_share_out(const Relief *relief, Vec2 point, double mass, Load *loads);
 
-// Turn a release into about `count` parcels at rest: in one layer on the ground, or filling its thickness as points.
-bool avalanche_sow_layer(Context *ctx, Avalanche *avalanche, const Loads *release, double count, uint64_t key);
+// Turn a release into about `count` parcels at rest: in one layer on the ground, with at least `fewest` along each
+// cell, or filling its thickness as points.
+bool avalanche_sow_layer(Context *ctx, Avalanche *avalanche, const Loads *release, double count, int fewest,
+                         uint64_t key);
 bool avalanche_sow_volume(Context *ctx, Avalanche *avalanche, const Loads *release, double count, uint64_t key);

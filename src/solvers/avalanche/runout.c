@@ -40,7 +40,7 @@ bool runout_run(Context *ctx, Runout *runout, const Friction *friction, float de
     a->density = density, a->time = 0, a->parcels.count = a->next_id = 0;
     runout->descent->setup.friction = *friction;
     deposited->count = 0;
-    if (!avalanche_sow_layer(ctx, a, released, PARCELS, key) || !descent_run_out(ctx, runout->descent, &account) ||
+    if (!avalanche_sow_layer(ctx, a, released, PARCELS, 2, key) || !descent_run_out(ctx, runout->descent, &account) ||
         !ARRAY_RESERVE(ctx, deposited, 4 * a->parcels.count + 1))
         return false;
     for (const Parcel *p = a->parcels.items; p < a->parcels.items + a->parcels.count; p++)

@@ -27,8 +27,8 @@ static Vec3 on_ground(const Relief *relief, Vec2 at) {
     return at_height(relief_to_world(relief, at), relief_sample(relief, relief->ground, at));
 }
 
-bool avalanche_sow_layer(Context *ctx, Avalanche *a, const Loads *release, double count, uint64_t key) {
-    int side = (int)fmin(fmax(round(sqrt(count / fmax((double)release->count, 1))), 2), MOST_ALONG_A_CELL);
+bool avalanche_sow_layer(Context *ctx, Avalanche *a, const Loads *release, double count, int fewest, uint64_t key) {
+    int side = (int)fmin(fmax(round(sqrt(count / fmax((double)release->count, 1))), fewest), MOST_ALONG_A_CELL);
     size_t each = (size_t)side * (size_t)side;
     measure(a, release, fmax((double)(each * release->count), 1));
     if (!ARRAY_RESERVE(ctx, &a->parcels, a->parcels.count + each * release->count))
