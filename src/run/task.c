@@ -7,6 +7,7 @@
 #include "effects/age/age.h"
 #include "effects/churn/effects.h"
 #include "effects/droplets/droplets.h"
+#include "effects/glacier/glacier.h"
 #include "effects/ice/glaze.h"
 #include "effects/ice/icicles.h"
 #include "effects/rain/rain.h"
@@ -22,7 +23,7 @@
 static const Effect *const effects[] = {&snow_effect,   &season_effect,    &rain_effect,     &icicles_effect,
                                         &glaze_effect,  &age_effect,       &sand_effect,     &waves_effect,
                                         &liquid_effect, &waterfall_effect, &droplets_effect, &snow_sim_effect,
-                                        &tracks_effect, &wind_effect,      &drift_effect};
+                                        &tracks_effect, &wind_effect,      &drift_effect,    &glacier_effect};
 
 static const Task others[] = {
     {TASK_RENDER, "render", "A picture of a scene as it is", "render builtin:cabin -o cabin.png"},

@@ -1,16 +1,80 @@
-// The glaciers' store.
+// The glaciers' store, and their maps.
 #include "world/glacier.h"
 
+#include "compute/parallel.h"
+#include "solvers/glacier/trails.h"
+#include "world/landscape.h"
+
 Matter glacier_total(const Glacier *glacier) {
-    (void)glacier;
-    return (Matter){0};
+    return glacier_matter(icefield_volume(&glacier->ice));
 }
 
 void glacier_free(Glacier *glacier) {
-    relief_free(&glacier->bed);
+    icefield_free(&glacier->ice);
+}
+
+enum { THICKNESS, SURFACE, GREATEST, BALANCE, SPEED, STRAIN, CREVASSES, ICEFALL, OGIVES, MORAINE, BANDS };
+static const Band NAMES[BANDS] = {{"ice_thickness", "m"},   {"ice_surface", "m"},  {"greatest_ice_thickness", "m"},
+                                  {"mass_balance", "m/yr"}, {"ice_speed", "m/yr"}, {"strain_rate", "1/yr"},
+                                  {"crevasses", "1"},       {"icefall", "1"},      {"ogives", "1"},
+                                  {"moraine", "1"}};
+
+// `ice` is on level 0, and `debris` on the features' cells.
+static void measure_cell(const Icefield *ice, double datum, const Features *f, const float *debris, size_t i,
+                         float values[BANDS]) {
+    const double trace = 1e-3; // m
+    Vec2 at = relief_place(&ice->bed, i), cell = relief_cell_size(&ice->bed);
+    Probe probe = features_probe(f, vec2((at.x + 0.5f) * cell.x, (at.y + 0.5f) * cell.y));
+    bool icy = ice->thickness[i] > trace;
+    values[THICKNESS] = icy ? (float)ice->thickness[i] : 0;
+    float surface = ice->bed.ground[i] + values[THICKNESS];
+    values[SURFACE] = (float)(surface - datum);
+    values[GREATEST] = values[THICKNESS] + ice->thinned[i];
+    values[BALANCE] =
+        balance_at(ice->balance, surface - (float)ice->line - ice->shift[i]) + (ice->extra ? ice->extra[i] : 0);
+    if (!icy)
+        return;
+    values[SPEED] = length2(feature_pair(f, FEATURE_VELOCITY_X, probe));
+    values[STRAIN] = feature_at(f, FEATURE_STRAIN, probe);
+    values[CREVASSES] = feature_at(f, FEATURE_CREVASSES, probe);
+    values[ICEFALL] = feature_at(f, FEATURE_ICEFALL, probe);
+    values[OGIVES] = feature_at(f, FEATURE_OGIVES, probe);
+    values[MORAINE] = 1 - expf(-probe_plane(debris, probe));
+}
+
+static bool fill_planes(Context *ctx, const Glacier *glacier, float *const planes[BANDS]) {
+    Features f;
+    Levels levels = {0};
+    Icefield fine = {0};
+    bool ok = features_find(ctx, &glacier->ice, &f) &&
+              levels_open(ctx, &glacier->ice.bed, glacier->ice.level + 1, &levels) &&
+              icefield_on_level(ctx, &glacier->ice, &levels, 0, &fine);
+    Canvas cells = {canvas_axis(&f.pool, f.grid.width, f.cell.x * (float)f.grid.width, 0, INFINITY),
+                    canvas_axis(&f.pool, f.grid.height, f.cell.y * (float)f.grid.height, 0, INFINITY)};
+    float *debris = POOL_NEW(&f.pool, float, canvas_texels(&cells));
+    ok = ok && !f.pool.failed && trails_draw_moraines(ctx, &f, &cells, debris);
+    PARALLEL_FOR(ctx, 4096)
+    for (size_t i = 0; i < (ok ? relief_cells(&fine.bed) : 0); i++) {
+        float values[BANDS] = {0};
+        measure_cell(&fine, glacier->datum, &f, debris, i, values);
+        for (int b = 0; b < BANDS; b++)
+            planes[b][i] = values[b];
+    }
+    free(fine.thickness);
+    free(fine.thinned);
+    levels_free(&levels);
+    features_free(&f);
+    return ok;
 }
 
 size_t glacier_bands(Pool *pool, const Glacier *glacier, Band *bands) {
-    (void)pool, (void)glacier, (void)bands;
-    return 0;
+    Pool scratch = {pool->ctx};
+    float *planes[BANDS];
+    for (int b = 0; b < BANDS; b++)
+        planes[b] = POOL_NEW(&scratch, float, relief_cells(&glacier->ice.bed));
+    pool->failed |= scratch.failed || !fill_planes(pool->ctx, glacier, planes);
+    for (int b = 0; b < BANDS && !pool->failed; b++)
+        bands[b] = NAMES[b], bands[b].values = landscape_band(pool, &glacier->ice.bed, planes[b], false);
+    pool_free(&scratch);
+    return pool->failed ? 0 : BANDS;
 }

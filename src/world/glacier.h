@@ -2,15 +2,21 @@
 #pragma once
 
 #include "formats/terrain/grid.h"
-#include "geometry/relief.h"
 #include "materials/matter.h"
+#include "solvers/glacier/icefield.h"
 
 typedef struct Glacier {
-    Relief bed;
+    Icefield ice;
+    double datum; // the height in the world's frame of the inputs' zero
+    double base;  // and of what the present stage's climate history counts from
 } Glacier;
 
 static inline bool glacier_exists(const Glacier *glacier) {
-    return glacier->bed.ground != NULL;
+    return glacier->ice.bed.ground != NULL;
+}
+// All of it is at the melting point.
+static inline Matter glacier_matter(double volume) {
+    return (Matter){ICE_DENSITY * volume, -FUSION_HEAT * ICE_DENSITY * volume, .volume = volume};
 }
 Matter glacier_total(const Glacier *glacier);
 void glacier_free(Glacier *glacier);

@@ -1,0 +1,129 @@
+// Gathering what is known of each texel, and turning its shade into the pictures.
+#include "compute/parallel.h"
+#include "export/glacier/parts.h"
+
+// A terrain's cells are cut along the diagonal that rises less.
+float ground_height(const Relief *bed, Vec2 place) {
+    Vec2 cell = relief_cell_size(bed);
+    float x = clampf(place.x / cell.x - 0.5f, 0, (float)bed->width - 1),
+          y = clampf(place.y / cell.y - 0.5f, 0, (float)bed->height - 1);
+    int column = (int)minf(x, (float)bed->width - 2), row = (int)minf(y, (float)bed->height - 2);
+    const float *above = bed->ground + (size_t)row * (size_t)bed->width + (size_t)column, *below = above + bed->width;
+    float a = above[0], b = above[1], c = below[0], d = below[1];
+    x -= (float)column, y -= (float)row;
+    if (fabsf(a - d) > fabsf(b - c))
+        return x + y < 1 ? a + x * (b - a) + y * (c - a) : d + (1 - x) * (c - d) + (1 - y) * (b - d);
+    return x > y ? a + x * (b - a) + y * (d - b) : a + y * (c - a) + x * (d - c);
+}
+
+// The four cells round a place on one axis, weighted as a cubic B-spline, which hides the cells.
+typedef struct Taps {
+    size_t cells[4];
+    float weights[4];
+} Taps;
+
+static Taps taps_at(float place, float cell, int count) {
+    float at = place / cell - 0.5f, t = at - floorf(at), s = 1 - t;
+    Taps taps = {
+        .weights = {s * s * s / 6, 2.0f / 3 - t * t * (1 - t / 2), 2.0f / 3 - s * s * (1 - s / 2), t * t * t / 6}};
+    for (int k = 0; k < 4; k++)
+        taps.cells[k] = (size_t)clampf(floorf(at) + (float)k - 1, 0, (float)count - 1);
+    return taps;
+}
+
+static void blend_rows(const Features *f, Taps rows, float (*blended)[FEATURE_COUNT]) {
+    size_t width = (size_t)f->grid.width;
+    for (int p = 0; p < FEATURE_COUNT; p++)
+        for (size_t x = 0; x < width; x++) {
+            blended[x][p] = 0;
+            for (int k = 0; k < 4; k++)
+                blended[x][p] += rows.weights[k] * f->planes[p][rows.cells[k] * width + x];
+        }
+}
+
+// The noise is solid and drawn out upward, so that on steep ground it runs down the slope. Each octave is turned.
+static Four noise_at(const Portrait *portrait, const Texel *t, float length, Vec2 turn) {
+    float strength = smoothstep(0.8f * t->size, 2 * t->size, length);
+    if (strength == 0)
+        return (Four){0};
+    Vec3 point = vec3(dot2(turn, t->place), cross2(turn, t->place), 0.45f * t->is[FEATURE_SURFACE]);
+    Four noise = grain_at(&portrait->grain, scale3(point, 1 / length));
+    for (int k = 0; k < 4; k++)
+        noise.v[k] *= strength;
+    return noise;
+}
+
+static uint8_t byte_of(float share) {
+    return (uint8_t)(255 * saturate(share) + 0.5f);
+}
+
+enum { TONES = 4096 };
+
+static void paint_row(Portrait *p, int y, const Taps *columns, const uint8_t tones[TONES],
+                      float (*blended)[FEATURE_COUNT]) {
+    const Features *f = &p->features;
+    blend_rows(f, taps_at(p->canvas.y.centres[y], f->cell.y, f->grid.height), blended);
+    for (int x = 0; x < p->canvas.x.count; x++) {
+        size_t i = (size_t)y * (size_t)p->canvas.x.count + (size_t)x;
+        Texel t = {vec2(p->canvas.x.centres[x], p->canvas.y.centres[y]), .debris = p->debris[i], .band = p->bands[i],
+                   .crack = p->cracks[i], .seed = f->ice->seed};
+        for (int k = 0; k < 4; k++)
+            for (int n = 0; n < FEATURE_COUNT; n++)
+                t.is[n] += columns[x].weights[k] * blended[columns[x].cells[k]][n];
+        t.size = canvas_texel(&p->canvas, t.place), t.ground = ground_height(&p->ground, t.place);
+        t.lying = p->lying ? probe_plane(p->lying, features_probe(f, t.place)) : 0;
+        t.broad = noise_at(p, &t, 200, vec2(0.94f, 0.34f)), t.middling = noise_at(p, &t, 55, vec2(0.47f, 0.88f));
+        t.fine = noise_at(p, &t, 15, vec2(0.8f, -0.6f)), t.finest = noise_at(p, &t, 4.5f, vec2(0.28f, 0.96f));
+        Shade shade = shade_texel(p, &t);
+        p->heights[i] = shade.height, p->detail[i] = shade.detail;
+        for (int c = 0; c < 3; c++)
+            p->colours.rgba[4 * i + c] = tones[(int)(saturate(component(shade.colour, c)) * (TONES - 1))];
+        p->colours.rgba[4 * i + 3] = shade.hides_ground ? 255 : CLEAR_ALPHA;
+    }
+}
+
+// As in glTF, green points up the picture.
+static void paint_normals(Context *ctx, Portrait *p) {
+    const CanvasAxis *across = &p->canvas.x, *down = &p->canvas.y;
+    PARALLEL_FOR(ctx, 16)
+    for (int y = 0; y < down->count; y++) {
+        int above = y - (y > 0), below = y + (y + 1 < down->count);
+        const float *row = p->detail + (size_t)y * (size_t)across->count;
+        for (int x = 0; x < across->count; x++) {
+            int left = x - (x > 0), right = x + (x + 1 < across->count);
+            float fall =
+                row[(ptrdiff_t)(below - y) * across->count + x] - row[(ptrdiff_t)(above - y) * across->count + x];
+            Vec3 normal = unit3(vec3((row[left] - row[right]) / (across->centres[right] - across->centres[left]),
+                                     fall / (down->centres[below] - down->centres[above]), 1));
+            uint8_t *texel = p->normals.rgba + 4 * ((size_t)y * (size_t)across->count + (size_t)x);
+            texel[0] = byte_of(0.5f + 0.5f * normal.x), texel[1] = byte_of(0.5f + 0.5f * normal.y);
+            texel[2] = byte_of(0.5f + 0.5f * normal.z), texel[3] = 255;
+        }
+    }
+}
+
+bool portrait_paint(Context *ctx, Portrait *p) {
+    enum { BAND = 16 };
+    const Features *f = &p->features;
+    int width = p->canvas.x.count, height = p->canvas.y.count;
+    Taps *columns = POOL_NEW(&p->pool, Taps, (size_t)width);
+    if (!columns || !grain_create(ctx, f->ice->seed, &p->grain) ||
+        !image_create(ctx, &p->colours, "sastrugi_glacier_colour", width, height) ||
+        !image_create(ctx, &p->normals, "sastrugi_glacier_normal", width, height))
+        return false;
+    for (int x = 0; x < width; x++)
+        columns[x] = taps_at(p->canvas.x.centres[x], f->cell.x, f->grid.width);
+    uint8_t tones[TONES];
+    for (int k = 0; k < TONES; k++)
+        tones[k] = byte_of(linear_to_srgb((float)k / (TONES - 1)));
+    p->heights = p->debris, p->detail = p->bands, p->colours.has_alpha = true;
+    PARALLEL_FOR(ctx, 1)
+    for (int first = 0; first < height; first += BAND) {
+        float(*blended)[FEATURE_COUNT] = memory_new(ctx, (size_t)f->grid.width, sizeof *blended);
+        for (int y = first; y < first + BAND && y < height && context_running(ctx); y++)
+            paint_row(p, y, columns, tones, blended);
+        free(blended);
+    }
+    paint_normals(ctx, p);
+    return context_running(ctx);
+}

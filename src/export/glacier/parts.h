@@ -1,0 +1,57 @@
+// What the files that show a glacier share. Places are as in features.h.
+#pragma once
+
+#include "export/glacier/shell.h"
+#include "numerics/grain.h"
+#include "solvers/glacier/canvas.h"
+#include "solvers/glacier/features.h"
+#include "world/world.h"
+
+// The glacier and its surroundings, texel by texel.
+typedef struct Portrait {
+    Pool pool;
+    Features features;
+    Canvas canvas;
+    Grain grain;
+    Relief ground;         // that the scene shows
+    float sunk;            // how far the ice dips under it where it ends
+    bool paints_rock;      // the high ground has no colours of the user's to keep
+    float *lying;          // on the features' cells: the depth of snow that fell later; may be NULL
+    float *debris, *bands; // as trails.h draws them
+    float *cracks;         // how deep a crevasse is
+    // Painting turns those three into these.
+    float *heights;         // of the ice and its moraines, which dip under the ground where they end
+    float *detail;          // the part of the height that the normal map shows
+    Image colours, normals; // the first one's alpha is whether snow or rubble hides the ground
+} Portrait;
+
+// Where the ground shows. Some programs multiply colours by alpha, which the ice's own mesh ignores.
+enum { CLEAR_ALPHA = 100 };
+
+// The height of the terrain's own triangles; NAN in a void.
+float ground_height(const Relief *bed, Vec2 place);
+
+bool portrait_draw_crevasses(Context *ctx, Portrait *portrait);
+bool portrait_paint(Context *ctx, Portrait *portrait);
+
+// Their lattices have at most so many points on a side.
+bool portrait_build_ice(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);
+bool portrait_build_film(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);
+
+// What is known of one texel.
+typedef struct Texel {
+    Vec2 place;
+    float size, ground;
+    float is[FEATURE_COUNT];
+    float debris, band, crack, lying;
+    Four broad, middling, fine, finest; // noise, about 200, 55, 15 and 4 m across; what is too fine to show is 0
+    uint64_t seed;
+} Texel;
+
+typedef struct Shade {
+    Vec3 colour;
+    float height, detail;
+    bool hides_ground;
+} Shade;
+
+Shade shade_texel(const Portrait *portrait, const Texel *texel);

@@ -1,0 +1,237 @@
+// The solver's padded grid, the rows' spans that can hold ice, and the length of steps.
+#include "solvers/glacier/glacier_kernels.h"
+
+enum { PAD = 3, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, CELLS_PER_THREAD = 24000 };
+static const float SINK = -1e30f; // as a cell's extra gain
+static const double LONGEST_STEP = 1, PROBE = 1e-9;
+
+// The columns that a row's passes cover, and what they found.
+typedef struct Row {
+    int first, end;
+    FlowPace pace;
+    int64_t sums[2];
+} Row;
+
+struct IceFlow {
+    Pool pool;
+    const Relief *bed;
+    FlowSetup setup;
+    FlowGrid grid;
+    double *thickness;
+    Row *rows;         // from row -1 to the one past the last
+    int (*reached)[2]; // likewise: the first and last column with ice or a gain
+    size_t active;     // cells in all spans
+    double step;       // the last one's length; 0 before the first
+    FlowPace pace;
+};
+
+static ptrdiff_t index_of(const IceFlow *flow, int x, int y) {
+    return y * flow->grid.stride + x;
+}
+
+static int32_t quanta_of(double thickness) {
+    return (int32_t)(fmin(thickness, THICKEST_ICE) * QUANTA);
+}
+
+// A sink is level with its lowest neighbour, so that ice falls in from every side.
+static float bed_at(const Relief *bed, int x, int y) {
+    x = x < 0 ? 0 : x < bed->width ? x : bed->width - 1, y = y < 0 ? 0 : y < bed->height ? y : bed->height - 1;
+    float lowest = bed->ground[(size_t)y * bed->width + x];
+    if (!isnan(lowest))
+        return lowest;
+    for (int v = y - (y > 0); v <= y + (y + 1 < bed->height); v++)
+        for (int u = x - (x > 0); u <= x + (x + 1 < bed->width); u++)
+            lowest = fminf(lowest, bed->ground[(size_t)v * bed->width + u]);
+    return isnan(lowest) ? 0 : lowest;
+}
+
+IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, double *thickness) {
+    IceFlow *flow = NEW(ctx, IceFlow, 1);
+    if (!flow)
+        return NULL;
+    ptrdiff_t stride = (ptrdiff_t)(bed->width + PAD + 3 * LANES) / LANES * LANES, corner = PAD * stride + LANES + 1;
+    *flow =
+        (IceFlow){{ctx}, bed, *setup, {stride, .cell = relief_cell_size(bed), setup->law, setup->balance}, thickness};
+    FlowGrid *g = &flow->grid;
+    float **planes[] = {&g->bed, &g->surface, &g->line, &g->extra, &g->east, &g->south};
+    size_t size = (size_t)stride * (size_t)(bed->height + 2 * PAD);
+    for (size_t p = 0; p < COUNT_OF(planes); p++)
+        *planes[p] = POOL_NEW(&flow->pool, float, size);
+    g->ice = POOL_NEW(&flow->pool, int32_t, size);
+    flow->rows = POOL_NEW(&flow->pool, Row, (size_t)bed->height + 2);
+    flow->reached = pool_new(&flow->pool, (size_t)bed->height + 2, sizeof *flow->reached);
+    if (flow->pool.failed) {
+        ice_flow_close(flow);
+        return NULL;
+    }
+    for (size_t p = 0; p < COUNT_OF(planes); p++)
+        *planes[p] += corner;
+    g->ice += corner, flow->rows++, flow->reached++;
+    PARALLEL_FOR_MANY(ctx, CELLS_PER_THREAD, size)
+    for (int y = -PAD; y < bed->height + PAD; y++)
+        for (int x = -PAD; x < stride - LANES - 1; x++) {
+            ptrdiff_t i = index_of(flow, x, y);
+            bool inside = x >= 0 && y >= 0 && x < bed->width && y < bed->height;
+            g->ice[i] = inside ? quanta_of(thickness[(size_t)y * bed->width + x]) : 0;
+            g->bed[i] = bed_at(bed, x, y), g->extra[i] = SINK;
+            g->surface[i] = g->bed[i] + (float)g->ice[i] / QUANTA;
+        }
+    return flow;
+}
+
+void ice_flow_close(IceFlow *flow) {
+    if (flow)
+        pool_free(&flow->pool);
+    free(flow);
+}
+
+static bool is_live(const FlowGrid *g, ptrdiff_t i) {
+    return g->ice[i] > 0 || balance_at(g->balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
+}
+
+// Ice spreads by at most a cell in a step, so the spans hold it until the next survey. They never shrink, which keeps
+// the fluxes outside them zero. Beyond an open edge they run on over sinks, to a whole number of vectors.
+static void survey_spans(IceFlow *flow, bool whole_rows) {
+    const int margin = STEPS_PER_SURVEY + 1, width = flow->bed->width, height = flow->bed->height,
+              ring = !flow->setup.walled;
+    for (int y = 0; y < height; y++) {
+        int first = whole_rows ? 0 : flow->rows[y].first, last = (whole_rows ? width : flow->rows[y].end) - 1;
+        while (first <= last && !is_live(&flow->grid, index_of(flow, first, y)))
+            first++;
+        while (last > first && !is_live(&flow->grid, index_of(flow, last, y)))
+            last--;
+        flow->reached[y][0] = first <= last ? first - margin : INT32_MAX;
+        flow->reached[y][1] = first <= last ? last + margin : INT32_MIN;
+    }
+    flow->active = 0;
+    for (int y = -ring; y < height + ring; y++) {
+        Row *row = &flow->rows[y];
+        int first = row->end > row->first ? row->first : INT32_MAX,
+            last = row->end > row->first ? row->end - 1 : INT32_MIN;
+        for (int v = y > margin ? y - margin : 0; v <= y + margin && v < height; v++) {
+            first = flow->reached[v][0] < first ? flow->reached[v][0] : first;
+            last = flow->reached[v][1] > last ? flow->reached[v][1] : last;
+        }
+        if (first > last)
+            continue;
+        first = first < -ring ? -ring : first, last = last < width ? last : width - 1 + ring;
+        row->first = ring ? (first + 1) / LANES * LANES - 1 : first;
+        row->end = ring ? (last + 1 + LANES) / LANES * LANES - 1 : last + 1;
+        flow->active += (size_t)(row->end - row->first);
+    }
+}
+
+// A wall has the ice of the cell beside it, so that nothing slopes across it.
+static void mirror_walls(IceFlow *flow) {
+    FlowGrid *g = &flow->grid;
+    int width = flow->bed->width, height = flow->bed->height;
+    for (int y = -1; y <= height; y++)
+        for (int x = -1; x <= width; x += y < 0 || y == height ? 1 : width + 1) {
+            ptrdiff_t to = index_of(flow, x, y),
+                      from = index_of(flow, x + (x < 0) - (x == width), y + (y < 0) - (y == height));
+            g->ice[to] = g->ice[from], g->surface[to] = g->surface[from];
+        }
+}
+
+static void find_fluxes(Context *ctx, IceFlow *flow, double years) {
+    FlowFaces *faces = PICK_KERNEL(ice_flow_faces, instruction_set());
+    float growth = flow->step > 0 ? (float)(years / flow->step) : 0;
+    if (flow->setup.walled)
+        mirror_walls(flow);
+    PARALLEL_FOR_MANY(ctx, CELLS_PER_THREAD / 2, flow->active)
+    for (int y = -1; y <= flow->bed->height; y++) {
+        Row *row = &flow->rows[y];
+        if (row->end > row->first)
+            row->pace =
+                faces(&flow->grid, index_of(flow, row->first, y), index_of(flow, row->end, y), (float)years, growth);
+    }
+    flow->step = years, flow->pace = (FlowPace){0};
+    for (const Row *row = flow->rows - 1; row <= flow->rows + flow->bed->height; row++)
+        flow->pace = flow_faster(flow->pace, row->pace);
+}
+
+static void move_ice(Context *ctx, IceFlow *flow) {
+    FlowCells *cells = PICK_KERNEL(ice_flow_cells, instruction_set());
+    PARALLEL_FOR_MANY(ctx, CELLS_PER_THREAD / 2, flow->active)
+    for (int y = -1; y <= flow->bed->height; y++) {
+        Row *row = &flow->rows[y];
+        if (row->end > row->first)
+            cells(&flow->grid, index_of(flow, row->first, y), index_of(flow, row->end, y), (float)flow->step,
+                  row->sums);
+    }
+}
+
+// A flux trails by D dt2 / (RELAXATION dx2), and waves of thickness must not cross a cell. They are up to five times as
+// fast as the ice, and under the eased law never over 2.2 times its limit.
+//
+// Steps start and end as short as the plain scheme's. That smooths away ripples, from which the law would give wild
+// fluxes.
+static double choose_step(const IceFlow *flow, double left) {
+    const double courant = 0.5, growth = 0.15;
+    double cell = minf(flow->grid.cell.x, flow->grid.cell.y);
+    double diffusion_time = cell * cell / fmax(flow->pace.diffusivity, 1e-30);
+    double lagging =
+        fmin(sqrt(RELAXATION * diffusion_time * flow->setup.lag), fmin((1 + growth) * flow->step, growth * left));
+    double wave = fmin(5 * flow->pace.speed, 2.2 * flow->grid.law.fastest);
+    return fmin(fmin(fmax(RELAXATION / 2 * diffusion_time, lagging), courant * cell / fmax(wave, 1e-30)), LONGEST_STEP);
+}
+
+static void set_climate(IceFlow *flow, const float *line, const float *extra) {
+    const Relief *bed = flow->bed;
+    for (int y = 0; y < bed->height; y++)
+        for (int x = 0; x < bed->width; x++) {
+            size_t cell = (size_t)y * bed->width + x;
+            bool is_void = isnan(bed->ground[cell]);
+            flow->grid.line[index_of(flow, x, y)] = is_void ? 0 : line[cell];
+            flow->grid.extra[index_of(flow, x, y)] = is_void ? SINK : extra[cell];
+        }
+}
+
+// What was less than a quantum has stayed in the store.
+static void hand_back(IceFlow *flow, FlowAccount *account) {
+    const Relief *bed = flow->bed;
+    double volume = (double)relief_cell_area(bed) / QUANTA;
+    for (int y = -1; y <= bed->height; y++) {
+        Row *row = &flow->rows[y];
+        account->gained += volume * (double)row->sums[0], account->lost += volume * (double)row->sums[1];
+        row->sums[0] = row->sums[1] = 0;
+        for (int x = 0; y >= 0 && y < bed->height && x < bed->width; x++) {
+            double *thickness = &flow->thickness[(size_t)y * bed->width + x];
+            *thickness += (flow->grid.ice[index_of(flow, x, y)] - quanta_of(*thickness)) / (double)QUANTA;
+        }
+    }
+}
+
+bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const float *extra, double years,
+                      FlowAccount *account) {
+    set_climate(flow, line, extra);
+    survey_spans(flow, true);
+    if (flow->step == 0) // the fluxes start as the law has them
+        find_fluxes(ctx, flow, PROBE);
+    double left = years;
+    for (size_t steps = 1; left > PROBE && context_running(ctx); steps++) {
+
+        double step = left / ceil(left / choose_step(flow, left) - 1e-9);
+        find_fluxes(ctx, flow, step);
+        move_ice(ctx, flow);
+        left -= step;
+        account->steps++, account->cell_steps += (double)flow->active;
+        if (steps % STEPS_PER_SURVEY == 0)
+            survey_spans(flow, false);
+    }
+    hand_back(flow, account);
+    return context_running(ctx);
+}
+
+void ice_flow_measure(Context *ctx, IceFlow *flow, float *across, float *down) {
+    const FlowGrid *g = &flow->grid;
+    survey_spans(flow, true);
+    find_fluxes(ctx, flow, PROBE);
+    Vec2 scale = scale2(g->cell, (float)(0.5 / (QUANTA * PROBE)));
+    for (int y = 0; y < flow->bed->height; y++)
+        for (int x = 0; x < flow->bed->width; x++) {
+            ptrdiff_t i = index_of(flow, x, y);
+            *across++ = scale.x * (g->east[i - 1] + g->east[i]);
+            *down++ = scale.y * (g->south[i - g->stride] + g->south[i]);
+        }
+}

@@ -1,0 +1,48 @@
+// An ice field's volume, and its changes of level.
+#include "solvers/glacier/icefield.h"
+
+double icefield_volume(const Icefield *ice) {
+    double sum = 0;
+    for (size_t i = 0, cells = ice->thickness ? icefield_cells(ice) : 0; i < cells; i++)
+        sum += ice->thickness[i];
+    return ldexp(sum * relief_cell_area(&ice->bed), 2 * ice->level);
+}
+
+void icefield_free(Icefield *ice) {
+    relief_free(&ice->bed);
+    free(ice->shift);
+    free(ice->extra);
+    free(ice->thickness);
+    free(ice->thinned);
+    *ice = (Icefield){0};
+}
+
+// The greatest ice moves as the present one does, so that on a finer level it too has a smooth surface.
+bool icefield_on_level(Context *ctx, const Icefield *ice, const Levels *levels, int level, Icefield *moved) {
+    *moved = *ice;
+    moved->level = level;
+    moved->thickness = levels_move_ice(ctx, levels, ice->thickness, ice->level, level);
+    moved->thinned = NEW(ctx, float, icefield_cells(moved));
+    double *greatest = NEW(ctx, double, icefield_cells(ice));
+    for (size_t i = 0, cells = greatest ? icefield_cells(ice) : 0; i < cells; i++)
+        greatest[i] = ice->thickness[i] + ice->thinned[i];
+    double *there = greatest ? levels_move_ice(ctx, levels, greatest, ice->level, level) : NULL;
+    bool ok = there && context_running(ctx);
+    for (size_t i = 0, cells = ok ? icefield_cells(moved) : 0; i < cells; i++)
+        moved->thinned[i] = (float)fmax(there[i] - moved->thickness[i], 0);
+    free(greatest);
+    free(there);
+    return ok;
+}
+
+bool icefield_change_level(Context *ctx, Icefield *ice, const Levels *levels, int level) {
+    if (level == ice->level)
+        return true;
+    Icefield moved;
+    bool ok = icefield_on_level(ctx, ice, levels, level, &moved);
+    free(ok ? ice->thickness : moved.thickness);
+    free(ok ? ice->thinned : moved.thinned);
+    if (ok)
+        *ice = moved;
+    return ok;
+}
