@@ -73,7 +73,7 @@ static float trough(float distance, float width) {
     return wall * (distance < width ? 0.5f * distance * distance / width : distance - 0.5f * width);
 }
 
-// The lowest of all troughs at a point, and how far that lies above its floor.
+// The lowest of all troughs at a point, and the least that any has risen there.
 static float carve(Vec2 at, float *above_floor) {
     float lowest = INFINITY;
     for (const struct Reach *r = reaches; r < reaches + COUNT_OF(reaches); r++) {
@@ -83,9 +83,7 @@ static float carve(Vec2 at, float *above_floor) {
         Vec2 run = vec2(next->x - r->x, next->y - r->y), offset = sub2(at, vec2(r->x, r->y));
         float along = saturate(dot2(offset, run) / dot2(run, run));
         float rise = trough(1000 * length2(sub2(offset, scale2(run, along))), lerpf(r->width, next->width, along));
-        float height = lerpf(r->floor, next->floor, along) + rise;
-        if (height < lowest)
-            lowest = height, *above_floor = rise;
+        lowest = minf(lowest, lerpf(r->floor, next->floor, along) + rise), *above_floor = minf(*above_floor, rise);
     }
     return lowest;
 }
@@ -97,7 +95,7 @@ static float rough_height(Vec2 at) {
         Vec3 p = at_height(scale2(at, scale), 0.4f);
         bent = add2(bent, scale2(vec2(noise3(11 + octave, p), noise3(21 + octave, p)), 0.2f / scale));
     }
-    float above_floor = 0, height = carve(bent, &above_floor), crags = 0;
+    float above_floor = INFINITY, height = carve(bent, &above_floor), crags = 0;
     for (int octave = 0; octave < 4; octave++) {
         float scale = 1.1f * powf(2.1f, (float)octave);
         crags += (0.25f - fabsf(noise3(31 + octave, at_height(scale2(bent, scale), 0.7f)))) / powf(scale, 0.85f);

@@ -113,21 +113,19 @@ static void bury(World *world, Matter *snow, size_t cell, size_t side) {
     *snow = (Matter){0};
 }
 
-// With the snow go its layers and the heat of the ground under it.
-static void drop_pack(World *world, Snowpack *pack) {
-    world->ledger.out = matter_sum(world->ledger.out, snowpack_total(pack));
-    free(pack->blocks);
-    pack->blocks = NULL;
-}
-
+// With the snow go its layers, and the heat of the ground under it.
 static void take_terrain_snow(World *world, Field *field) {
     size_t side = (size_t)world->glacier.ice.bed.fineness, width = (size_t)field->terrain->grid.width;
     for (size_t i = 0; field->loose && i < grid_cells(&field->terrain->grid); i++) {
+        if (field->liquid)
+            world->ledger.out = matter_sum(world->ledger.out, field->liquid[i]);
         bury(world, &field->loose[i], (i / width * width * side + i % width) * side, side);
-        field->cover[i] = 0;
     }
-    drop_pack(world, &field->pack);
+    world->ledger.out = matter_sum(world->ledger.out, snowpack_total(&field->pack));
+    snowpack_free(&field->pack);
     strata_free(&field->strata);
+    free(field->loose), free(field->cover), free(field->liquid);
+    field->loose = field->liquid = NULL, field->cover = NULL;
 }
 
 static void take_mesh_snow(World *world, Coat *coat) {
@@ -138,7 +136,9 @@ static void take_mesh_snow(World *world, Coat *coat) {
         world->ledger.out = matter_sum(world->ledger.out, coat->loose[i]);
         coat->loose[i] = (Matter){0}, coat->cover[i] = 0;
     }
-    drop_pack(world, &coat->pack);
+    world->ledger.out = matter_sum(world->ledger.out, snowpack_total(&coat->pack));
+    free(coat->pack.blocks);
+    coat->pack.blocks = NULL;
 }
 
 // A state that was written while a coarser level was at work is brought to the bed's own cells.

@@ -1,6 +1,6 @@
 // Each crevasse is traced at right angles to the stretching, and keeps its neighbours at a distance.
 //
-// Sizes are chosen by eye. Where texels are too coarse for them, crevasses are drawn larger and fewer.
+// Sizes are chosen by eye. Where texels are too coarse for them, crevasses are drawn fewer, wider and fainter.
 #include "base/random.h"
 #include "export/glacier/parts.h"
 
@@ -60,7 +60,7 @@ static void draw(const Cracker *c, const Crevasse *crevasse) {
                 float share =
                     ((float)(k - crevasse->first) + along / s.length) / (float)(crevasse->last - crevasse->first);
                 float gape = 4 * share * (1 - share), half = crevasse->half_width * gape;
-                float depth = crevasse->depth * minf(half / blur, 1) * sqrtf(gape) *
+                float depth = crevasse->depth * minf(1.8f * half / (half + blur), 1) * sqrtf(gape) *
                               smoothstep(half + blur, 0.3f * half, distance);
                 c->portrait->cracks[i] = maxf(c->portrait->cracks[i], depth);
                 c->taken[i] |= distance < crevasse->clearance * (0.4f + 0.6f * gape);
@@ -74,18 +74,19 @@ static void try_crevasse(const Cracker *c, Vec2 place, uint64_t key) {
     float strength = feature_at(f, FEATURE_CREVASSES, probe), icefall = feature_at(f, FEATURE_ICEFALL, probe);
     float firn = smoothstep(-40, 120, feature_at(f, FEATURE_ABOVE_LINE, probe)) * (1 - 0.7f * icefall);
     // Snow bridges most of those in the firn, and the rest gape wide.
-    if (random_unit(key, 3) > square(strength) * lerpf(1, 0.12f, firn) || is_taken(c, place))
+    if (random_unit(key, 3) > square(strength) * lerpf(1, 0.08f, firn) || is_taken(c, place))
         return;
     float scale = maxf(canvas_texel(&c->portrait->canvas, place) / 4, 1), size = square(random_unit(key, 4));
-    Crevasse crevasse = {.half_width =
-                             scale * lerpf(0.9f, 3.2f, size) * (0.5f + 0.5f * strength + 0.9f * firn + 0.7f * icefall)};
+    Crevasse crevasse = {.half_width = sqrtf(scale) * lerpf(1.3f, 4.2f, size) *
+                                       (0.5f + 0.5f * strength + 0.9f * firn + 0.7f * icefall)};
     crevasse.depth = minf(5 + 3 * crevasse.half_width, 0.5f * feature_at(f, FEATURE_THICKNESS, probe));
     crevasse.clearance = 1.5f * crevasse.half_width + scale * (lerpf(8, 13, random_unit(key, 5)) + 14 * firn);
-    int strides = (int)lerpf(3, MOST_STRIDES, (0.5f * size + 0.5f * random_unit(key, 6)) * (1 - 0.4f * icefall));
+    int strides =
+        (int)lerpf(3, MOST_STRIDES, (0.5f * size + 0.5f * random_unit(key, 6)) * (1 - 0.4f * icefall) / sqrtf(scale));
     Vec2 *middle = &crevasse.points[MOST_STRIDES];
     *middle = place;
-    crevasse.first = MOST_STRIDES - trace(c, middle, -1, strides, 11 * scale, 0.5f + icefall, key);
-    crevasse.last = MOST_STRIDES + trace(c, middle, 1, strides, 11 * scale, 0.5f + icefall, key);
+    crevasse.first = MOST_STRIDES - trace(c, middle, -1, strides, 11 * sqrtf(scale), 0.5f + icefall, key);
+    crevasse.last = MOST_STRIDES + trace(c, middle, 1, strides, 11 * sqrtf(scale), 0.5f + icefall, key);
     if (crevasse.last - crevasse.first >= 3)
         draw(c, &crevasse);
 }

@@ -29,11 +29,11 @@ static bool lay_canvas(Context *ctx, const World *world, const StageOptions *sta
         focus = vec2(clampf((at.x + 0.5f) * cell.x, -longest, 2 * longest),
                      clampf((at.y + 0.5f) * cell.y, -longest, 2 * longest));
         float over = eye.z - feature_at(&p->features, FEATURE_SURFACE, features_probe(&p->features, focus));
-        reach = maxf(2 * over, longest / 20);
+        reach = maxf(1.3f * over, longest / 30);
     }
     p->canvas = (Canvas){canvas_axis(&p->pool, (int)fmax(round(side * size.x / longest), 2), size.x, focus.x, reach),
                          canvas_axis(&p->pool, (int)fmax(round(side * size.y / longest), 2), size.y, focus.y, reach)};
-    float **planes[] = {&p->debris, &p->bands, &p->cracks};
+    float **planes[] = {&p->debris, &p->bands, &p->wash, &p->cracks};
     for (size_t k = 0; k < COUNT_OF(planes); k++)
         *planes[k] = POOL_NEW(&p->pool, float, canvas_texels(&p->canvas));
     return !p->pool.failed;
@@ -79,11 +79,13 @@ static bool make_portrait(Context *ctx, const World *world, const StageOptions *
         !find_lying_snow(ctx, world, p))
         return false;
     PARALLEL_FOR(ctx, 1)
-    for (int job = 0; job < 3; job++)
+    for (int job = 0; job < 4; job++)
         if (job == 0)
             trails_draw_moraines(ctx, &p->features, &p->canvas, p->debris);
         else if (job == 1)
             trails_draw_bands(ctx, &p->features, &p->canvas, p->bands);
+        else if (job == 2)
+            trails_draw_outwash(ctx, &p->features, &p->canvas, p->wash);
         else
             portrait_draw_crevasses(ctx, p);
     return context_progress(ctx, "meshing", 0.2) && portrait_paint(ctx, p);

@@ -42,15 +42,16 @@ static void blend_rows(const Features *f, Taps rows, float (*blended)[FEATURE_CO
 }
 
 // The noise is solid and drawn out upward, so that on steep ground it runs down the slope. Each octave is turned.
-static Four noise_at(const Portrait *portrait, const Texel *t, float length, Vec2 turn) {
+static Octave noise_at(const Portrait *portrait, const Texel *t, float length, Vec2 turn) {
     float strength = smoothstep(0.8f * t->size, 2 * t->size, length);
     if (strength == 0)
-        return (Four){0};
+        return (Octave){0};
     Vec3 point = vec3(dot2(turn, t->place), cross2(turn, t->place), 0.45f * t->is[FEATURE_SURFACE]);
     Four noise = grain_at(&portrait->grain, scale3(point, 1 / length));
-    for (int k = 0; k < 4; k++)
-        noise.v[k] *= strength;
-    return noise;
+    Octave octave = {.v[CREASES] = strength * (fabsf(noise.v[0]) - 0.8f)};
+    for (int k = 0; k < CREASES; k++)
+        octave.v[k] = strength * noise.v[k];
+    return octave;
 }
 
 static uint8_t byte_of(float share) {
@@ -65,8 +66,12 @@ static void paint_row(Portrait *p, int y, const Taps *columns, const uint8_t ton
     blend_rows(f, taps_at(p->canvas.y.centres[y], f->cell.y, f->grid.height), blended);
     for (int x = 0; x < p->canvas.x.count; x++) {
         size_t i = (size_t)y * (size_t)p->canvas.x.count + (size_t)x;
-        Texel t = {vec2(p->canvas.x.centres[x], p->canvas.y.centres[y]), .debris = p->debris[i], .band = p->bands[i],
-                   .crack = p->cracks[i], .seed = f->ice->seed};
+        Texel t = {vec2(p->canvas.x.centres[x], p->canvas.y.centres[y]),
+                   .debris = p->debris[i],
+                   .band = p->bands[i],
+                   .wash = p->wash[i],
+                   .crack = p->cracks[i],
+                   .seed = f->ice->seed};
         for (int k = 0; k < 4; k++)
             for (int n = 0; n < FEATURE_COUNT; n++)
                 t.is[n] += columns[x].weights[k] * blended[columns[x].cells[k]][n];

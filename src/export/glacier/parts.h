@@ -13,13 +13,13 @@ typedef struct Portrait {
     Features features;
     Canvas canvas;
     Grain grain;
-    Relief ground;         // that the scene shows
-    float sunk;            // how far the ice dips under it where it ends
-    bool paints_rock;      // the high ground has no colours of the user's to keep
-    float *lying;          // on the features' cells: the depth of snow that fell later; may be NULL
-    float *debris, *bands; // as trails.h draws them
-    float *cracks;         // how deep a crevasse is
-    // Painting turns those three into these.
+    Relief ground;                // that the scene shows
+    float sunk;                   // how far the ice dips under it where it ends
+    bool paints_rock;             // the high ground has no colours of the user's to keep
+    float *lying;                 // on the features' cells: the depth of snow that fell later; may be NULL
+    float *debris, *bands, *wash; // as trails.h draws them
+    float *cracks;                // how deep a crevasse is
+    // Painting turns the first two into these.
     float *heights;         // of the ice and its moraines, which dip under the ground where they end
     float *detail;          // the part of the height that the normal map shows
     Image colours, normals; // the first one's alpha is whether snow or rubble hides the ground
@@ -38,13 +38,19 @@ bool portrait_paint(Context *ctx, Portrait *portrait);
 bool portrait_build_ice(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);
 bool portrait_build_film(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);
 
+// Independent values with a deviation of about 1. The last is creased: it has sharp minima.
+enum { CREASES = 4 };
+typedef struct Octave {
+    float v[CREASES + 1];
+} Octave;
+
 // What is known of one texel.
 typedef struct Texel {
     Vec2 place;
     float size, ground;
     float is[FEATURE_COUNT];
-    float debris, band, crack, lying;
-    Four broad, middling, fine, finest; // noise, about 200, 55, 15 and 4 m across; what is too fine to show is 0
+    float debris, band, wash, crack, lying;
+    Octave broad, middling, fine, finest; // noise, about 200, 55, 15 and 4 m across; what is too fine to show is 0
     uint64_t seed;
 } Texel;
 

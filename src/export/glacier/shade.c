@@ -3,11 +3,13 @@
 #include "export/glacier/parts.h"
 #include "export/snow_look.h"
 
-static const Vec3 OLD_FIRN = {0.62f, 0.62f, 0.6f}, WHITE_ICE = {0.5f, 0.57f, 0.61f}, BLUE_ICE = {0.25f, 0.34f, 0.4f},
-                  DIRTY_ICE = {0.15f, 0.155f, 0.155f}, BROKEN_ICE = {0.6f, 0.72f, 0.78f},
-                  CREVASSE_LIP = {0.2f, 0.42f, 0.54f}, CREVASSE_DEPTHS = {0.02f, 0.08f, 0.14f},
-                  DARK_DEBRIS = {0.06f, 0.056f, 0.054f}, PALE_DEBRIS = {0.13f, 0.115f, 0.1f},
-                  TILL = {0.17f, 0.16f, 0.145f}, SCREE = {0.135f, 0.125f, 0.115f}, ROCK = {0.075f, 0.07f, 0.068f};
+static const Vec3 OLD_FIRN = {0.6f, 0.6f, 0.59f}, WHITE_ICE = {0.52f, 0.58f, 0.62f}, BLUE_ICE = {0.22f, 0.295f, 0.36f};
+static const Vec3 DIRTY_ICE = {0.11f, 0.115f, 0.12f}, BROKEN_ICE = {0.56f, 0.64f, 0.69f};
+static const Vec3 CREVASSE_LIP = {0.13f, 0.24f, 0.32f}, CREVASSE_DEPTHS = {0.012f, 0.035f, 0.06f};
+static const Vec3 DARK_DEBRIS = {0.045f, 0.044f, 0.046f}, PALE_DEBRIS = {0.115f, 0.107f, 0.1f};
+static const Vec3 TILL = {0.185f, 0.178f, 0.168f}, SCREE = {0.155f, 0.147f, 0.135f};
+static const Vec3 GREY_ROCK = {0.068f, 0.071f, 0.079f}, RUSTY_ROCK = {0.098f, 0.086f, 0.078f},
+                  MELTWATER = {0.2f, 0.26f, 0.27f};
 
 // Each octave of one channel of the noise, times its own weight.
 static float mix_noise(const Texel *t, int channel, float broad, float middling, float fine, float finest) {
@@ -53,14 +55,17 @@ static float ogive_at(const Texel *t, double years) {
            sinf(2 * PI_F * phase);
 }
 
+// From 0 to 1: the thin end and sides of a tongue, where dirt gathers.
+static float snout_at(const Texel *t) {
+    return smoothstep(80, 20, t->is[FEATURE_THICKNESS]) * smoothstep(-120, -600, t->is[FEATURE_ABOVE_LINE]);
+}
+
 static Shade shade_bare_ice(const Portrait *p, const Texel *t) {
     float melted = maxf(-t->is[FEATURE_ABOVE_LINE], 0), icefall = t->is[FEATURE_ICEFALL];
     float ogive = t->is[FEATURE_OGIVES] > 0 ? ogive_at(t, p->features.ice->years) : 0;
     Vec3 colour = lerp3(BLUE_ICE, WHITE_ICE,
-                        saturate(0.55f + 0.22f * t->band + 0.3f * ogive + mix_noise(t, 0, 0.08f, 0.06f, 0.08f, 0.1f)));
-    // Dust gathers down the tongue, and most on its thin, steep end.
-    float snout = smoothstep(70, 15, t->is[FEATURE_THICKNESS]) * smoothstep(150, 600, melted);
-    float dirt = 0.3f * smoothstep(100, 1100, melted) + 0.5f * snout + 0.25f * maxf(-ogive, 0) - 0.08f * t->band;
+                        saturate(0.55f + 0.22f * t->band + 0.42f * ogive + mix_noise(t, 0, 0.08f, 0.06f, 0.08f, 0.1f)));
+    float dirt = 0.4f * smoothstep(0, 900, melted) + 0.7f * snout_at(t) + 0.35f * maxf(-ogive, 0) - 0.08f * t->band;
     colour =
         lerp3(colour, DIRTY_ICE,
               saturate(dirt * minf(p->features.ice->debris, 1.5f) * (1 + mix_noise(t, 2, 0.1f, 0.1f, 0.15f, 0.2f))));
@@ -69,16 +74,18 @@ static Shade shade_bare_ice(const Portrait *p, const Texel *t) {
                              mix_noise(t, 3, 0, 0.4f, 0.28f, 0.16f)};
 }
 
-static void add_debris(const Texel *t, float bare, Shade *shade) {
-    float layers =
-        t->debris * bare * (1 - 0.8f * t->is[FEATURE_ICEFALL]) * expf(mix_noise(t, 1, 0, 0.12f, 0.2f, 0.25f));
+// Returns the share that it hides.
+static float add_debris(const Portrait *p, const Texel *t, float bare, Shade *shade) {
+    float edge = smoothstep(35, 10, t->is[FEATURE_THICKNESS]) * smoothstep(-80, -350, t->is[FEATURE_ABOVE_LINE]);
+    float layers = (t->debris + p->features.ice->debris * (1.3f * square(snout_at(t)) + edge) * expf(-0.4f * t->band)) *
+                   bare * (1 - 0.8f * t->is[FEATURE_ICEFALL]) * expf(mix_noise(t, 1, 0, 0.12f, 0.2f, 0.25f));
     float cover = 1 - expf(-layers * (0.45f + layers));
     Vec3 stones =
         lerp3(DARK_DEBRIS, PALE_DEBRIS, saturate(0.45f + 0.2f * t->band + mix_noise(t, 3, 0.12f, 0.08f, 0.12f, 0.2f)));
     shade->colour = lerp3(shade->colour, stones, cover);
     // Debris shades the ice under it, which is left standing as a ridge.
     shade->detail += 6 * (1 - expf(-0.3f * t->debris * bare)) + cover * mix_noise(t, 0, 0, 0.8f, 0.6f, 0.3f);
-    shade->height = cover;
+    return cover;
 }
 
 static void add_breaks(const Texel *t, float buried, Shade *shade) {
@@ -88,50 +95,67 @@ static void add_breaks(const Texel *t, float buried, Shade *shade) {
     if (broken > 0) {
         Serac serac = serac_at(t);
         shade->detail += broken * serac.height;
-        crack = maxf(crack, 6 * broken * serac.gap);
+        crack = maxf(crack, minf(24 / t->size, 6) * broken * serac.gap);
     }
     crack *= 1 - 0.7f * buried;
     shade->detail -= crack;
-    Vec3 within = lerp3(CREVASSE_LIP, CREVASSE_DEPTHS, smoothstep(2, 14, crack));
-    shade->colour =
-        lerp3(shade->colour, lerp3(within, scale3(DARK_DEBRIS, 0.7f), 0.7f * buried), smoothstep(0.3f, 6, crack));
+    Vec3 within = lerp3(CREVASSE_LIP, CREVASSE_DEPTHS, smoothstep(2, 11 + t->size, crack));
+    shade->colour = lerp3(shade->colour, lerp3(within, scale3(DARK_DEBRIS, 0.7f), 0.7f * buried),
+                          smoothstep(0.2f, 3 + 0.4f * t->size, crack));
 }
 
 static Shade shade_glacier(const Portrait *p, const Texel *t) {
-    float above = t->is[FEATURE_ABOVE_LINE] + 7 * t->band + 150 * t->is[FEATURE_HOLLOW] + mix_noise(t, 2, 16, 9, 4, 2);
+    float above = t->is[FEATURE_ABOVE_LINE] + 7 * t->band + 150 * t->is[FEATURE_HOLLOW] + mix_noise(t, 2, 18, 12, 7, 4);
     float firn = smoothstep(-62, -48, above),
           snow = maxf(smoothstep(-16, -6, above), smoothstep(0.01f, 0.15f, t->lying));
     Shade shade = firn < 1 ? shade_bare_ice(p, t) : (Shade){0};
     shade.colour =
         lerp3(shade.colour, scale3(OLD_FIRN, 1 + 0.05f * t->band + mix_noise(t, 0, 0, 0.03f, 0.03f, 0.02f)), firn);
     shade.detail = lerpf(shade.detail, mix_noise(t, 3, 1.2f, 0.3f, 0.05f, 0), firn);
-    add_debris(t, 1 - firn, &shade);
+    float buried = add_debris(p, t, 1 - firn, &shade);
+    // Shallow ice thins to a wedge, where a real tongue ends in a steep nose.
+    shade.detail += 4.5f * p->sunk * snout_at(t) * smoothstep(1.5f * p->sunk, 7 * p->sunk, t->is[FEATURE_THICKNESS]);
     shade.colour = lerp3(shade.colour, snow_colour(), snow);
-    add_breaks(t, shade.height, &shade);
+    add_breaks(t, buried, &shade);
     return shade;
 }
 
 // Snow outlasts the summer in gullies and on gentle ground, and less and less below the line.
+static float ground_snow(const Texel *t, float slope, float hollow) {
+    float above = t->is[FEATURE_ABOVE_LINE];
+    float holding = lerpf(0.6f, 1.05f, smoothstep(-150, 550, above)) + 0.55f * hollow +
+                    0.02f * minf(t->is[FEATURE_THICKNESS], 12) - minf(slope, 0.65f + 0.35f * slope);
+    holding += mix_noise(t, CREASES, 0.05f, 0.17f, 0.2f, 0.14f) + mix_noise(t, 1, 0.03f, 0.03f, 0.05f, 0.06f);
+    return smoothstep(-0.04f, 0.04f, holding) *
+           smoothstep(-60, -40, above + 380 * hollow + mix_noise(t, 2, 40, 35, 22, 12));
+}
+
 static Shade shade_ground(const Portrait *p, const Texel *t, float ridge) {
-    float above = t->is[FEATURE_ABOVE_LINE], slope = length2(slope_of(t)),
+    float above = t->is[FEATURE_ABOVE_LINE], slope = p->features.steepness * length2(slope_of(t)),
           hollow = clampf(t->is[FEATURE_HOLLOW], -0.6f, 0.6f);
-    float holding = lerpf(0.62f, 0.95f, smoothstep(-100, 600, above)) + 0.75f * hollow +
-                    0.03f * minf(t->is[FEATURE_THICKNESS], 12) - slope;
-    bool snowy = holding + mix_noise(t, 0, 0.03f, 0.07f, 0.09f, 0.07f) > 0 &&
-                 above + 420 * hollow + mix_noise(t, 2, 40, 35, 18, 8) > -20;
-    bool scoured = t->is[FEATURE_EXTENT] + mix_noise(t, 1, 0.012f, 0.015f, 0.015f, 0.012f) > 0.07f;
-    bool barren = p->paints_rock && above + 350 * slope + mix_noise(t, 1, 45, 45, 55, 60) > -250;
-    float craggy = smoothstep(0.55f, 0.9f, slope - 0.5f * hollow + mix_noise(t, 3, 0.05f, 0.06f, 0.05f, 0.03f));
-    Vec3 loose = lerp3(SCREE, TILL, smoothstep(0.05f, 0.4f, t->is[FEATURE_EXTENT]) * smoothstep(0, -200, above));
-    Vec3 colour = scale3(lerp3(loose, ROCK, craggy), 1 + mix_noise(t, 2, 0.06f, 0.07f, 0.1f, 0.12f));
-    float rough = mix_noise(t, 0, 0, -2.5f, -1.3f, -0.45f) * lerpf(0.3f, 1, craggy);
-    return (Shade){snowy ? snow_colour() : colour, .detail = ridge + (snowy ? 0.3f : 1) * rough,
-                   .hides_ground = (snowy || scoured || barren) && t->lying < 0.02f};
+    float snow = ground_snow(t, slope, hollow), extent = t->is[FEATURE_EXTENT] + 0.15f * t->wash;
+    bool scoured = extent * expf(mix_noise(t, 1, 0.5f, 0.45f, 0.4f, 0.5f)) > 0.025f;
+    bool barren = p->paints_rock && above + 450 * slope + mix_noise(t, 1, 35, 35, 50, 70) > -300;
+    float craggy = smoothstep(0.6f, 0.85f, slope - 0.5f * hollow - mix_noise(t, CREASES, 0.05f, 0.12f, 0.12f, 0.08f));
+    float beds =
+        grain_at(&p->grain, vec3(t->place.x / 500, t->place.y / 500, (t->is[FEATURE_SURFACE] + 0.3f * t->place.x) / 16))
+            .v[0] *
+        smoothstep(10, 4, t->size);
+    Vec3 loose = lerp3(SCREE, TILL, smoothstep(0.03f, 0.3f, extent) * smoothstep(0, -200, above));
+    Vec3 rock = scale3(lerp3(GREY_ROCK, RUSTY_ROCK, saturate(0.35f + 0.25f * t->broad.v[3] + 0.15f * beds)),
+                       1 + 0.08f * beds - mix_noise(t, CREASES, 0, 0.1f, 0.2f, 0.25f));
+    Vec3 colour = scale3(lerp3(loose, rock, craggy), 1 + mix_noise(t, 2, 0.05f, 0.05f, 0.07f, 0.12f));
+    colour = lerp3(colour, MELTWATER, smoothstep(3, 6, t->wash));
+    float rough =
+        lerpf(0.15f, 1, smoothstep(0.45f, 0.9f, slope)) * (0.5f * beds - mix_noise(t, CREASES, 8, 6.5f, 2.6f, 0.7f)) +
+        mix_noise(t, 3, 0, 0.6f, 0.35f, 0.2f);
+    return (Shade){lerp3(colour, snow_colour(), snow), .detail = ridge + 0.6f * rough,
+                   .hides_ground = (snow > 0.4f || scoured || barren) && t->lying < 0.02f};
 }
 
 // A moraine stands along the greatest outline that the ice has had below the snow line.
 static float ridge_height(const Portrait *p, const Texel *t) {
-    float crest = (t->is[FEATURE_EXTENT] - 0.3f + 0.02f * t->middling.v[0]) / 0.26f;
+    float crest = (t->is[FEATURE_EXTENT] * (1 + 0.06f * t->middling.v[0]) - 0.3f) / 0.24f;
     return 11 * minf(p->features.ice->debris, 2) * maxf(1 - fabsf(crest), 0) *
            smoothstep(-150, -500, t->is[FEATURE_ABOVE_LINE]) * (1 + 0.2f * t->broad.v[3]);
 }

@@ -88,6 +88,7 @@ bool balance_shed_snow(Context *ctx, const Relief *bed, const double *thickness,
                        float repose, float *extra) {
     const float deepest_cone = 4; // times the greatest gain; more runs on
     size_t cells = relief_cells(bed), count = 0;
+    repose /= hidden_steepness(bed);
     Pool pool = {ctx};
     Slide slide = {*bed, POOL_NEW(&pool, float, cells), POOL_NEW(&pool, float, cells)};
     float *surface = slide.surface.ground = POOL_NEW(&pool, float, cells);

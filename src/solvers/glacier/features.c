@@ -48,7 +48,7 @@ static bool find_shape(Context *ctx, const Levels *levels, const Icefield *here,
     free(extra);
     fill_voids(&f->grid, p[FEATURE_SURFACE]);
     fill_voids(&f->grid, p[FEATURE_ABOVE_LINE]);
-    relief_blur(ctx, &f->grid, 35, p[FEATURE_EXTENT]);
+    relief_blur(ctx, &f->grid, 55, p[FEATURE_EXTENT]);
     for (size_t i = 0; i < cells; i++) {
         Vec2 slope = features_gradient(f, p[FEATURE_SURFACE], i);
         p[FEATURE_SLOPE_X][i] = slope.x, p[FEATURE_SLOPE_Y][i] = slope.y;
@@ -93,9 +93,14 @@ static void find_strain(Context *ctx, Features *f) {
         float speed = hypotf(p[FEATURE_VELOCITY_X][i], p[FEATURE_VELOCITY_Y][i]);
         float slope = hypotf(p[FEATURE_SLOPE_X][i], p[FEATURE_SLOPE_Y][i]),
               body = smoothstep(12, 32, p[FEATURE_THICKNESS][i]);
-        p[FEATURE_STRAIN][i] = spreading + shear, p[FEATURE_STRETCH_X][i] = stretch.x,
-        p[FEATURE_STRETCH_Y][i] = stretch.y;
-        p[FEATURE_ICEFALL][i] = body * smoothstep(0.22f, 0.38f, slope) * smoothstep(35, 80, speed * f->ice->crevassing);
+        p[FEATURE_STRAIN][i] = spreading + shear;
+        p[FEATURE_ICEFALL][i] =
+            body * smoothstep(0.24f, 0.42f, slope) * smoothstep(45, 130, speed * f->ice->crevassing);
+        // Shallow ice has too much shear, which would hide how an icefall is pulled along its way.
+        Vec2 way = unit2(vec2(p[FEATURE_VELOCITY_X][i], p[FEATURE_VELOCITY_Y][i]));
+        float pull = 1.5f * shear * smoothstep(0.15f, 0.4f, slope);
+        p[FEATURE_STRETCH_X][i] = stretch.x + pull * (way.x * way.x - way.y * way.y),
+        p[FEATURE_STRETCH_Y][i] = stretch.y + pull * 2 * way.x * way.y;
         // A squeeze across the stretch keeps cracks tight.
         float opening = f->ice->crevassing * (spreading + shear + 0.5f * minf(spreading - shear, 0));
         p[FEATURE_CREVASSES][i] = maxf(body * smoothstep(0.015f, 0.11f, opening), p[FEATURE_ICEFALL][i]);
@@ -125,6 +130,20 @@ static void trace_ogives(Features *f, size_t cell) {
                                       smoothstep(40, -60, f->planes[FEATURE_ABOVE_LINE][cell]);
 }
 
+// Ogives show only where their arcs are clear: not smeared along the sides, nor mixed from two icefalls.
+static void keep_clear_ogives(Context *ctx, Features *f) {
+    float **p = f->planes;
+    for (size_t i = 0; i < relief_cells(&f->grid); i++) {
+        Vec2 ageing = features_gradient(f, p[FEATURE_AGE], i),
+             velocity = vec2(p[FEATURE_VELOCITY_X][i], p[FEATURE_VELOCITY_Y][i]);
+        p[FEATURE_OGIVES][i] *= smoothstep(4, 2, length2(ageing) * length2(velocity)) *
+                                smoothstep(0.7f, 0.3f, fabsf(dot2(ageing, velocity) - 1));
+    }
+    relief_blur(ctx, &f->grid, COUPLING, p[FEATURE_OGIVES]);
+    for (size_t i = 0; i < relief_cells(&f->grid); i++)
+        p[FEATURE_OGIVES][i] = smoothstep(0.15f, 0.85f, p[FEATURE_OGIVES][i]);
+}
+
 bool features_find(Context *ctx, const Icefield *ice, Features *f) {
     int level = 0;
     while (relief_cells(&ice->bed) >> 2 * level > MOST_CELLS)
@@ -134,8 +153,10 @@ bool features_find(Context *ctx, const Icefield *ice, Features *f) {
                     ice,
                     level_shape(&ice->bed, level),
                     level,
+                    0,
                     scale2(cell, (float)(1 << level)),
                     vec2(cell.x * (float)ice->bed.width, cell.y * (float)ice->bed.height)};
+    f->steepness = hidden_steepness(&f->grid);
     for (int p = 0; p < FEATURE_COUNT; p++)
         f->planes[p] = POOL_NEW(&f->pool, float, relief_cells(&f->grid));
     Levels levels = {0};
@@ -153,6 +174,7 @@ bool features_find(Context *ctx, const Icefield *ice, Features *f) {
     for (size_t i = 0; i < relief_cells(&f->grid); i++)
         if (f->planes[FEATURE_THICKNESS][i] > 1 && f->planes[FEATURE_ABOVE_LINE][i] < 100 && context_running(ctx))
             trace_ogives(f, i);
+    keep_clear_ogives(ctx, f);
     return context_running(ctx);
 }
 

@@ -32,6 +32,7 @@ typedef struct Features {
     const Icefield *ice;
     Relief grid; // a level of the bed, without its ground
     int level;
+    float steepness; // its hidden_steepness
     Vec2 cell, size; // the second is the whole bed's
     float *planes[FEATURE_COUNT];
 } Features;

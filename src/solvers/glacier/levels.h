@@ -22,6 +22,11 @@ static inline Vec2 level_place(Vec2 at, int level) {
     return vec2((at.x + 0.5f) * scale - 0.5f, (at.y + 0.5f) * scale - 0.5f);
 }
 
+// Wide cells hide steep faces. This is about how much steeper cells of 30 m would show them; it is chosen by eye.
+static inline float hidden_steepness(const Relief *bed) {
+    return clampf(powf(relief_cell_area(bed) / 900, 0.13f), 0.85f, 1.7f);
+}
+
 // Each of these returns a new array for free(), or NULL on failure.
 // The means of level 0's values over a level's cells, leaving out NANs.
 float *levels_mean(Context *ctx, const Levels *levels, const float *values, int level);

@@ -55,9 +55,9 @@ static void carry_debris(const Tracer *t, Vec2 place, float amount, uint64_t key
     Vec2 way = {0}, drawn = place;
     for (int k = 0; k < MOST_STRIDES && stride_on(t, &place, &way); k++) {
         float melted = -feature_at(f, FEATURE_ABOVE_LINE, features_probe(f, place));
-        float shown = smoothstep(-30, 110, melted - 0.3f * buried) * (1 + maxf(melted, 0) / 350);
+        float shown = smoothstep(-30, 110, melted - 0.5f * buried) * (1 + maxf(melted, 0) / 900) / (1 + buried / 130);
         run += t->stride;
-        float spread = minf(run / 20, 9 + 0.03f * clampf(melted, 0, 800));
+        float spread = minf(run / 20, 7 + 0.016f * clampf(melted, 0, 800));
         Vec2 next = add2(place, scale2(vec2(-way.y, way.x), side * spread));
         if (shown > 0)
             draw_stride(t, drawn, next, radius, amount * shown * smoothstep(0, 60, run));
@@ -75,8 +75,8 @@ static void find_sources(Context *ctx, const Features *f, float *supply, float *
     size_t cells = relief_cells(&f->grid);
     for (size_t i = 0; i < cells; i++) {
         depth[i] = minf(p[FEATURE_THICKNESS][i], 60);
-        supply[i] =
-            smoothstep(14, 4, depth[i]) * smoothstep(0.3f, 0.8f, hypotf(p[FEATURE_SLOPE_X][i], p[FEATURE_SLOPE_Y][i]));
+        supply[i] = smoothstep(18, 4, depth[i]) *
+                    smoothstep(0.15f, 0.7f, f->steepness * hypotf(p[FEATURE_SLOPE_X][i], p[FEATURE_SLOPE_Y][i]));
     }
     relief_blur(ctx, &f->grid, maxf(45, f->cell.x), supply);
     relief_blur(ctx, &f->grid, 30, depth);
@@ -88,7 +88,7 @@ static void find_sources(Context *ctx, const Features *f, float *supply, float *
 }
 
 bool trails_draw_moraines(Context *ctx, const Features *f, const Canvas *canvas, float *layers) {
-    const float area_per_trail = 500, usual_amount = 0.55f; // m2 of full supply; m of width that a trail hides
+    const float area_per_trail = 500, usual_amount = 1; // m2 of full supply; m of width that a trail hides
     size_t cells = relief_cells(&f->grid);
     Pool pool = {ctx};
     float *supply = POOL_NEW(&pool, float, cells), *depth = POOL_NEW(&pool, float, cells);
@@ -127,5 +127,42 @@ void trails_draw_bands(Context *ctx, const Features *f, const Canvas *canvas, fl
               amount = 1.6f * sqrtf(radius) * random_normal_pair(key, 4).x;
         for (int k = 0; (float)k * tracer.stride < length && stride_on(&tracer, &place, &way); k++, last = place)
             draw_stride(&tracer, last, place, radius, amount * sinf(PI_F * ((float)k + 0.5f) * tracer.stride / length));
+    }
+}
+
+// Water runs down the surface with some momentum, which takes it over small hollows. It shows once it has left the ice.
+static void run_meltwater(const Tracer *t, Vec2 place, float amount, uint64_t key) {
+    const Features *f = t->features;
+    Vec2 way = {0}, drawn = place;
+    float lowest = INFINITY;
+    for (int k = 0, stalled = 0; k < MOST_STRIDES && stalled < 25 && features_hold(f, place); k++) {
+        Probe probe = features_probe(f, place);
+        Vec2 slope = feature_pair(f, FEATURE_SLOPE_X, probe);
+        float height = feature_at(f, FEATURE_SURFACE, probe), gentle = smoothstep(0.3f, 0.1f, length2(slope));
+        stalled = height < lowest ? 0 : stalled + 1, lowest = minf(lowest, height);
+        way = unit2(sub2(way, scale2(slope, 0.5f / (length2(slope) + 0.08f))));
+        place = add2(place, scale2(way, t->stride));
+        // Each keeps to one of a few channels, which part and join on gentle ground.
+        Vec3 where = at_height(scale2(place, 1.0f / 130), 3.3f * (float)(key % 5));
+        Vec2 next =
+            add2(place, scale2(vec2(noise3(f->ice->seed, where), noise3(f->ice->seed + 1, where)), 12 + 55 * gentle));
+        if (feature_at(f, FEATURE_THICKNESS, probe) < 20 && k > 0) {
+            draw_stride(t, drawn, next, 14 + 30 * gentle, 6 * amount * (0.3f + gentle));
+            draw_stride(t, drawn, next, 2.5f, 9 * amount);
+        }
+        drawn = next;
+    }
+}
+
+void trails_draw_outwash(Context *ctx, const Features *f, const Canvas *canvas, float *wash) {
+    const float area_per_stream = 6000; // m2 of a tongue's thin end
+    Tracer tracer = {f, canvas, wash, usual_stride(f)};
+    float share = f->cell.x * f->cell.y / area_per_stream;
+    for (size_t i = 0; i < relief_cells(&f->grid) && context_running(ctx); i++) {
+        uint64_t key = random_key(random_key(f->ice->seed, 43), i);
+        float thickness = f->planes[FEATURE_THICKNESS][i];
+        if (thickness > 10 && thickness < 70 &&
+            random_unit(key, 0) < share * smoothstep(-200, -900, f->planes[FEATURE_ABOVE_LINE][i]))
+            run_meltwater(&tracer, features_scatter(f, i, key), maxf(share, 1) / 3, key);
     }
 }
