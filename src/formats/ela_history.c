@@ -80,8 +80,10 @@ static bool find_header(const Table *table, Fields *fields, Header *header) {
 static void settle_decimal_mark(const Table *table, Fields *fields, Header *header) {
     for (size_t line = header->line + 1; line < table->lines.count && !header->decimal; line++) {
         table_split(table, line, header->separator, fields);
-        for (int k = 0; k < 2 && !header->decimal; k++)
-            header->decimal = field_decimal_mark(field_at(fields, header->columns[k]));
+        for (int k = 0; k < 2 && !header->decimal; k++) {
+            const char *field = field_at(fields, header->columns[k]), *last_group = strrchr(field, ' ');
+            header->decimal = field_decimal_mark(last_group ? last_group + 1 : field);
+        }
     }
     if (!header->decimal && header->separator == ',')
         header->decimal = '.';

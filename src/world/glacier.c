@@ -29,7 +29,7 @@ static void measure_cell(const Icefield *ice, double datum, const Features *f, c
     values[THICKNESS] = icy ? (float)ice->thickness[i] : 0;
     float surface = ice->bed.ground[i] + values[THICKNESS];
     values[SURFACE] = (float)(surface - datum);
-    values[GREATEST] = values[THICKNESS] + ice->thinned[i];
+    values[GREATEST] = ice->greatest[i] > trace ? maxf(ice->greatest[i], values[THICKNESS]) : values[THICKNESS];
     values[BALANCE] =
         balance_at(ice->balance, surface - (float)ice->line - ice->shift[i]) + (ice->extra ? ice->extra[i] : 0);
     if (!icy)
@@ -61,7 +61,7 @@ static bool fill_planes(Context *ctx, const Glacier *glacier, float *const plane
             planes[b][i] = values[b];
     }
     free(fine.thickness);
-    free(fine.thinned);
+    free(fine.greatest);
     levels_free(&levels);
     features_free(&f);
     return ok;

@@ -3,6 +3,8 @@
 #include "formats/ela_history.h"
 #include "solvers/glacier/balance.h"
 
+static const float LAGS[] = {4, 1.5f, 0.3f}; // years, by quality
+
 typedef struct State {
     ElaHistory history; // the general line, in the world's frame
     Levels levels;
@@ -11,6 +13,8 @@ typedef struct State {
     FlowSetup setup;
     float repose; // a slope; 0 where nothing slides
     FlowAccount account;
+    IceFlow *flow;       // on the store's level, once it is needed
+    float *line, *extra; // room for a spell's climate
 } State;
 
 static bool read_history(Context *ctx, const World *world, const GlacierOptions *o, ElaHistory *history) {
@@ -57,6 +61,7 @@ static bool open_levels(Context *ctx, const Icefield *ice, State *state) {
         state->shifts[level] = levels_mean(ctx, &state->levels, ice->shift, level);
         state->extras[level] = ice->extra ? levels_mean(ctx, &state->levels, ice->extra, level) : NULL;
     }
+    state->line = NEW(ctx, float, relief_cells(&ice->bed)), state->extra = NEW(ctx, float, relief_cells(&ice->bed));
     return context_running(ctx);
 }
 
@@ -80,8 +85,8 @@ static bool open_glacier(Context *ctx, World *world, StageOptions *stage, void *
         glacier->ice.line = state->history.rows.items[0].height;
     o->ela = (state->history.is_relative ? glacier->base : state->history.rows.items[0].height) - glacier->datum;
     stage->spacing = sqrtf(relief_cell_area(&glacier->ice.bed));
-    state->plan = glacier_plan(&glacier->ice.bed, years, stage->quality);
-    state->setup = glacier_setup(&glacier->ice, stage->quality);
+    state->plan = glacier_plan(&glacier->ice, years, stage->quality);
+    state->setup = (FlowSetup){glacier->ice.law, glacier->ice.balance, glacier->ice.walled, LAGS[stage->quality]};
     state->repose = o->repose < 90 ? (float)tan(o->repose * DEGREE) : 0;
     context_note(
         ctx, "glacier: %.6g years from an equilibrium line at %.5g m, the last %.3g of them on cells of %.3g m", years,
@@ -90,37 +95,34 @@ static bool open_glacier(Context *ctx, World *world, StageOptions *stage, void *
 }
 
 // A spell has one climate, and is short enough for the surface to shed its snow in one way.
-static bool run_spell(Context *ctx, Icefield *ice, State *state, IceFlow *flow, double from, double to) {
+static bool run_spell(Context *ctx, Icefield *ice, State *state, double from, double to) {
     const Relief *bed = &state->levels.beds[ice->level];
+    const float *shift = state->shifts[ice->level], *given = state->extras[ice->level];
+    float general = (float)ela_history_mean(&state->history, from, to), *line = state->line, *extra = state->extra;
     size_t cells = relief_cells(bed);
-    Pool pool = {ctx};
-    float *line = POOL_NEW(&pool, float, cells), *extra = POOL_NEW(&pool, float, cells);
-    double *before = POOL_NEW(&pool, double, cells), general = ela_history_mean(&state->history, from, to);
-    for (size_t i = 0; !pool.failed && i < cells; i++) {
-        line[i] = (float)general + state->shifts[ice->level][i], before[i] = ice->thickness[i];
-        extra[i] = state->extras[ice->level] ? state->extras[ice->level][i] : 0;
-    }
-    bool ok =
-        !pool.failed &&
-        (state->repose == 0 || balance_shed_snow(ctx, bed, ice->thickness, ice->balance, line, state->repose, extra)) &&
-        ice_flow_advance(ctx, flow, line, extra, to - from, &state->account);
-    for (size_t i = 0; ok && i < cells; i++)
-        ice->thinned[i] = maxf(ice->thinned[i] + (float)(before[i] - ice->thickness[i]), 0);
-    pool_free(&pool);
-    return ok;
+    for (size_t i = 0; i < cells; i++)
+        line[i] = general + shift[i], extra[i] = given ? given[i] : 0;
+    if ((state->repose > 0 && !balance_shed_snow(ctx, bed, ice->thickness, ice->balance, line, state->repose, extra)) ||
+        !ice_flow_advance(ctx, state->flow, line, extra, to - from, &state->account))
+        return false;
+    for (size_t i = 0; i < cells; i++)
+        ice->greatest[i] = maxf(ice->greatest[i], (float)ice->thickness[i]);
+    return true;
 }
 
 static bool run_level(Context *ctx, Icefield *ice, State *state, int level, double from, double to) {
     const Relief *bed = &state->levels.beds[level];
-    IceFlow *flow = icefield_change_level(ctx, ice, &state->levels, level)
-                        ? ice_flow_open(ctx, bed, &state->setup, ice->thickness)
-                        : NULL;
+    if (level != ice->level || !state->flow) {
+        ice_flow_close(state->flow);
+        state->flow = icefield_change_level(ctx, ice, &state->levels, level)
+                          ? ice_flow_open(ctx, bed, &state->setup, ice->thickness)
+                          : NULL;
+    }
     double longest = fmax(8, length2(bed->across) / 8); // years
     int spells = (int)ceil((to - from) / longest);
-    bool ok = flow != NULL;
+    bool ok = state->flow != NULL;
     for (int k = 0; ok && k < spells; k++)
-        ok = run_spell(ctx, ice, state, flow, from + (to - from) * k / spells, from + (to - from) * (k + 1) / spells);
-    ice_flow_close(flow);
+        ok = run_spell(ctx, ice, state, from + (to - from) * k / spells, from + (to - from) * (k + 1) / spells);
     return ok;
 }
 
@@ -169,6 +171,9 @@ static void close_glacier(void *opened) {
         free(state->shifts[level]);
         free(state->extras[level]);
     }
+    ice_flow_close(state->flow);
+    free(state->line);
+    free(state->extra);
     levels_free(&state->levels);
     ARRAY_FREE(&state->history.rows);
     free(state);

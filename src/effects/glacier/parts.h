@@ -10,7 +10,7 @@ typedef struct GlacierOptions {
     const char *climate;
     double gradient, accumulation, sunshine, repose;
     const char *balance, *ice;
-    double softness, sliding;
+    double softness, sliding, speed_limit;
     int edges;
     double crevasses, debris;
 } GlacierOptions;
@@ -28,7 +28,4 @@ typedef struct Itinerary {
     double from[MOST_ICE_LEVELS]; // the year in which each takes over
 } Itinerary;
 
-Itinerary glacier_plan(const Relief *bed, double years, Quality quality);
-// How closely the solver follows the law at a quality.
-FlowLaw glacier_law(const Relief *bed, const GlacierOptions *options, Quality quality);
-FlowSetup glacier_setup(const Icefield *ice, Quality quality);
+Itinerary glacier_plan(const Icefield *ice, double years, Quality quality);

@@ -3,7 +3,8 @@
 #include "solvers/glacier/balance.h"
 #include "world/landscape.h"
 
-static const double BYTES_PER_CELL = 260; // peak use, measured, from reading a terrain to writing its maps
+static const double BYTES_PER_CELL = 260;   // peak use, measured, from reading a terrain to writing its maps
+static const double SLIPPERINESS = 5.7e-20; // m2/(Pa3 s), a usual value for valley glaciers
 
 // A map of one massif has a third of its ground above the line. A wider one has more lowland, and gets less.
 double glacier_usual_line(const Relief *bed) {
@@ -42,7 +43,7 @@ static bool survey(Context *ctx, World *world, const StageOptions *stage) {
             largest3(box_size(world->subject)), land ? "--cell and --height-range" : "--height 2000m");
     size_t cells = relief_cells(&ice->bed);
     ice->shift = NEW(ctx, float, cells), ice->thickness = NEW(ctx, double, cells),
-    ice->thinned = NEW(ctx, float, cells);
+    ice->greatest = NEW(ctx, float, cells);
     return context_running(ctx);
 }
 
@@ -95,7 +96,7 @@ static bool lay_given_ice(Context *ctx, World *world, const char *path) {
     world->ledger.out = matter_sum(world->ledger.out, glacier_total(&world->glacier));
     double volume = 0;
     for (size_t i = 0; i < relief_cells(&ice->bed); i++)
-        ice->thickness[i] = given[i], ice->thinned[i] = 0, volume += (double)given[i] * relief_cell_area(&ice->bed);
+        ice->thickness[i] = ice->greatest[i] = given[i], volume += (double)given[i] * relief_cell_area(&ice->bed);
     world->ledger.in = matter_sum(world->ledger.in, glacier_matter(volume));
     free(given);
     return true;
@@ -156,7 +157,9 @@ bool glacier_begin(Context *ctx, World *world, const StageOptions *stage, const 
     Icefield *ice = &world->glacier.ice;
     if (!(glacier_exists(&world->glacier) ? take_up(ctx, ice, stage->spacing) : survey(ctx, world, stage)))
         return false;
-    ice->law = glacier_law(&ice->bed, o, stage->quality);
+    // On a small model, a speed for mountains would take steps without end.
+    double fastest = fmin(o->speed_limit, 0.2 * fmax(largest3(box_size(world->subject)), length2(ice->bed.across)));
+    ice->law = flow_law(o->softness, o->sliding * SLIPPERINESS, (float)fastest);
     ice->balance = (BalanceLaw){(float)o->gradient, (float)o->accumulation};
     ice->walled = o->edges == GLACIER_WALLS;
     ice->crevassing = (float)o->crevasses, ice->debris = (float)o->debris, ice->seed = ctx->seed;

@@ -31,6 +31,24 @@ static void fill_voids(const Relief *grid, float *plane) {
         plane[i] = isnan(plane[i]) ? 0 : plane[i];
 }
 
+// Ice that has come from a coarser level ends in that level's steps. This rounds them, and keeps the surface smooth.
+static bool round_steps(Context *ctx, const Relief *bed, int levels_up, double *thickness) {
+    size_t cells = relief_cells(bed);
+    Pool pool = {ctx};
+    float *depth = POOL_NEW(&pool, float, cells), *moment = POOL_NEW(&pool, float, cells);
+    float deviation = 0.45f * (float)(1 << levels_up) * sqrtf(relief_cell_area(bed));
+    for (size_t i = 0; !pool.failed && i < cells; i++)
+        depth[i] = (float)thickness[i], moment[i] = depth[i] > 0 ? depth[i] * (bed->ground[i] + depth[i]) : 0;
+    if (!pool.failed)
+        relief_blur(ctx, bed, deviation, depth), relief_blur(ctx, bed, deviation, moment);
+    for (size_t i = 0; !pool.failed && i < cells; i++) {
+        float smooth = depth[i] > 0.01f ? fmaxf(moment[i] / depth[i] - bed->ground[i], 0) : 0;
+        thickness[i] = isnan(bed->ground[i]) ? 0 : lerpf(depth[i], smooth, smoothstep(15, 70, depth[i]));
+    }
+    pool_free(&pool);
+    return context_running(ctx);
+}
+
 static bool find_shape(Context *ctx, const Levels *levels, const Icefield *here, Features *f) {
     const float usual_gradient = 0.007f, least_ice = 4;
     float **p = f->planes, *shift = levels_mean(ctx, levels, here->shift, f->level);
@@ -42,7 +60,7 @@ static bool find_shape(Context *ctx, const Levels *levels, const Icefield *here,
         p[FEATURE_SURFACE][i] = levels->beds[f->level].ground[i] + p[FEATURE_THICKNESS][i];
         float above = p[FEATURE_SURFACE][i] - (float)here->line - shift[i];
         p[FEATURE_ABOVE_LINE][i] = extra ? (gradient * above + extra[i]) / scale : above;
-        p[FEATURE_EXTENT][i] = smoothstep(least_ice, 4 * least_ice, p[FEATURE_THICKNESS][i] + here->thinned[i]);
+        p[FEATURE_EXTENT][i] = smoothstep(least_ice, 4 * least_ice, maxf(p[FEATURE_THICKNESS][i], here->greatest[i]));
     }
     free(shift);
     free(extra);
@@ -162,10 +180,11 @@ bool features_find(Context *ctx, const Icefield *ice, Features *f) {
     Levels levels = {0};
     Icefield here = {0};
     bool ok = !f->pool.failed && levels_open(ctx, &ice->bed, 1 + (level > ice->level ? level : ice->level), &levels) &&
-              icefield_on_level(ctx, ice, &levels, level, &here) && find_shape(ctx, &levels, &here, f) &&
-              find_velocity(ctx, &levels.beds[level], &here, f);
+              icefield_on_level(ctx, ice, &levels, level, &here) &&
+              (ice->level <= level || round_steps(ctx, &levels.beds[level], ice->level - level, here.thickness)) &&
+              find_shape(ctx, &levels, &here, f) && find_velocity(ctx, &levels.beds[level], &here, f);
     free(here.thickness);
-    free(here.thinned);
+    free(here.greatest);
     levels_free(&levels);
     if (!ok)
         return false;

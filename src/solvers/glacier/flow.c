@@ -30,7 +30,12 @@ static ptrdiff_t index_of(const IceFlow *flow, int x, int y) {
 }
 
 static int32_t quanta_of(double thickness) {
-    return (int32_t)(fmin(thickness, THICKEST_ICE) * QUANTA);
+    return (int32_t)((thickness < THICKEST_ICE ? thickness : THICKEST_ICE) * QUANTA);
+}
+
+static void take_ice(IceFlow *flow, ptrdiff_t i, double thickness) {
+    flow->grid.ice[i] = quanta_of(thickness);
+    flow->grid.surface[i] = flow->grid.bed[i] + (float)flow->grid.ice[i] / QUANTA;
 }
 
 // A sink is level with its lowest neighbour, so that ice falls in from every side.
@@ -72,9 +77,9 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
         for (int x = -PAD; x < stride - LANES - 1; x++) {
             ptrdiff_t i = index_of(flow, x, y);
             bool inside = x >= 0 && y >= 0 && x < bed->width && y < bed->height;
-            g->ice[i] = inside ? quanta_of(thickness[(size_t)y * bed->width + x]) : 0;
+
             g->bed[i] = bed_at(bed, x, y), g->extra[i] = SINK;
-            g->surface[i] = g->bed[i] + (float)g->ice[i] / QUANTA;
+            take_ice(flow, i, inside ? thickness[(size_t)y * bed->width + x] : 0);
         }
     return flow;
 }
@@ -177,17 +182,19 @@ static double choose_step(const IceFlow *flow, double left) {
 }
 
 static void set_climate(IceFlow *flow, const float *line, const float *extra) {
-    const Relief *bed = flow->bed;
-    for (int y = 0; y < bed->height; y++)
-        for (int x = 0; x < bed->width; x++) {
-            size_t cell = (size_t)y * bed->width + x;
-            bool is_void = isnan(bed->ground[cell]);
-            flow->grid.line[index_of(flow, x, y)] = is_void ? 0 : line[cell];
-            flow->grid.extra[index_of(flow, x, y)] = is_void ? SINK : extra[cell];
+    size_t width = (size_t)flow->bed->width;
+    for (int y = 0; y < flow->bed->height; y++, line += width, extra += width) {
+        const float *ground = flow->bed->ground + (size_t)y * width;
+        float *own_line = flow->grid.line + index_of(flow, 0, y), *own_extra = flow->grid.extra + index_of(flow, 0, y);
+        VECTOR_LOOP
+        for (size_t x = 0; x < width; x++) {
+            float given_line = line[x], given_extra = extra[x];
+            own_line[x] = isnan(ground[x]) ? 0 : given_line, own_extra[x] = isnan(ground[x]) ? SINK : given_extra;
         }
+    }
 }
 
-// What was less than a quantum has stayed in the store.
+// What was less than a quantum has stayed in the store. The grid is left as opening it anew would make it.
 static void hand_back(IceFlow *flow, FlowAccount *account) {
     const Relief *bed = flow->bed;
     double volume = (double)relief_cell_area(bed) / QUANTA;
@@ -195,19 +202,21 @@ static void hand_back(IceFlow *flow, FlowAccount *account) {
         Row *row = &flow->rows[y];
         account->gained += volume * (double)row->sums[0], account->lost += volume * (double)row->sums[1];
         row->sums[0] = row->sums[1] = 0;
-        for (int x = 0; y >= 0 && y < bed->height && x < bed->width; x++) {
+        for (int x = row->first > 0 ? row->first : 0; y >= 0 && y < bed->height && x < row->end && x < bed->width;
+             x++) {
             double *thickness = &flow->thickness[(size_t)y * bed->width + x];
             *thickness += (flow->grid.ice[index_of(flow, x, y)] - quanta_of(*thickness)) / (double)QUANTA;
+            take_ice(flow, index_of(flow, x, y), *thickness);
         }
     }
+    flow->step = 0;
 }
 
 bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const float *extra, double years,
                       FlowAccount *account) {
     set_climate(flow, line, extra);
     survey_spans(flow, true);
-    if (flow->step == 0) // the fluxes start as the law has them
-        find_fluxes(ctx, flow, PROBE);
+    find_fluxes(ctx, flow, PROBE); // they start as the law has them
     double left = years;
     for (size_t steps = 1; left > PROBE && context_running(ctx); steps++) {
 

@@ -46,7 +46,7 @@ typedef struct FlowAccount {
 
 typedef struct IceFlow IceFlow;
 
-// `thickness` is borrowed, and every advance changes it.
+// `thickness` is borrowed, and only advances may change it. Nothing else carries over from one advance to the next.
 IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, double *thickness);
 // `line` is each cell's equilibrium line, and `extra` a further yearly gain. It stops early when the run is cancelled.
 bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const float *extra, double years,

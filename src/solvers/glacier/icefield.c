@@ -13,7 +13,7 @@ void icefield_free(Icefield *ice) {
     free(ice->shift);
     free(ice->extra);
     free(ice->thickness);
-    free(ice->thinned);
+    free(ice->greatest);
     *ice = (Icefield){0};
 }
 
@@ -22,14 +22,14 @@ bool icefield_on_level(Context *ctx, const Icefield *ice, const Levels *levels, 
     *moved = *ice;
     moved->level = level;
     moved->thickness = levels_move_ice(ctx, levels, ice->thickness, ice->level, level);
-    moved->thinned = NEW(ctx, float, icefield_cells(moved));
+    moved->greatest = NEW(ctx, float, icefield_cells(moved));
     double *greatest = NEW(ctx, double, icefield_cells(ice));
     for (size_t i = 0, cells = greatest ? icefield_cells(ice) : 0; i < cells; i++)
-        greatest[i] = ice->thickness[i] + ice->thinned[i];
+        greatest[i] = ice->greatest[i];
     double *there = greatest ? levels_move_ice(ctx, levels, greatest, ice->level, level) : NULL;
     bool ok = there && context_running(ctx);
     for (size_t i = 0, cells = ok ? icefield_cells(moved) : 0; i < cells; i++)
-        moved->thinned[i] = (float)fmax(there[i] - moved->thickness[i], 0);
+        moved->greatest[i] = (float)fmax(there[i], moved->thickness[i]);
     free(greatest);
     free(there);
     return ok;
@@ -41,7 +41,7 @@ bool icefield_change_level(Context *ctx, Icefield *ice, const Levels *levels, in
     Icefield moved;
     bool ok = icefield_on_level(ctx, ice, levels, level, &moved);
     free(ok ? ice->thickness : moved.thickness);
-    free(ok ? ice->thinned : moved.thinned);
+    free(ok ? ice->greatest : moved.greatest);
     if (ok)
         *ice = moved;
     return ok;

@@ -11,7 +11,7 @@ typedef struct Icefield {
     float *extra; // likewise: a yearly gain that the user's map adds; may be NULL
     int level;    // of the next two; it is 0 whenever a stage has ended
     double *thickness;
-    float *thinned; // how much thicker the ice has once been
+    float *greatest; // the thickest that it has been
     FlowLaw law;
     BalanceLaw balance;
     bool walled;
@@ -29,7 +29,7 @@ static inline size_t icefield_cells(const Icefield *ice) {
 double icefield_volume(const Icefield *ice);
 void icefield_free(Icefield *ice);
 
-// Fills `moved` with a view of the ice on another level, of which only `thickness` and `thinned` are its own and must
+// Fills `moved` with a view of the ice on another level, of which only `thickness` and `greatest` are its own and must
 // be freed, even when this fails.
 bool icefield_on_level(Context *ctx, const Icefield *ice, const Levels *levels, int level, Icefield *moved);
 // The same in place. A failure leaves it as it was.

@@ -26,7 +26,7 @@ static void expect_sound_cells(Archive *a, const Icefield *ice) {
     for (size_t i = 0; sound && i < cells; i++)
         sound = is_within(ice->thickness[i], 0, deepest);
     archive_expect(a, sound, "thickness");
-    archive_expect(a, are_within(ice->thinned, cells, 0, deepest), "thinned");
+    archive_expect(a, are_within(ice->greatest, cells, 0, deepest), "greatest");
     archive_expect(a, are_within(ice->shift, relief_cells(&ice->bed), -1e6, 1e6), "shift");
     archive_expect(a, !ice->extra || are_within(ice->extra, relief_cells(&ice->bed), -1e3, 1e3), "extra");
 }
@@ -50,7 +50,7 @@ void archive_glacier(Archive *a, World *world) {
         archive_array(a, "shift", &ice->shift, relief_cells(&ice->bed), NUMBERS(float, 1));
         archive_array(a, "extra", &ice->extra, relief_cells(&ice->bed), NUMBERS(float, 1));
         archive_array(a, "thickness", &ice->thickness, icefield_cells(ice), NUMBERS(double, 1));
-        archive_array(a, "thinned", &ice->thinned, icefield_cells(ice), NUMBERS(float, 1));
+        archive_array(a, "greatest", &ice->greatest, icefield_cells(ice), NUMBERS(float, 1));
     }
     if (archive_has_read(a))
         expect_sound_cells(a, ice);
