@@ -73,7 +73,7 @@ static const struct {
     Vec3 eye, target; // m from the south-west corner
     float fov;        // degrees
 } terrains[] = {
-    {"mountain", mountain_generate, {8300, -700, 4700}, {5700, 5600, 2550}, 34},
+    {"mountain", mountain_generate, {6950, -2250, 4300}, {6600, 4500, 2170}, 35},
     {"couloir", couloir_generate},
 };
 
