@@ -1,10 +1,11 @@
 // Planning a stage's steps, and sampling the weather for them.
 #include "world/clock.h"
 
+#include "base/random.h"
 #include "materials/sun.h"
 
 enum { FEWEST_STEPS = 24, MANY_STEPS = 2000, MOST_STEPS = 2000000 };
-static const double WARMEST_HOUR = 15;
+static const double WARMEST_HOUR = 15, YEAR = 365.2425 * DAY, COLDEST_DAY = 24 * DAY;
 
 #define AT(field) offsetof(Timing, field)
 static const Parameter items[] = {
@@ -23,6 +24,13 @@ static const Parameter items[] = {
     {"temperature-swing", AT(temperature_swing), PARAMETER_NUMBER, "0",
      "Degrees between the coldest hour of a day and the warmest, at 15:00", QUANTITY_NONE, 0, 40, 0, 15,
      .group = "Weather"},
+    {"yearly-swing", AT(yearly_swing), PARAMETER_NUMBER, "0",
+     "Degrees between the coldest day of a year and the warmest; with it, time starts in late autumn by default",
+     QUANTITY_NONE, 0, 70, 0, 30, .group = "Weather"},
+    {"storm-interval", AT(storm_interval), PARAMETER_NUMBER, "auto",
+     "Let precipitation come in storms this far apart on average, with gales and changes of temperature; by default "
+     "it is steady",
+     QUANTITY_TIME, HOUR, 365 * DAY, 2 * DAY, 20 * DAY, .group = "Weather"},
     {"ground-temperature", AT(ground_temperature), PARAMETER_NUMBER, "auto",
      "Of the soil when time starts, and of that under water; by default the air's mean over the first ten days",
      QUANTITY_TEMPERATURE, -60, 50, -10, 15, .group = "Weather"},
@@ -54,43 +62,61 @@ static bool check_gaps(Context *ctx, const Climate *climate, double start, doubl
 }
 
 // Time never runs backward, unless a series leaves no choice.
-static double choose_start(const Clock *clock, const Climate *climate) {
+static double choose_start(const Clock *clock, const Climate *climate, const Timing *timing) {
     const Series *series = &climate->series;
     double now = clock->runs ? clock->now : NAN;
     if (!series->count) {
         double start = clock->dated || isnan(climate->moment) ? fmax(now, climate->moment) : climate->moment;
-        return isnan(start) ? date_seconds((Date){2001, 2, 15, 12 * HOUR}) : start;
+        Date usual = timing->yearly_swing > 0 ? (Date){2000, climate_latitude(climate) < 0 ? 5 : 11, 1, 12 * HOUR}
+                                              : (Date){2001, 2, 15, 12 * HOUR};
+        return isnan(start) ? date_seconds(usual) : start;
     }
     double first = series->times[0], last = series->times[series->count - 1];
     return fmin(fmax(fmax(now >= first && now <= last ? now : NAN, climate->moment), first), last);
 }
 
-static double mean_temperature(const Weather *weather, const Climate *climate, double start) {
+static double yearly_warmth(const Climate *climate, const Timing *timing, double time) {
+    return -timing->yearly_swing / 2 * cos(2 * PI * (time - COLDEST_DAY) / YEAR) *
+           (climate_latitude(climate) < 0 ? -1 : 1);
+}
+
+static double mean_temperature(const Weather *weather, const Climate *climate, const Timing *timing, double start) {
     enum { HOURS = 240 };
     double sum = 0, count = 0;
     for (int hour = 0; hour < HOURS; hour++) {
-        double temperature = weather_at(weather, climate, start + hour * HOUR).temperature;
+        double temperature = weather_at(weather, climate, start + hour * HOUR).temperature +
+                             yearly_warmth(climate, timing, start + hour * HOUR);
         if (!isnan(temperature))
             sum += temperature, count++;
     }
     return count ? sum / count : weather->temperature;
 }
 
+double clock_duration(const Clock *clock, const Climate *climate, const Timing *timing, double usual) {
+    const Series *series = &climate->series;
+    return !isnan(timing->duration) ? timing->duration
+           : series->count          ? series->times[series->count - 1] - choose_start(clock, climate, timing)
+                                    : usual;
+}
+
 bool clock_plan(Context *ctx, const Clock *clock, const Weather *weather, const Climate *climate, SpanWish wish,
                 Timing *timing, Span *span) {
     const Series *series = &climate->series;
-    double start = choose_start(clock, climate), left = series->count ? series->times[series->count - 1] - start : NAN;
+    double start = choose_start(clock, climate, timing),
+           left = series->count ? series->times[series->count - 1] - start : NAN;
+    timing->key = random_key(ctx->seed, 72);
     if (timing->duration > left + 1e-3)
         return bad_input(ctx,
                          "--duration: %s ends %.6g d after the start; give no more than that, or an earlier --date",
                          series->path, left / DAY);
-    if (isnan(timing->duration))
-        timing->duration = series->count ? left : wish.duration;
+    timing->duration = clock_duration(clock, climate, timing, wish.duration);
     if (isnan(timing->step)) {
         double step = fmax(fmin(wish.step, timing->duration / FEWEST_STEPS), fmin(timing->duration / MANY_STEPS, HOUR));
         step = fmin(step, timing->duration / wish.frames);
-        // Whole steps fit between the rows of a series.
-        timing->step = series->count && step > 0 ? series->step / ceil(series->step / step - 1e-9) : step;
+        // Whole steps fit between the rows of a series, or whole rows in a long step.
+        timing->step = !series->count || !(step > 0)        ? step
+                       : step > HOUR && step > series->step ? series->step * floor(step / series->step + 1e-9)
+                                                            : series->step / ceil(series->step / step - 1e-9);
     }
     double steps = timing->duration > 0 ? ceil(timing->duration / timing->step - 1e-9) : 0;
     if (steps > MOST_STEPS)
@@ -100,7 +126,7 @@ bool clock_plan(Context *ctx, const Clock *clock, const Weather *weather, const 
     if (isnan(timing->ground_temperature) && series->values[SERIES_GROUND_TEMPERATURE])
         timing->ground_temperature = series_sample(series, SERIES_GROUND_TEMPERATURE, start);
     if (isnan(timing->ground_temperature))
-        timing->ground_temperature = mean_temperature(weather, climate, start);
+        timing->ground_temperature = mean_temperature(weather, climate, timing, start);
     return check_gaps(ctx, climate, start, start + timing->duration);
 }
 
@@ -124,8 +150,30 @@ Vec3 clock_sun(const Climate *climate, double time) {
                 (float)sin(sun.elevation * DEGREE));
 }
 
+// Made-up weather, as changes to the steady one.
+typedef struct Storm {
+    double wetness, gale; // factors on precipitation and wind
+    double veer, warmth;  // degrees, and K
+    double cloud;         // the share of the way to a full sky
+} Storm;
+
+// Each interval has one storm, at a random time in it and of a random length and strength. All is chosen by eye.
+static Storm storm_at(const Timing *timing, double time) {
+    if (!(timing->storm_interval > 0))
+        return (Storm){1, 1};
+    double turn = floor(time / timing->storm_interval), phase = time / timing->storm_interval - turn;
+    uint64_t key = random_key(timing->key, (uint64_t)(int64_t)turn);
+    double half = fmin((0.5 + random_unit(key, 0)) * DAY / timing->storm_interval, 0.3);
+    double off = (phase - 1.5 * half - (1 - 3 * half) * random_unit(key, 1)) / half; // it falls from -1 to 1
+    double near = fmax(1 - off * off / 2.25, 0), strength = 0.3 + 2.1 * square(random_unit(key, 2));
+    double spell = noise3(timing->key, vec3((float)fmod(time / timing->storm_interval, 4096), 0.4f, 0.7f));
+    return (Storm){1.5 * strength * fmax(1 - off * off, 0), 0.6 + near * (0.6 + 1.4 * random_unit(key, 3)),
+                   near * (60 * random_unit(key, 4) - 30 + 20 * off), 6 * spell - 4 * near * off, fmin(2 * near, 1)};
+}
+
 static void add_precipitation(const Climate *climate, const Timing *timing, double time, double lasting, Forcing *f) {
-    double all = or_else(measured(climate, SERIES_PRECIPITATION, "precipitation", time), timing->precipitation);
+    double all = or_else(measured(climate, SERIES_PRECIPITATION, "precipitation", time),
+                         timing->precipitation * storm_at(timing, time).wetness);
     double snow =
         or_else(measured(climate, SERIES_SNOWFALL, "precipitation", time), all * snow_share((float)f->temperature));
     snow = timing->falls_as < 0 ? fmin(snow, all) : timing->falls_as == FALLS_AS_SNOW ? all : 0;
@@ -134,14 +182,17 @@ static void add_precipitation(const Climate *climate, const Timing *timing, doub
 }
 
 double clock_temperature(const Weather *weather, const Climate *climate, const Timing *timing, double time) {
-    return weather_at(weather, climate, time).temperature +
-           timing->temperature_swing / 2 * cos(2 * PI * (time / DAY - WARMEST_HOUR / 24));
+    Storm storm = storm_at(timing, time);
+    return weather_at(weather, climate, time).temperature + yearly_warmth(climate, timing, time) + storm.warmth +
+           timing->temperature_swing / 2 * (1 - 0.7 * storm.cloud) * cos(2 * PI * (time / DAY - WARMEST_HOUR / 24));
 }
 
 Step clock_step(const Weather *weather, const Climate *climate, const Timing *timing, const Span *span, size_t index) {
     double since = (double)index * span->step, time = span->start + since + span->step / 2;
     Weather now = weather_at(weather, climate, time);
     now.wind = or_else(now.wind, weather->wind), now.wind_from = or_else(now.wind_from, weather->wind_from);
+    Storm storm = storm_at(timing, time);
+    now.wind *= storm.gale, now.wind_from += storm.veer;
 
     Forcing f = {.temperature = clock_temperature(weather, climate, timing, time),
                  .pressure = or_else(measured(climate, SERIES_PRESSURE, "", time), 101325),
@@ -151,7 +202,8 @@ Step clock_step(const Weather *weather, const Climate *climate, const Timing *ti
                  .ground_temperature = timing->ground_temperature};
     double lasting = fmin(fmax((or_else(timing->precipitation_time, INFINITY) - since) / span->step, 0), 1);
     add_precipitation(climate, timing, time, lasting, &f);
-    double wet = f.snowfall + f.rainfall > 0 ? lasting : 0, cloud = or_else(timing->cloud_cover, 0.3 + 0.7 * wet);
+    double wet = f.snowfall + f.rainfall > 0 ? lasting : 0,
+           cloud = or_else(timing->cloud_cover, 0.3 + 0.7 * fmax(wet, storm.cloud));
     f.humidity = fmin(or_else(measured(climate, SERIES_HUMIDITY, "humidity", time) / 100,
                               or_else(timing->humidity, 0.7 + 0.25 * wet)),
                       1);

@@ -20,7 +20,9 @@ typedef struct Timing {
     double precipitation, precipitation_time;
     int falls_as;
     double humidity, cloud_cover, temperature_swing, ground_temperature;
+    double yearly_swing, storm_interval;
     Globs material;
+    uint64_t key; // of the storms; not in the table
 } Timing;
 
 extern const ParameterTable timing_parameters;
@@ -47,6 +49,8 @@ typedef struct SpanWish {
     double duration, step, frames;
 } SpanWish;
 
+// How long a stage will take, if its effects suggest `usual`.
+double clock_duration(const Clock *clock, const Climate *climate, const Timing *timing, double usual);
 // Settles when a stage starts and ends, and replaces "auto" in `timing`. It refuses a span over which the series has
 // gaps.
 bool clock_plan(Context *ctx, const Clock *clock, const Weather *weather, const Climate *climate, SpanWish wish,

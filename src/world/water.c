@@ -77,11 +77,11 @@ Water *water_open(Context *ctx, World *world, const StageOptions *const *stages,
         return NULL;
     *water = (Water){*options, .pool = {ctx}};
     Coat *coat = &world->coat;
-    bool ok = world_index(ctx, world) &&
-              ((!coat->runoff.wettings && options->detail == 0) ||
-               (open_skin(ctx, world, *stages[0], options) && open_runoff(ctx, world, stages[0], options) &&
-                shelter_open(ctx, world->rays, &coat->skin, &water->shelter) &&
-                join_selections(ctx, world, stages, count, water)));
+    bool ok =
+        ((!coat->runoff.wettings && options->detail == 0) ||
+         (world_index(ctx, world) && open_skin(ctx, world, *stages[0], options) &&
+          open_runoff(ctx, world, stages[0], options) && shelter_open(ctx, world->rays, &coat->skin, &water->shelter) &&
+          join_selections(ctx, world, stages, count, water)));
     water->shelter.wind = &world->wind;
     coat->skin.weathering.wetted |= options->shown != NULL;
     coat->runoff.absorbency = options->law.absorbency;
@@ -97,6 +97,15 @@ static size_t surfel_count(const World *world) {
 
 bool water_meet_snow(Context *ctx, World *world, Water *water) {
     Coat *coat = &world->coat;
+    if (!coat->loose && !surfel_count(world) && water->options.rains_on_land) { // its meltwater just drains away
+        for (Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++) {
+            for (size_t i = 0; field->liquid && i < grid_cells(&field->terrain->grid); i++)
+                world->ledger.out = matter_sum(world->ledger.out, field->liquid[i]);
+            free(field->liquid);
+            field->liquid = NULL;
+        }
+        return true;
+    }
     if (coat->loose && !coat->liquid)
         coat->liquid = NEW(ctx, Matter, coat->sites.list.count);
     for (size_t f = 0; f < world->fields.count; f++) {
@@ -185,7 +194,8 @@ bool water_land(Context *ctx, World *world, Water *water, const Step *step) {
         return false;
     see_snow(ctx, world, water);
     for (size_t k = 0; k < water->contacts.stores.count; k++)
-        rain_on_snow(ctx, world, water, &water->contacts.stores.items[k], step, catches);
+        if (!(water->contacts.stores.items[k].field && water->options.rains_on_land))
+            rain_on_snow(ctx, world, water, &water->contacts.stores.items[k], step, catches);
     PARALLEL_FOR(ctx, 1)
     for (size_t first = 0; first < count; first += CHUNK) {
         Matter sum = {0};

@@ -13,6 +13,7 @@ typedef struct WaterOptions {
     bool shapes;                // an effect cares about those two, so ways that were found with others are found again
     double detail;              // how many surfels, relative to the usual; 0 leaves water to drain away where it is
     const StageOptions *shown;  // that of an effect whose outputs show what is wet or stained, or NULL
+    bool rains_on_land;         // an effect lets the rain fall on the snow of terrains, by their heights
 } WaterOptions;
 
 WaterOptions water_usual_options(void);

@@ -3,7 +3,7 @@
 
 #include "numerics/stencil.h"
 #include "solvers/snowpack/surroundings.h"
-#include "solvers/snowpack/thaw.h"
+#include "solvers/upland/upland.h"
 #include "world/effect.h"
 
 typedef struct SeasonOptions {
@@ -11,6 +11,9 @@ typedef struct SeasonOptions {
     double depth, density;
     Globs warm;
     double patchiness, lapse_rate, station_height;
+    double precipitation_gradient, drifting, repose, weak_layer, avalanches, skiers, crags;
+    const char *ski_area;
+    Globs edits;
     double fresh_albedo, old_albedo, fresh_density, compaction_time, held_water, melt_factor;
 } SeasonOptions;
 
@@ -35,11 +38,9 @@ typedef struct Shade {
     uint8_t *seen;
 } Shade;
 
-// One store of snow: the coat's sites, or a terrain's cells.
+// The snow on the coat's sites.
 typedef struct Tract {
-    const Sites *sites; // NULL for a field
-    Field *field;
-    Matter **liquid;
+    const Sites *sites;
     Thaw thaw;
     uint32_t *lookouts; // by place: which of the sun's points stands for it
     Outlook sun;
@@ -54,6 +55,24 @@ bool tract_survey(Pool *pool, const World *world, const StageOptions *stage, con
 // Fills `sunlit`.
 bool tract_find_sun(Context *ctx, Tract *tract, Vec3 sun);
 void tract_free_sun(Tract *tract);
+
+float season_station_height(const World *world, const SeasonOptions *options); // in the world's frame
+
+// The snow on one terrain.
+typedef struct Territory {
+    Field *field;
+    Upland upland;
+} Territory;
+
+// Fill `field`, and the upland's `thaw` and `bed`. Close it even when this fails.
+bool territory_open(Context *ctx, World *world, const StageOptions *stage, const SeasonOptions *options,
+                    Territory *territory);
+void territory_sample_weather(Context *ctx, const World *world, const StageOptions *stage, size_t step,
+                              Moments *moments);
+bool territory_advance(Context *ctx, World *world, Territory *territory, const Moments *moments);
+void territory_close(Territory *territory);
+// Terrains alone take steps of up to a day, if they are large and the season is long.
+double season_longest_step(const World *world, const StageOptions *stage, double duration);
 
 // Lays the snow that the stage starts with, and finds where the snow that falls during it lands.
 bool season_lay_snow(Context *ctx, World *world, StageOptions *stage, SeasonOptions *options);

@@ -42,10 +42,6 @@ bool tract_find_sun(Context *ctx, Tract *tract, Vec3 sun) {
     const uint64_t *bits = outlook_toward(ctx, &tract->sun, sun);
     if (!bits)
         return false;
-    if (!tract->sites) {
-        spread_rays(ctx, tract, bits);
-        return true;
-    }
     uint32_t patch = patch_of(&tract->sun, bits);
     const Shade *shade = find_shade(tract, patch);
     if (!shade && !(shade = add_shade(ctx, tract, patch, bits)))

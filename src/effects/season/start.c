@@ -9,10 +9,13 @@ static const double WARMEST_FALL = -3;  // C
 static double foresee_snow(const World *world, const StageOptions *stage, Weather *weather) {
     const double settled = 200; // kg/m3
     double mass = 0, east = 0, north = 0, wind = 0;
-    for (size_t index = 0; index < stage->span.steps; index++) {
-        Forcing f = clock_step(&world->weather, &world->climate, stage->timing, &stage->span, index).forcing;
+    Span span = stage->span; // a terrain sees the weather within its long steps
+    size_t parts = world->fields.count ? (size_t)fmax(ceil(span.step / (0.5 * HOUR)), 1) : 1;
+    span.step /= (double)parts, span.steps *= parts;
+    for (size_t index = 0; index < span.steps; index++) {
+        Forcing f = clock_step(&world->weather, &world->climate, stage->timing, &span, index).forcing;
         // Rain may be snow higher up.
-        double fall = (f.snowfall + (world->fields.count ? f.rainfall : 0)) * stage->span.step;
+        double fall = (f.snowfall + (world->fields.count ? f.rainfall : 0)) * span.step;
         mass += fall, wind += fall * f.wind;
         east -= fall * f.wind * f.downwind.x, north -= fall * f.wind * f.downwind.y;
     }

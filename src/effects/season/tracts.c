@@ -1,4 +1,4 @@
-// How each site and cell lies: its slope, its bed, its view of the sky and its sun.
+// How each site lies: its slope, its bed, its view of the sky and its sun.
 #include <string.h>
 
 #include "base/random.h"
@@ -12,16 +12,12 @@ static const struct {
 enum { VIEW_BLUR_STEPS = 24, SUN_BLUR_STEPS = 6 };
 
 static Vec3 position_of(const Tract *tract, size_t i) {
-    return tract->sites ? tract->sites->list.items[i].position : field_point(tract->field, i);
+    return tract->sites->list.items[i].position;
 }
 
 // Rays start a little way up into the snow, where they clear the small relief that it hides.
 static Lookout lookout_of(const World *world, const Tract *tract, size_t i) {
     Vec3 at = position_of(tract, i);
-    if (isnan(at.z))
-        return (Lookout){at_height(plan(at), world->subject.high.z + 1), vec3(0, 0, 1)};
-    if (tract->field)
-        return (Lookout){raised(at, 0.15f * (float)sqrt(tract->field->area)), field_normal(tract->field, i)};
     float lift = minf(0.3f * tract->thaw.pack->landing_depth, 0.5f * tract->sites->list.items[i].headroom);
     return (Lookout){raised(at, maxf(lift, 4 * rays_margin(at))),
                      unit3(at_height(scale2(world->coat.slope[i], -1), 1))};
@@ -61,7 +57,7 @@ static void describe_site(const World *world, const Objects *objects, size_t i, 
         aspect->draught = broad + narrow * saturate(1 - pack->landings[i].room / (2 * pack->landing_depth));
 }
 
-static float station_height(const World *world, const SeasonOptions *options) {
+float season_station_height(const World *world, const SeasonOptions *options) {
     if (!isnan(options->station_height)) {
         // Whichever axis is up takes the height.
         double point[3] = {options->station_height, options->station_height, options->station_height};
@@ -84,10 +80,8 @@ static float station_height(const World *world, const SeasonOptions *options) {
 static void set_aspects(Context *ctx, const World *world, const SeasonOptions *options, const Objects *objects,
                         float *const views[VIEW_PARTS], const float *heated, Tract *tract) {
     const float most_lapse = 40; // K
-    // A wide cell averages over much of what makes patches.
-    float patchiness = (float)options->patchiness * (tract->field ? 0.4f : 1);
-    float station = station_height(world, options), cell = tract->field ? (float)sqrt(tract->field->area) : 0;
-    float scale = tract->field ? 2 * cell : maxf(tract->thaw.pack->landing_depth, 8 * tract->sites->unit);
+    float station = season_station_height(world, options);
+    float scale = maxf(tract->thaw.pack->landing_depth, 8 * tract->sites->unit);
     PARALLEL_FOR(ctx, 1024)
     for (size_t i = 0; i < tract->thaw.pack->count; i++) {
         Vec3 at = position_of(tract, i);
@@ -99,17 +93,11 @@ static void set_aspects(Context *ctx, const World *world, const SeasonOptions *o
                          .contact = views[VIEW_CONTACT][i],
                          .patch = 1,
                          .heated = heated ? heated[i] : 1};
-        if (tract->sites)
-            describe_site(world, objects, i, &aspect);
-        else
-            aspect.area = isnan(at.z) ? 0 : (float)tract->field->area,
-            aspect.bed = objects->beds[tract->field->terrain->instance];
-        if (!isnan(at.z)) {
-            float spacing = tract->sites ? site_size(tract->sites, &tract->sites->list.items[i]) : cell;
-            Vec2 noise = scale2(patch_at(ctx->seed, at, scale, spacing), patchiness);
-            aspect.patch = expf(noise.x), aspect.fringe = expf(minf(noise.y, 2));
-            aspect.lapse = clampf((station - at.z) * (float)options->lapse_rate / 1000, -most_lapse, most_lapse);
-        }
+        describe_site(world, objects, i, &aspect);
+        float spacing = site_size(tract->sites, &tract->sites->list.items[i]);
+        Vec2 noise = scale2(patch_at(ctx->seed, at, scale, spacing), (float)options->patchiness);
+        aspect.patch = expf(noise.x), aspect.fringe = expf(minf(noise.y, 2));
+        aspect.lapse = clampf((station - at.z) * (float)options->lapse_rate / 1000, -most_lapse, most_lapse);
         thaw_set_aspect(&tract->thaw, i, &aspect);
     }
 }
@@ -144,8 +132,7 @@ static size_t choose_lookouts(const World *world, Tract *tract, Lookout *points)
         if (tract->lookouts[i] != NO_INDEX)
             continue;
         points[tract->lookouts[i] = count++] = lookout_of(world, tract, i);
-        if (tract->sites)
-            claim_neighbours(world, tract, i, points[count - 1]);
+        claim_neighbours(world, tract, i, points[count - 1]);
     }
     return count;
 }
@@ -175,7 +162,7 @@ bool tract_survey(Pool *pool, const World *world, const StageOptions *stage, con
         views[part] = POOL_NEW(&scratch, float, count);
     Lookout *points = POOL_NEW(pool, Lookout, count);
     tract->sunlit = POOL_NEW(pool, float, blocks *PACK_LANES);
-    tract->beside = tract->sites ? POOL_NEW(pool, float, blocks *PACK_LANES) : NULL;
+    tract->beside = POOL_NEW(pool, float, blocks *PACK_LANES);
     tract->thaw.aspects = POOL_NEW(pool, AspectBlock, blocks);
     tract->thaw.ledgers = POOL_NEW(pool, Ledger, blocks);
     tract->lookouts = POOL_NEW(pool, uint32_t, count);
@@ -184,8 +171,8 @@ bool tract_survey(Pool *pool, const World *world, const StageOptions *stage, con
                            qualities[stage->quality].sun_patch * (float)DEGREE};
     Sighting sighting = {world->rays, &world->model.scene, objects->heaters, qualities[stage->quality].samples};
     ok = ok && surroundings_trace(ctx, &sighting, points, tract->sun.count, views) &&
-         (!tract->sites || blur_views(pool, tract, objects->heaters != NULL, views));
-    float *heated = ok && tract->sites && objects->heaters ? POOL_NEW(&scratch, float, count) : NULL;
+         blur_views(pool, tract, objects->heaters != NULL, views);
+    float *heated = ok && objects->heaters ? POOL_NEW(&scratch, float, count) : NULL;
     ok = ok && !scratch.failed &&
          (!heated || (rooms_find(ctx, world, objects, heated) && diffusion_run(ctx, &tract->blur, heated)));
     if (ok)

@@ -25,12 +25,12 @@ static Vec2 profile(float before, float here, float after, float step) {
 
 // A cell's mean slope hides steeper faces, the more so the wider it is, so it sheds at a lower angle than a plane does.
 // The law is chosen by eye: fresh snow leaves rock bare from about 50 degrees on 5 m cells, and 39 on 90 m cells.
-static float shedding_angle(const Slopes *s) {
+float slopes_shedding_angle(const Slopes *s) {
     return s->repose * powf(maxf(sqrtf(s->cell.x * s->cell.y) / 0.4f, 1), -0.092f);
 }
 
-// The slope as snow meets it, in radians: ribs shed more than gullies, and no two crags are alike.
-static float steepness_at(const Slopes *s, int x, int y) {
+// Ribs shed more than gullies, and no two crags are alike.
+float slopes_steepness(const Slopes *s, int x, int y) {
     float here = ground_at(s, x, y);
     Vec2 across = profile(ground_at(s, x - 1, y), here, ground_at(s, x + 1, y), s->cell.x);
     Vec2 down = profile(ground_at(s, x, y - 1), here, ground_at(s, x, y + 1), s->cell.y);
@@ -62,7 +62,7 @@ static double let_fall(Context *ctx, const Slopes *s, double *fall, float *steep
             if (isnan(s->ground[i]))
                 continue;
             fall[i] = s->supply[i] * (s->blown > 0 ? maxf(1 + 2 * s->blown * shelter_at(s, x, y), 0.02f) : 1);
-            steepness[i] = steepness_at(s, x, y);
+            steepness[i] = slopes_steepness(s, x, y);
         }
     double supplied = 0, shares = 0;
     for (size_t i = 0; i < count; i++)
@@ -198,7 +198,7 @@ static bool overflow(Context *ctx, Descent *d, uint32_t hollow) {
 bool slopes_receive_snow(Context *ctx, const Slopes *s, double *depth, float *cover, double *fallen, double *lost) {
     size_t count = (size_t)s->width * (size_t)s->height;
     Pool pool = {ctx};
-    float shedding = shedding_angle(s);
+    float shedding = slopes_shedding_angle(s);
     Descent d = {s,
                  shedding,
                  minf(s->repose_spread + 0.15f * shedding, shedding),

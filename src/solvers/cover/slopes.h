@@ -20,6 +20,11 @@ typedef struct Slopes {
     uint64_t seed;
 } Slopes;
 
+// These two need only the ground, the repose, the unevenness and the seed. They are the angle at which its cells shed
+// fresh snow, and a cell's slope as snow meets it, in radians.
+float slopes_shedding_angle(const Slopes *slopes);
+float slopes_steepness(const Slopes *slopes, int x, int y);
+
 // Adds to `depth` (m, the mean over each cell) and sets `cover`, the share of the cell that snow hides. `fallen` and
 // `lost` are summed depths: what came, and what slid off the grid or was not allowed.
 bool slopes_receive_snow(Context *ctx, const Slopes *slopes, double *depth, float *cover, double *fallen, double *lost);

@@ -6,23 +6,22 @@
 enum { GROUP = 16 };                                                     // blocks that share their books
 static const double COLD_AGEING = 1000 * 3600, MELT_AGEING = 100 * 3600; // s
 
-static Air air_of(const ThawStep *step, const Thaw *thaw) {
+Air columns_air(const Thaw *thaw, const Forcing *f, double seconds) {
     const ThawLaw *law = &thaw->law;
-    const Forcing *f = step->forcing;
-    return (Air){(float)step->seconds,
+    return (Air){(float)seconds,
                  (float)f->temperature,
                  (float)f->humidity,
                  (float)f->pressure,
                  (float)f->wind,
-                 (float)(f->snowfall * step->seconds),
-                 (float)(f->rainfall * step->seconds),
+                 (float)(f->snowfall * seconds),
+                 (float)(f->rainfall * seconds),
                  f->sun,
                  (float)f->direct,
                  (float)f->diffuse,
                  (float)f->longwave,
-                 (float)-expm1(-step->seconds / law->compaction_time),
-                 (float)(step->seconds / COLD_AGEING),
-                 (float)(step->seconds / MELT_AGEING),
+                 (float)-expm1(-seconds / law->compaction_time),
+                 (float)(seconds / COLD_AGEING),
+                 (float)(seconds / MELT_AGEING),
                  thaw->thinnest,
                  thaw->dusting,
                  *law};
@@ -32,6 +31,27 @@ static Air air_of(const ThawStep *step, const Thaw *thaw) {
 static void prefetch(const void *data, size_t size) {
     for (size_t at = 0; at < size; at += 64)
         __builtin_prefetch((const char *)data + at, 0, 2);
+}
+
+void columns_advance(Columns *c, bool ahead) {
+    InstructionSet isa = instruction_set();
+    for (int i = 0; i < PACK_LANES && !c->snowy; i++)
+        c->snowy = c->fresh[i] + lane_mass(c->pack, i) > 0;
+    if (c->snowy) {
+        prefetch(c->liquid, (size_t)c->count * sizeof *c->liquid);
+        PICK_KERNEL(columns_stack, isa)(c);
+        PICK_KERNEL(columns_soak, isa)(c);
+        prefetch(c->loose, (size_t)c->count * sizeof *c->loose);
+    }
+    (c->air->law.method == THAW_DEGREE_DAY ? PICK_KERNEL(columns_degree_day, isa)
+                                           : PICK_KERNEL(columns_balance, isa))(c);
+    if (ahead)
+        prefetch(c->pack + 1, sizeof *c->pack);
+    if (c->snowy)
+        PICK_KERNEL(columns_ripen, isa)(c);
+    if (ahead)
+        prefetch(c->aspect + 1, sizeof *c->aspect);
+    PICK_KERNEL(columns_hand_back, isa)(c);
 }
 
 static void advance_block(const Thaw *thaw, const ThawStep *step, const Air *air, size_t b, Books *books) {
@@ -54,25 +74,10 @@ static void advance_block(const Thaw *thaw, const ThawStep *step, const Air *air
         memcpy(c.beside, step->beside + first, sizeof c.beside);
     if (air->snowfall + air->rainfall > 0)
         PICK_KERNEL(columns_land, isa)(&c);
-    for (int i = 0; i < PACK_LANES && !c.snowy; i++)
-        c.snowy = c.fresh[i] + lane_mass(c.pack, i) > 0;
-    if (c.snowy) {
-        prefetch(c.liquid, (size_t)c.count * sizeof *c.liquid);
-        PICK_KERNEL(columns_stack, isa)(&c);
-        PICK_KERNEL(columns_soak, isa)(&c);
-        prefetch(c.loose, (size_t)c.count * sizeof *c.loose);
-    }
-    (air->law.method == THAW_DEGREE_DAY ? PICK_KERNEL(columns_degree_day, isa) : PICK_KERNEL(columns_balance, isa))(&c);
-    if (left > PACK_LANES)
-        prefetch(c.pack + 1, sizeof *c.pack);
-    if (c.snowy)
-        PICK_KERNEL(columns_ripen, isa)(&c);
-    if (left > PACK_LANES)
-        prefetch(c.aspect + 1, sizeof *c.aspect);
-    PICK_KERNEL(columns_hand_back, isa)(&c);
+    columns_advance(&c, left > PACK_LANES);
 }
 
-static Ledger close_books(const Books *books) {
+Ledger books_close(const Books *books) {
     Ledger ledger = books->ledger;
     double gained = 0;
     for (int i = 0; i < PACK_LANES; i++) {
@@ -84,14 +89,14 @@ static Ledger close_books(const Books *books) {
 }
 
 void thaw_advance(Context *ctx, Thaw *thaw, const ThawStep *step, Ledger *ledger) {
-    Air air = air_of(step, thaw);
+    Air air = columns_air(thaw, step->forcing, step->seconds);
     size_t blocks = snowpack_block_count(thaw->pack);
     PARALLEL_FOR(ctx, 2)
     for (size_t first = 0; first < blocks; first += GROUP) {
         Books books = {0};
         for (size_t b = first; b < blocks && b < first + GROUP; b++)
             advance_block(thaw, step, &air, b, &books);
-        thaw->ledgers[first / GROUP] = close_books(&books);
+        thaw->ledgers[first / GROUP] = books_close(&books);
     }
     for (size_t group = 0; group * GROUP < blocks; group++)
         ledger_add(ledger, &thaw->ledgers[group]);

@@ -65,6 +65,17 @@ static void match_layers(const Thaw *thaw, const Matter *loose, int i, PackBlock
             before > 0 ? lerpf(thaw->law.fresh_albedo, p->albedo[i], expf(-added / 10)) : thaw->law.fresh_albedo;
 }
 
+void thaw_begin_block(const Thaw *thaw, size_t block, const AspectBlock *aspect, const Forcing *forcing) {
+    PackBlock *p = &thaw->pack->blocks[block];
+    for (int i = 0; i < PACK_LANES && block * PACK_LANES + (size_t)i < thaw->pack->count; i++) {
+        const Matter *loose = &thaw->loose[block * PACK_LANES + (size_t)i];
+        p->area[i] = aspect->area[i]; // a snowfall moves the edges of sites
+        if (forcing)
+            start_bed(aspect, i, forcing, loose->water > 0, p);
+        match_layers(thaw, loose, i, p);
+    }
+}
+
 bool thaw_begin(Context *ctx, Thaw *thaw, const Forcing *forcing, Ledger *ledger) {
     Snowpack *pack = thaw->pack;
     bool fresh = !pack->blocks;
@@ -73,14 +84,7 @@ bool thaw_begin(Context *ctx, Thaw *thaw, const Forcing *forcing, Ledger *ledger
         return false;
     PARALLEL_FOR(ctx, 64)
     for (size_t b = 0; b < snowpack_block_count(pack); b++)
-        for (int i = 0; i < PACK_LANES && b * PACK_LANES + (size_t)i < pack->count; i++) {
-            const Matter *loose = &thaw->loose[b * PACK_LANES + (size_t)i];
-            PackBlock *p = &pack->blocks[b];
-            p->area[i] = thaw->aspects[b].area[i]; // a snowfall moves the edges of sites
-            if (fresh)
-                start_bed(&thaw->aspects[b], i, forcing, loose->water > 0, p);
-            match_layers(thaw, loose, i, p);
-        }
+        thaw_begin_block(thaw, b, &thaw->aspects[b], fresh ? forcing : NULL);
     ledger_add_heat(ledger, snowpack_total(pack).enthalpy - before);
     return true;
 }

@@ -1,4 +1,4 @@
-// One block of columns during a step. Private to the snowpack's solver.
+// One block of columns during a step. It is for the solvers that step them.
 #pragma once
 
 #include "compute/kernel.h"
@@ -42,7 +42,7 @@ typedef struct Columns {
     const Air *air;
     Books *books;
     // The stores, from the block's first place on.
-    const Landing *landings;
+    const Landing *landings; // NULL where the caller lands the snow and sets the cover
     Matter *loose, *liquid;
     float *cover;
     int count;  // of places
@@ -58,6 +58,12 @@ typedef struct Columns {
     Lanes gained;              // J from outside the world
     Lanes bed_gained[BED_LAYERS];
 } Columns;
+
+Air columns_air(const Thaw *thaw, const Forcing *forcing, double seconds);
+// Takes them through the kernels, once `sunlit` and `fresh` are filled. With `ahead`, it fetches the blocks that follow
+// `pack` and `aspect`.
+void columns_advance(Columns *columns, bool ahead);
+Ledger books_close(const Books *books);
 
 typedef void ColumnKernel(Columns *columns);
 

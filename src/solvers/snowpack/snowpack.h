@@ -6,7 +6,8 @@
 
 enum { PACK_LANES = 64, SNOW_LAYERS = 3, BED_LAYERS = 4 };
 
-// What falling snow does at one place, as the last snowfall showed.
+// What falling snow does at one place, as the last snowfall showed. On a terrain, where a season moves the snow
+// itself, it tells only of shelter and masks.
 typedef struct Landing {
     float share; // of the depth that falls on open, level ground
     float room;  // the vertical depth at which it takes no more, m; may be infinite

@@ -133,5 +133,6 @@ void KERNEL(columns_hand_back)(Columns *c) {
         store_matter(c, mass, heat, stored_mass, stored_heat);
         keep_layers_true(c->pack, stored_mass, stored_heat);
     }
-    store_cover(c);
+    if (c->landings)
+        store_cover(c);
 }

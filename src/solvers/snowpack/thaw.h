@@ -75,6 +75,8 @@ void thaw_set_aspect(Thaw *thaw, size_t place, const Aspect *aspect);
 // Brings the layers into line with the loose matter, once all aspects are set. Beds that are new start at the ground's
 // temperature if they are soil, else in balance with the air. Their heat enters the ledger.
 bool thaw_begin(Context *ctx, Thaw *thaw, const Forcing *forcing, Ledger *ledger);
+// The same for one block, and without the ledger. `forcing` is NULL unless its beds are new.
+void thaw_begin_block(const Thaw *thaw, size_t block, const AspectBlock *aspect, const Forcing *forcing);
 
 typedef struct ThawStep {
     const Forcing *forcing;

@@ -69,11 +69,7 @@ static float open_share(const World *world, const Field *field, Vec3 centre) {
 static bool find_supply(Context *ctx, World *world, const Field *field, const Inputs *inputs, float *supply) {
     const Scene *scene = &world->model.scene;
     PlanPicture sky = {inputs->supply.rgba ? &inputs->supply : NULL, scene_bounds(scene)};
-    Box models = box_empty();
-    for (size_t i = 0; i < scene->instances.count; i++)
-        if (scene->instances.items[i].input != NO_INDEX &&
-            !world->model.inputs.items[scene->instances.items[i].input].terrain)
-            models = box_union(models, scene_instance_bounds(scene, i));
+    Box models = world_models_bounds(world);
     if (!box_is_empty(models) && !world_index(ctx, world))
         return false;
     PARALLEL_FOR(ctx, 4096)
@@ -119,13 +115,13 @@ static bool fall_on(Context *ctx, World *world, Field *field, const StageOptions
     bool ok = context_running(ctx) && find_allowed(ctx, field, stage, inputs, allowed) &&
               find_supply(ctx, world, field, inputs, supply);
     for (size_t i = 0; ok && i < count; i++)
-        depth[i] = options->rehearsal ? 0 : field->loose[i].volume / field->area;
-    ok = ok && slopes_receive_snow(ctx, &slopes, depth, cover, &fallen, &lost) &&
+        depth[i] = field->loose[i].volume / field->area;
+    ok = ok && (options->rehearsal || slopes_receive_snow(ctx, &slopes, depth, cover, &fallen, &lost)) &&
          snowpack_expect(ctx, &field->pack, count, (float)options->depth);
     Matter fresh = snow_fresh(world, options);
     for (size_t i = 0; ok && i < count; i++) {
-        double added = depth[i] * field->area - (options->rehearsal ? 0 : field->loose[i].volume);
-        field->pack.landings[i] = (Landing){(float)(fmax(added, 0) / field->area / options->depth), INFINITY, cover[i]};
+        double added = depth[i] * field->area - field->loose[i].volume;
+        field->pack.landings[i] = (Landing){supply[i] * allowed[i], INFINITY, allowed[i]};
         if (!options->rehearsal)
             field->loose[i] = matter_sum(field->loose[i], matter_scaled(fresh, added)), field->cover[i] = cover[i];
     }

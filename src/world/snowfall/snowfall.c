@@ -28,14 +28,20 @@ static const double DRIFTING_SHARE = 1.0;
 // Peak use, measured, from reading to writing.
 static const double BYTES_AT_START = 50e6, BYTES_PER_TRIANGLE = 160, BYTES_PER_SITE = 1200;
 
-// The bounds of what the sites are laid on: the inputs, less any terrains.
-static Box subject_of(const World *world) {
+Box world_models_bounds(const World *world) {
     const Scene *scene = &world->model.scene;
     Box box = box_empty();
     for (size_t i = 0; world->fields.count && i < scene->instances.count; i++)
         if (scene->instances.items[i].input != NO_INDEX &&
             !world->model.inputs.items[scene->instances.items[i].input].terrain)
             box = box_union(box, scene_instance_bounds(scene, i));
+    return box;
+}
+
+// The bounds of what the sites are laid on: the inputs, less any terrains.
+static Box subject_of(const World *world) {
+    const Scene *scene = &world->model.scene;
+    Box box = world_models_bounds(world);
     return !box_is_empty(box) ? box : !box_is_empty(world->subject) ? world->subject : scene_bounds(scene);
 }
 

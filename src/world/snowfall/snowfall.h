@@ -33,3 +33,4 @@ Matter snow_fresh(const World *world, const SnowOptions *options); // one cubic 
 // The same with the usual options, which are not the user's, in some weather. A density of NAN makes it a rehearsal.
 bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather weather, double depth, double density);
 double snowfall_greatest_depth(const World *world); // m
+Box world_models_bounds(const World *world);        // of the inputs that stand on terrains; empty without either
