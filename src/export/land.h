@@ -3,7 +3,8 @@
 
 #include "export/appearance.h"
 
-// Adds closed meshes of the snow on terrains to the scene, and counts them in `added`.
+// Adds closed meshes of the snow on terrains to the scene, and counts them in `added`. On a landscape it also gives the
+// terrain's instance a painted mesh, which truncating the scene does not undo; calling this again does.
 bool land_add_meshes(Context *ctx, World *world, const StageOptions *stage, size_t most_triangles, double texture_size,
                      Appearance *added);
 // Shows that snow on the terrains' own surfaces instead, which it replaces.

@@ -19,6 +19,7 @@ void fields_free(FieldList *fields) {
         free(fields->items[f].cover);
         free(fields->items[f].liquid);
         snowpack_free(&fields->items[f].pack);
+        free(fields->items[f].portrait);
         strata_free(&fields->items[f].strata);
     }
     ARRAY_FREE(fields);

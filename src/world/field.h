@@ -15,6 +15,8 @@ typedef struct Field {
     Snowpack pack;       // these two are as in the coat
     Matter *liquid;
     Strata strata;
+    struct Portrait
+        *portrait; // what outputs keep from frame to frame; from malloc, or NULL. It is no part of the state
 } Field;
 
 typedef ARRAY(Field) FieldList;

@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "compute/parallel.h"
 #include "formats/source.h"
+#include "formats/terrain/ground.h"
 #include "formats/terrain/terrain.h"
 
 static const double BYTES_PER_CELL = 90; // the grid, the mesh, and what builds it
@@ -23,6 +24,15 @@ static void add_quad(Mesh *mesh, const uint32_t corners[4]) {
             mesh->triangles[mesh->triangle_count][k] = corners[(first + 2 * t + k) % 4];
 }
 
+void terrain_join_vertices(Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height, bool north_up) {
+    mesh->triangle_count = 0;
+    for (size_t y = 0; y + 1 < height; y++)
+        for (size_t x = 0; x + 1 < width; x++) {
+            const uint32_t *v = vertex_of + y * width + x;
+            add_quad(mesh, (uint32_t[]){v[0], v[north_up ? width : 1], v[width + 1], v[north_up ? 1 : width]});
+        }
+}
+
 static void fill_mesh(const Grid *grid, const Affine *to_mesh, uint32_t *vertex_of, Mesh *mesh) {
     size_t width = (size_t)grid->width;
     uint32_t count = 0;
@@ -36,25 +46,47 @@ static void fill_mesh(const Grid *grid, const Affine *to_mesh, uint32_t *vertex_
             mesh->positions[count] = affine_point(to_mesh, at_height(centre, height));
             mesh->uvs[0][count++] = vec2(centre.x / (float)grid->width, centre.y / (float)grid->height);
         }
-    bool north_up = affine_determinant(to_mesh) < 0;
-    mesh->triangle_count = 0;
-    for (size_t y = 0; y + 1 < (size_t)grid->height; y++)
-        for (size_t x = 0; x + 1 < width; x++) {
-            const uint32_t *v = vertex_of + y * width + x;
-            add_quad(mesh, (uint32_t[]){v[0], v[north_up ? width : 1], v[width + 1], v[north_up ? 1 : width]});
-        }
+    terrain_join_vertices(mesh, vertex_of, width, (size_t)grid->height, affine_determinant(to_mesh) < 0);
 }
 
-// Without a photograph, gentle ground is dull turf and steep ground is rock.
-static void colour_by_slope(Context *ctx, const Terrain *terrain, Mesh *mesh) {
-    const Vec3 turf = {0.11f, 0.12f, 0.06f}, scree = {0.135f, 0.125f, 0.115f}, rock = {0.085f, 0.082f, 0.082f};
+// Gentle ground is turf, which dries with height and gives way to scree. Steep ground is rock. The heights are those of
+// the Alps.
+Vec3 terrain_ground_colour(const GroundTraits *t) {
+    const Vec3 meadow = {0.05f, 0.066f, 0.027f}, heath = {0.11f, 0.095f, 0.05f}, scree = {0.155f, 0.147f, 0.135f};
+    const Vec3 grey = {0.072f, 0.071f, 0.074f}, rusty = {0.105f, 0.082f, 0.066f};
+    float altitude = t->altitude + 130 * t->mottle + 90 * t->grain, slope = t->slope + 0.07f * (t->rib + t->grain);
+    Vec3 turf = lerp3(meadow, heath, saturate(smoothstep(1500, 2500, altitude) + 0.15f * (t->rib + t->mottle)));
+    Vec3 rock = scale3(lerp3(grey, rusty, saturate(0.4f + 0.3f * t->mottle + 0.25f * t->band)),
+                       clampf(1 + 0.2f * t->band + 0.12f * t->rib, 0.5f, 1.6f));
+    float loose = smoothstep(
+        0.4f, 0.6f, smoothstep(1900, 3400, altitude) + 0.4f * smoothstep(0.45f, 0.8f, t->slope) - 0.1f * t->rib);
+    Vec3 colour = lerp3(lerp3(turf, scree, loose), rock,
+                        smoothstep(0.68f, 0.92f, slope + 0.25f * smoothstep(2200, 3400, altitude)));
+    return scale3(colour, clampf(1 + 0.22f * t->grain + 0.08f * t->mottle, 0.5f, 1.5f));
+}
+
+// From -1 in a gully to 1 on a rib.
+static float rib_at(const Terrain *terrain, size_t cell) {
+    const Grid *grid = &terrain->grid;
+    size_t width = (size_t)grid->width, column = cell % width;
+    const float *h = grid->values + cell;
+    if (column == 0 || column + 1 == width || cell < width || cell + width >= grid_cells(grid))
+        return 0;
+    float rib = (4 * h[0] - h[-1] - h[1] - *(h - width) - h[width]) * (float)(grid->unit / terrain->cell[0]);
+    return isnan(rib) ? 0 : clampf(2.5f * rib, -1.5f, 1.5f);
+}
+
+static void colour_by_slope(Context *ctx, const Terrain *terrain, const uint32_t *vertex_of, Mesh *mesh) {
     float patch = (float)(6 * terrain->cell[0] / terrain->map.unit);
     PARALLEL_FOR(ctx, 4096)
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
-        float variety = noise3(5, scale3(mesh->positions[v], 1 / patch)), upness = mesh->normals[v].z + 0.04f * variety;
-        Vec3 colour = lerp3(lerp3(turf, scree, smoothstep(0.9f, 0.8f, upness)), rock, smoothstep(0.8f, 0.68f, upness));
-        colour =
-            scale3(colour, 1 + 0.2f * variety + 0.5f * smoothstep(0.9f, 0.75f, upness) * (random_unit(6, v) - 0.5f));
+    for (size_t i = 0; i < grid_cells(&terrain->grid); i++) {
+        uint32_t v = vertex_of[i];
+        if (v == NO_INDEX)
+            continue;
+        Vec3 colour = terrain_ground_colour(
+            &(GroundTraits){(float)(terrain->grid.values[i] * terrain->grid.unit),
+                            length2(plan(mesh->normals[v])) / maxf(mesh->normals[v].z, 0.01f), rib_at(terrain, i), 0,
+                            noise3(5, scale3(mesh->positions[v], 1 / patch)), random_unit(6, v) - 0.5f});
         mesh->colours[v] = (Vec4){colour.x, colour.y, colour.z, 1};
     }
 }
@@ -98,11 +130,11 @@ static bool build_mesh(Context *ctx, const char *path, const Terrain *terrain, c
               mesh_create(ctx, mesh, name, vertices, 2 * vertices, MESH_UVS | (coloured ? MESH_COLOURS : 0));
     if (ok)
         fill_mesh(grid, to_mesh, vertex_of, mesh);
-    free(vertex_of);
-    free(name);
     ok = ok && mesh_compute_normals(ctx, mesh);
     if (ok && coloured)
-        colour_by_slope(ctx, terrain, mesh);
+        colour_by_slope(ctx, terrain, vertex_of, mesh);
+    free(vertex_of);
+    free(name);
     return ok;
 }
 

@@ -59,11 +59,11 @@ DECLARE_KERNEL(AgeKernel, upland_age);
 // The share of a cell that snow hides. Old snow must bury its roughness, whereas a little powder whitens it. Faces that
 // hold little stay partly bare.
 static inline float cover_of(float roughness, float hold, float depth, float powder) {
-    const float dusting = 5, sheer = 0.15f; // kg/m2; and the cover that any face can have
-    float steep = 1 / (1 + square(hold)), buried = depth / (roughness * (1 + 1.5f * steep));
+    const float dusting = 5, sheer = 0.22f; // kg/m2; and the cover that any face can have
+    float steep = 1 / (1 + square(hold)), buried = depth / (roughness * (1 + 0.5f * steep));
     float old = buried * (1 + buried) / (1 + buried * (1 + 0.96f * buried));
-    float fresh = saturate(powder * (1 / dusting)) * lerpf(1, 0.45f, steep);
-    return minf(maxf(old, fresh), lerpf(1, sheer, square(steep)));
+    float fresh = saturate(powder * (1 / dusting)) * lerpf(1, 0.55f, steep);
+    return maxf(minf(old, lerpf(1, sheer, square(steep))), fresh);
 }
 
 // Too much lies on a cell once it passes its hold by this factor, and it then sheds to as far below.

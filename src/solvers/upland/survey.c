@@ -5,11 +5,9 @@
 #include "solvers/cover/slopes.h"
 #include "solvers/upland/parts.h"
 
-// How far a cell stands above the ground some way off on four sides, as a slope.
-static float crest_at(const Upland *upland, size_t cell) {
-    const Relief *relief = &upland->relief;
+float upland_crest(const Relief *relief, size_t cell) {
     Vec2 at = relief_place(relief, cell), size = relief_cell_size(relief);
-    float reach = maxf(60, 2 * upland->cell), sum = 0;
+    float reach = maxf(60, 2 * sqrtf(size.x * size.y)), sum = 0;
     for (int axis = 0; axis < 2; axis++) {
         Vec2 offset = axis ? vec2(0, reach / size.y) : vec2(reach / size.x, 0), a = add2(at, offset),
              b = sub2(at, offset);
@@ -30,7 +28,8 @@ static float patch_at(const Upland *upland, Vec3 point) {
 
 static void survey_cell(Upland *upland, const Slopes *slopes, size_t cell) {
     const float most_lapse = 40, least_cosine = 0.2f; // K
-    const float usual_hold = 0.8f, most_hold = 12;    // m, at the angle that sheds and on gentle ground
+    const float usual_hold = 0.7f, most_hold = 12;    // m, at the angle that sheds and on gentle ground
+    const float on_ledges = 0.12f;                    // m, that even a wall keeps
     const float hold_fading = 7 * (float)DEGREE;      // over which it falls by e
     const UplandLaw *law = &upland->law;
     const Relief *relief = &upland->relief;
@@ -43,9 +42,9 @@ static void survey_cell(Upland *upland, const Slopes *slopes, size_t cell) {
     lie->lapse[i] = clampf((law->station - point.z) * law->lapse_rate, -most_lapse, most_lapse);
     lie->supply[i] =
         upland->thaw.pack->landings[cell].share * expf(clampf((point.z - law->station) * law->wettening, -1.4f, 1.1f));
-    lie->crest[i] = crest_at(upland, cell);
-    float steepness = slopes_steepness(slopes, (int)at.x, (int)at.y);
-    lie->hold[i] = minf(usual_hold * expf((upland->shedding - steepness) / hold_fading), most_hold);
+    lie->crest[i] = upland_crest(relief, cell);
+    float steepness = slopes_steepness(slopes, (int)at.x, (int)at.y) + 1.1f * clampf(lie->crest[i], -0.05f, 0.25f);
+    lie->hold[i] = minf(on_ledges + usual_hold * expf((upland->shedding - steepness) / hold_fading), most_hold);
 }
 
 static void survey(Context *ctx, Upland *upland) {

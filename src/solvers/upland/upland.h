@@ -88,6 +88,9 @@ void upland_put(Upland *upland, size_t cell, Matter snow, Stratum stratum, Ledge
 // Treads a share of a cell's powder and unstable snow into compacted snow.
 void upland_tread(Upland *upland, size_t cell, float share);
 
+// How far a cell stands above the ground some way off on four sides, as a slope.
+float upland_crest(const Relief *relief, size_t cell);
+
 static inline float upland_cosine(const Upland *upland, size_t cell) { // of its slope
     return upland->lies[cell / PACK_LANES].normal[2][cell % PACK_LANES];
 }

@@ -1,8 +1,9 @@
 // The snow on a terrain as its own colours: at its vertices, or in pictures.
 #include "compute/parallel.h"
-#include "export/land.h"
+#include "export/land/parts.h"
 #include "export/snow_look.h"
 #include "formats/picture.h"
+#include "world/landscape.h"
 
 // Linear.
 static Vec3 ground_colour(const Scene *scene, size_t instance, size_t vertex, Vec2 uv) {
@@ -62,13 +63,11 @@ static void shade(Context *ctx, const Scene *scene, size_t instance, const Image
                               : vec3(srgb_to_linear(c.x), srgb_to_linear(c.y), srgb_to_linear(c.z));
             size_t at = 4 * ((size_t)y * colour->width + x);
             put_colour(colour->rgba + at, lerp3(own, snow_colour(), smoothstep(0.3f, 0.7f, c.w)));
-            // Cover, roughness and metalness.
-            finish->rgba[at] = (uint8_t)lrintf(255 * c.w), finish->rgba[at + 1] = (uint8_t)lrintf(255 - 90 * c.w);
-            finish->rgba[at + 2] = 0, finish->rgba[at + 3] = 255;
+            cover_put(finish->rgba + at, c.w);
         }
 }
 
-static Texture add_texture(Context *ctx, Scene *scene, Image *image) {
+Texture land_add_texture(Context *ctx, Scene *scene, Image *image) {
     Texture texture = texture_of(scene_add_image(ctx, scene, image));
     texture.wrap[0] = texture.wrap[1] = WRAP_CLAMP;
     return texture;
@@ -80,8 +79,8 @@ static bool colour_texture(Context *ctx, Scene *scene, const Field *field, int s
               image_create(ctx, &finish, COVER_PICTURE, side, side);
     if (ok) {
         shade(ctx, scene, field->terrain->instance, &cells, &colour, &finish);
-        material->colour_map = add_texture(ctx, scene, &colour);
-        material->metal_rough_map = add_texture(ctx, scene, &finish);
+        material->colour_map = land_add_texture(ctx, scene, &colour);
+        material->metal_rough_map = land_add_texture(ctx, scene, &finish);
         free(mesh->colours);
         mesh->colours = NULL;
     }
@@ -91,15 +90,33 @@ static bool colour_texture(Context *ctx, Scene *scene, const Field *field, int s
     return context_running(ctx);
 }
 
-static bool replace(Context *ctx, Scene *scene, const Field *field, Representation as, int side) {
+// A season's snow lies among the crags of the terrain's portrait.
+static bool portray(Context *ctx, Scene *scene, Field *field, int side, Mesh *mesh, Material *material) {
+    Relief relief;
+    Image finish = {0};
+    const Portrait *portrait = NULL;
+    mesh_free(mesh);
+    bool ok = field_relief(ctx, field, &relief) &&
+              (portrait = portrait_of(ctx, scene, field, &relief, &(Sitting){.side = side})) &&
+              portrait_paint(ctx, scene, field, &relief, portrait, material, &finish) &&
+              portrait_mesh(ctx, scene, field, &relief, portrait, mesh);
+    if (ok)
+        material->metal_rough_map = land_add_texture(ctx, scene, &finish);
+    image_free(&finish);
+    relief_free(&relief);
+    return ok;
+}
+
+static bool replace(Context *ctx, Scene *scene, Field *field, Representation as, int side) {
     uint32_t old = field->terrain->instance;
     Material material = material_plain(vec3(1, 1, 1), 1);
     material.double_sided = true;
     Mesh mesh = {0};
     float *cover = NULL;
     bool ok = mesh_copy(ctx, &mesh, scene_mesh_of(scene, old)) &&
-              (as == AS_TEXTURE ? colour_texture(ctx, scene, field, side, &mesh, &material)
-                                : colour_vertices(ctx, scene, field, &mesh, &cover)) &&
+              (as != AS_TEXTURE         ? colour_vertices(ctx, scene, field, &mesh, &cover)
+               : field->strata.profiles ? portray(ctx, scene, field, side, &mesh, &material)
+                                        : colour_texture(ctx, scene, field, side, &mesh, &material)) &&
               (mesh.material = scene_add_material(ctx, scene, "terrain_snowy", material)) != NO_INDEX &&
               scene_add_object(ctx, scene, &mesh);
     mesh_free(&mesh);
@@ -110,9 +127,11 @@ static bool replace(Context *ctx, Scene *scene, const Field *field, Representati
     Instance *added = &scene->instances.items[scene->instances.count - 1];
     added->transform = scene->instances.items[old].transform;
     added->cover = cover;
-    Mesh *emptied = &scene->meshes.items[scene->instances.items[old].mesh];
-    emptied->vertex_count = emptied->triangle_count = 0;
-    return true;
+    Mesh nothing; // the terrain's own mesh stays whole, for a film's next frame
+    uint32_t empty = mesh_create(ctx, &nothing, "", 0, 0, 0) ? scene_add_mesh(ctx, scene, &nothing) : NO_INDEX;
+    if (empty != NO_INDEX)
+        scene->instances.items[old].mesh = empty;
+    return empty != NO_INDEX;
 }
 
 bool land_paint(Context *ctx, World *world, Representation as, int texture_size) {

@@ -2,7 +2,7 @@
 //
 // A blanket lies where snow hides most of a cell. Elsewhere a film with cut-out patches shows it among the rocks.
 #include "base/random.h"
-#include "export/land.h"
+#include "export/land/parts.h"
 #include "export/snow_look.h"
 
 static const float UNDERSIDE = 0.02f;   // of the depth, above the ground, so that the two never meet
@@ -10,8 +10,6 @@ static const float NEAREST_CUT = 0.02f; // to either end of an edge
 
 static const float BLANKET_COVER = 0.8f, FILM_COVER[2] = {0.03f, 0.97f};
 static const float CELLS_PER_TILE = 36; // of the film's picture
-
-static const double BYTES_PER_CELL = 680; // peak use, measured, from reading to writing a GLB
 
 // A cut across an edge from a snowy vertex to a bare one.
 typedef struct Cut {
@@ -110,25 +108,22 @@ static void trace(Builder *b) {
 }
 
 // Counts first, and then builds.
-static bool build(Context *ctx, const Scene *scene, const Field *field, bool film, Mesh *mesh) {
-    const Terrain *terrain = field->terrain;
-    const Mesh *ground = scene_mesh_of(scene, terrain->instance);
-    size_t count = ground->vertex_count;
+bool blanket_build(Context *ctx, const Lying *lying, Mesh *mesh) {
+    size_t count = lying->ground->vertex_count;
+    bool film = lying->tile > 0;
     Pool pool = {ctx};
-    Builder b = {ctx, ground, &scene->instances.items[terrain->instance].transform, film,
-                 CELLS_PER_TILE * (float)sqrt(field->area)};
-    b.cover = POOL_NEW(&pool, float, count), b.depth = POOL_NEW(&pool, float, count),
-    b.level = POOL_NEW(&pool, float, count);
-    b.top = POOL_NEW(&pool, uint32_t, count), b.last_cut = POOL_NEW(&pool, uint32_t, count);
-    for (size_t i = 0, v = 0; !pool.failed && i < grid_cells(&terrain->grid); i++) {
-        if (isnan(terrain->grid.values[i]))
-            continue;
-        float cover = b.cover[v] = field->cover[i];
-        b.level[v] = film ? minf(cover - FILM_COVER[0], FILM_COVER[1] - cover) : cover - BLANKET_COVER;
-        b.depth[v++] = field_depth(field, i);
-    }
+    Builder b = {ctx,
+                 lying->ground,
+                 lying->to_world,
+                 film,
+                 lying->tile,
+                 lying->cover,
+                 lying->depth,
+                 lying->level,
+                 POOL_NEW(&pool, uint32_t, count),
+                 POOL_NEW(&pool, uint32_t, count)};
     if (!pool.failed) {
-        mark_outline(ground, b.top, b.level);
+        mark_outline(b.ground, b.top, b.level);
         trace(&b);
     }
     bool ok = context_running(ctx) &&
@@ -140,6 +135,29 @@ static bool build(Context *ctx, const Scene *scene, const Field *field, bool fil
     ARRAY_FREE(&b.cuts);
     pool_free(&pool);
     return ok && context_running(ctx) && mesh_drop_unused_vertices(ctx, mesh);
+}
+
+static bool build(Context *ctx, const Scene *scene, const Field *field, bool film, Mesh *mesh) {
+    const Terrain *terrain = field->terrain;
+    const Mesh *ground = scene_mesh_of(scene, terrain->instance);
+    size_t count = ground->vertex_count;
+    Pool pool = {ctx};
+    Lying lying = {ground,
+                   &scene->instances.items[terrain->instance].transform,
+                   POOL_NEW(&pool, float, count),
+                   POOL_NEW(&pool, float, count),
+                   POOL_NEW(&pool, float, count),
+                   film ? CELLS_PER_TILE * (float)sqrt(field->area) : 0};
+    for (size_t i = 0, v = 0; !pool.failed && i < grid_cells(&terrain->grid); i++) {
+        if (isnan(terrain->grid.values[i]))
+            continue;
+        float cover = lying.cover[v] = field->cover[i];
+        lying.level[v] = film ? minf(cover - FILM_COVER[0], FILM_COVER[1] - cover) : cover - BLANKET_COVER;
+        lying.depth[v++] = field_depth(field, i);
+    }
+    bool ok = !pool.failed && blanket_build(ctx, &lying, mesh);
+    pool_free(&pool);
+    return ok;
 }
 
 // Leaves the mesh empty when so coarse a grid has no surface.
@@ -176,36 +194,7 @@ static bool fit_budget(Context *ctx, const Field *field, size_t most_triangles, 
     return ok;
 }
 
-// Under a budget the film comes second, and is left out unless it fits whole.
-static bool add_layer(Context *ctx, World *world, const Field *field, bool film, size_t room, Appearance *added) {
-    Scene *scene = &world->model.scene;
-    Mesh mesh = {0};
-    bool ok = build(ctx, scene, field, film, &mesh) && (film || fit_budget(ctx, field, room, &mesh));
-    if (ok && mesh.triangle_count && mesh.triangle_count <= room) {
-        added->dusting_volume += film ? mesh_volume(&mesh) : 0;
-        mesh.material = film ? snow_add_dusting_material(ctx, scene) : snow_add_blanket_material(ctx, scene, 0);
-        ok = appearance_add_object(ctx, world, &mesh, added);
-    }
-    mesh_free(&mesh);
-    return ok;
-}
-
-bool land_add_meshes(Context *ctx, World *world, const StageOptions *stage, size_t most_triangles, double texture_size,
-                     Appearance *added) {
-    (void)stage, (void)texture_size;
-    double bytes = 0;
-    for (size_t f = 0; f < world->fields.count; f++)
-        bytes += BYTES_PER_CELL *
-                 (double)(grid_cells(&world->fields.items[f].terrain->grid) - world->fields.items[f].terrain->voids);
-    if (bytes > ctx->memory_limit)
-        return bad_input(ctx,
-                         "--memory-limit: meshes of this terrain's snow need %.0f MB; allow that, or use --as texture",
-                         ceil(bytes / 1e6));
-    for (int film = 0; film < 2; film++)
-        for (size_t f = 0; f < world->fields.count; f++) {
-            size_t room = (most_triangles - added->triangles) / (world->fields.count - f);
-            if (world->fields.items[f].loose && !add_layer(ctx, world, &world->fields.items[f], film, room, added))
-                return false;
-        }
-    return true;
+bool blanket_on_cells(Context *ctx, const Scene *scene, const Field *field, bool film, size_t most_triangles,
+                      Mesh *mesh) {
+    return build(ctx, scene, field, film, mesh) && (film || fit_budget(ctx, field, most_triangles, mesh));
 }

@@ -1,0 +1,102 @@
+// What the files that show a terrain's snow share.
+#pragma once
+
+#include "compute/kernel.h"
+#include "export/land.h"
+#include "geometry/relief.h"
+
+// How a picture's coordinate, from 0 to 1, runs along a terrain's columns or rows.
+enum { AXIS_SPANS = 256 };
+typedef struct Axis {
+    int texels, vertices;        // `vertices` is 0 on an even axis, whose mesh is the terrain's own; else it is graded
+    float knots[AXIS_SPANS + 1]; // the columns or rows at even steps of that coordinate
+} Axis;
+
+float axis_cell(const Axis *axis, float u);
+float axis_coordinate(const Axis *axis, float cell);
+
+typedef struct Texel {
+    uint8_t ground[3];       // its colour, in sRGB
+    uint8_t order;           // the cover at which snow comes to it, in 256ths
+    int8_t rock[2], snow[2]; // the normals of the ground and of deep snow, as a normal map has them, in 127ths
+} Texel;
+
+// A terrain with the detail that its cells lack. Snow does not change it, so a film's frames share one. It is one block
+// of memory.
+typedef struct Portrait {
+    Axis axes[2];
+    Vec3 eye;
+    float crags;
+    uint32_t own_mesh; // the terrain's
+    Texel *texels;
+    float *heights; // of the vertices of graded axes; NAN in voids
+} Portrait;
+
+// What a portrait is made for.
+typedef struct Sitting {
+    Vec3 eye;    // NAN without a camera
+    bool graded; // its mesh may differ from the terrain's
+    int quality;
+    double side;  // of its pictures, or NAN
+    Vec3 forward; // the way that the camera looks
+    Vec2 opening; // the tangents of half its field of view, across and up; 0 if it may look anywhere
+} Sitting;
+
+void axes_plan(const Relief *relief, const Sitting *sitting, int drape_side, Axis axes[2]);
+// The field's portrait, which it keeps. NULL on failure.
+const Portrait *portrait_of(Context *ctx, Scene *scene, Field *field, const Relief *relief, const Sitting *sitting);
+// The ground with its UVs and tangents, in the frame of the terrain's instance.
+bool portrait_mesh(Context *ctx, const Scene *scene, const Field *field, const Relief *relief, const Portrait *portrait,
+                   Mesh *mesh);
+// Gives a mesh that has normals, in the frame that `to_world` leads from, the portrait's UVs and tangents.
+bool portrait_map(Context *ctx, const Relief *relief, const Portrait *portrait, const Affine *to_world, Mesh *mesh);
+// Paints the snow onto it, and adds the pictures to the scene and to a material. `cover`, if it is not NULL, becomes a
+// third picture, with the share of each texel that snow hides and its roughness.
+bool portrait_paint(Context *ctx, Scene *scene, const Field *field, const Relief *relief, const Portrait *portrait,
+                    Material *material, Image *cover);
+// How much of a texel snow hides, on a cell with that cover.
+static inline float texel_snow(const Texel *texel, float cover) {
+    const float blur = 0.1f;
+    return saturate((cover * (1 + blur) - (float)texel->order * (1 / 255.0f)) * (1 / blur));
+}
+// The unit vector at right angles to a normal that lies over a unit vector of the plan.
+static inline Vec3 tangent_along(Vec3 normal, Vec2 way) {
+    return unit3(
+        at_height(scale2(way, maxf(fabsf(normal.z), 1e-3f)), dot2(plan(normal), way) * (normal.z < 0 ? 1.0f : -1.0f)));
+}
+// A texel of the picture that holds cover, roughness and metalness.
+static inline void cover_put(uint8_t *texel, float cover) {
+    texel[0] = (uint8_t)lrintf(255 * cover), texel[1] = (uint8_t)lrintf(255 - 90 * cover), texel[2] = 0, texel[3] = 255;
+}
+Texture land_add_texture(Context *ctx, Scene *scene, Image *image);
+
+// Invented relief at a run of points. The first part is given.
+enum { CRAG_LANES = 64 };
+typedef struct Crags {
+    _Alignas(64) float x[CRAG_LANES], y[CRAG_LANES], z[CRAG_LANES], rise[2][CRAG_LANES];
+    float steep[CRAG_LANES];                  // the slope, and more on crests, which cells round off
+    float footprint[CRAG_LANES];              // nothing much smaller is drawn, m
+    float rock[CRAG_LANES], snow[CRAG_LANES]; // what to add to the height of the ground, and of deep snow, m
+    float rib[CRAG_LANES];                    // above 0 on ribs and below in gullies, whatever their height; about 1
+    float band[CRAG_LANES], mottle[CRAG_LANES],
+        grain[CRAG_LANES];   // the same for beds of rock, and for broad and fine noise
+    float longest, strength; // the wavelength at which it starts, m, and a factor on its heights
+} Crags;
+typedef void CragKernel(Crags *crags);
+DECLARE_KERNEL(CragKernel, crags_invent);
+
+// Snow over the vertices of some ground.
+typedef struct Lying {
+    const Mesh *ground;
+    const Affine *to_world;
+    float *cover, *depth; // by vertex
+    float *level;         // snow shows where it is above 0; the builder changes it
+    float tile;           // of a film's picture, m; 0 for a blanket
+} Lying;
+
+// A closed mesh in the world's frame.
+bool blanket_build(Context *ctx, const Lying *lying, Mesh *mesh);
+// The same on the terrain's own triangles: a blanket where snow hides most of a cell, on fewer cells if that has too
+// many triangles; or a film whose cut-out patches show snow elsewhere.
+bool blanket_on_cells(Context *ctx, const Scene *scene, const Field *field, bool film, size_t most_triangles,
+                      Mesh *mesh);
