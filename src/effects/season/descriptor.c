@@ -26,10 +26,10 @@ static const Parameter parameters[] = {
     {"station-height", AT(station_height), PARAMETER_NUMBER, "auto",
      "The height at which the weather holds, in the input's frame; by default the snow's mean height", QUANTITY_LENGTH,
      -500, 9000, 0, 4000, .group = "Altitude"},
+
     {"precipitation-gradient", AT(precipitation_gradient), PARAMETER_NUMBER, "30%",
      "How much more falls on a terrain for each kilometre of height", QUANTITY_NONE, -0.9, 5, 0, 1,
-     .group = "Altitude"},
-
+     .group = "Landscape"},
     {"drifting", AT(drifting), PARAMETER_NUMBER, "1",
      "A factor on the powder that wind moves from ridges to lee slopes", QUANTITY_NONE, 0, 20, 0, 3,
      .group = "Landscape"},
@@ -47,7 +47,7 @@ static const Parameter parameters[] = {
      "Where they start: polygons, a raster or a picture; by default anywhere", .group = "Landscape"},
     {"edit", AT(edits), PARAMETER_GLOBS, NULL,
      "At a date, or a time after the start: add, remove, release or pack the snow in polygons, a raster or a picture",
-     .form = "WHEN,ACTION,FILE[,DEPTH]", .group = "Landscape"},
+     .form = "WHEN,ACTION[=DEPTH],FILE", .group = "Landscape"},
     {"crags", AT(crags), PARAMETER_NUMBER, "1", "How much relief models and pictures invent between a terrain's cells",
      QUANTITY_NONE, 0, 3, 0, 2, .group = "Landscape"},
 

@@ -58,10 +58,26 @@ void tract_free_sun(Tract *tract);
 
 float season_station_height(const World *world, const SeasonOptions *options); // in the world's frame
 
+// The part of a cell that an area covers.
+typedef struct Portion {
+    uint32_t cell;
+    float share;
+} Portion;
+typedef ARRAY(Portion) Portions;
+
+enum { EDIT_ADD, EDIT_REMOVE, EDIT_RELEASE, EDIT_PACK };
+typedef struct Edit {
+    size_t step; // at whose end it happens
+    unsigned action;
+    double depth; // vertical, m; infinite for all the snow
+    Portions area;
+} Edit;
+
 // The snow on one terrain.
 typedef struct Territory {
     Field *field;
     Upland upland;
+    ARRAY(Edit) edits;
 } Territory;
 
 // Fill `field`, and the upland's `thaw` and `bed`. Close it even when this fails.
@@ -69,8 +85,13 @@ bool territory_open(Context *ctx, World *world, const StageOptions *stage, const
                     Territory *territory);
 void territory_sample_weather(Context *ctx, const World *world, const StageOptions *stage, size_t step,
                               Moments *moments);
-bool territory_advance(Context *ctx, World *world, Territory *territory, const Moments *moments);
+bool territory_advance(Context *ctx, World *world, Territory *territory, size_t step, const Moments *moments);
 void territory_close(Territory *territory);
+bool territory_read_area(Context *ctx, const World *world, const Relief *relief, const char *option, const char *path,
+                         Portions *portions);
+bool edits_read(Context *ctx, const World *world, const StageOptions *stage, const SeasonOptions *options,
+                Territory *territory);
+bool edits_apply(Context *ctx, Territory *territory, size_t step, const Moments *moments, Ledger *ledger);
 // Terrains alone take steps of up to a day, if they are large and the season is long.
 double season_longest_step(const World *world, const StageOptions *stage, double duration);
 

@@ -1,5 +1,8 @@
 // The `season` effect: the snowpack's solver on each store of the world's snow.
+#include <string.h>
+
 #include "effects/season/parts.h"
+#include "effects/season/season.h"
 #include "world/snowfall/snowfall.h"
 #include "world/water.h"
 
@@ -76,6 +79,13 @@ static bool check_memory(Context *ctx, const World *world) {
                      ceil(bytes / 1e6));
 }
 
+static void warn_without_terrain(Context *ctx, const World *world) {
+    const ParameterTable *table = &season_effect.parameters;
+    for (const Parameter *p = table->items; !world->fields.count && p < table->items + table->count; p++)
+        if (p->group && strcmp(p->group, "Landscape") == 0 && climate_states(&world->climate, p->name))
+            context_warn(ctx, "--%s has no effect without a terrain among the inputs", p->name);
+}
+
 static bool open_season(Context *ctx, World *world, StageOptions *stage, void *values, void **state) {
     SeasonOptions *options = values;
     Season *season = *state = NEW(ctx, Season, 1);
@@ -83,6 +93,7 @@ static bool open_season(Context *ctx, World *world, StageOptions *stage, void *v
         return false;
     *season = (Season){{ctx}, stage, .law = plan_law(ctx, options)};
     Objects objects;
+    warn_without_terrain(ctx, world);
     return check_memory(ctx, world) && objects_describe(&season->pool, world, stage, options, &objects) &&
            season_lay_snow(ctx, world, stage, options) &&
            (!world->coat.pack.count || open_tract(world, options, &objects, season)) &&
@@ -130,7 +141,7 @@ static bool advance(Context *ctx, World *world, void *state, const Step *step) {
     if (season->territory_count)
         territory_sample_weather(ctx, world, season->stage, step->index, &season->moments);
     for (size_t k = 0; k < season->territory_count; k++)
-        if (!territory_advance(ctx, world, &season->territories[k], &season->moments))
+        if (!territory_advance(ctx, world, &season->territories[k], step->index, &season->moments))
             return false;
     age_look(world, season, step);
     return context_running(ctx);

@@ -48,6 +48,18 @@ static bool begin_strata(Context *ctx, const SeasonOptions *options, Field *fiel
     return true;
 }
 
+static bool read_ski_area(Context *ctx, const World *world, const SeasonOptions *options, Upland *upland) {
+    if (options->ski_area && options->skiers == 0)
+        context_warn(ctx, "--ski-area has no effect without --skiers");
+    Portions area = {0};
+    bool ok =
+        !options->ski_area || territory_read_area(ctx, world, &upland->relief, "ski-area", options->ski_area, &area);
+    for (size_t k = 0; ok && k < area.count; k++)
+        ok = ARRAY_PUSH(ctx, &upland->ski_starts, area.items[k].cell);
+    ARRAY_FREE(&area);
+    return ok;
+}
+
 bool territory_open(Context *ctx, World *world, const StageOptions *stage, const SeasonOptions *options,
                     Territory *territory) {
     Field *field = territory->field;
@@ -59,8 +71,11 @@ bool territory_open(Context *ctx, World *world, const StageOptions *stage, const
                               (float)log1p(options->precipitation_gradient) / 1000,
                               (float)options->patchiness,
                               (float)options->drifting,
-                              (float)(options->repose * DEGREE)};
-    if (!field_relief(ctx, field, &upland->relief))
+                              (float)(options->repose * DEGREE),
+                              options->avalanches,
+                              options->skiers};
+    if (!field_relief(ctx, field, &upland->relief) || !edits_read(ctx, world, stage, options, territory) ||
+        !read_ski_area(ctx, world, options, upland))
         return false;
     float *skyline = box_is_empty(world_models_bounds(world)) ? NULL : NEW(ctx, float, field->pack.count);
     if (skyline && world_index(ctx, world))
@@ -86,14 +101,20 @@ void territory_sample_weather(Context *ctx, const World *world, const StageOptio
                              .forcing;
 }
 
-bool territory_advance(Context *ctx, World *world, Territory *territory, const Moments *moments) {
+bool territory_advance(Context *ctx, World *world, Territory *territory, size_t step, const Moments *moments) {
     Upland *upland = &territory->upland;
     upland_thaw(ctx, upland, moments, territory->field->liquid, &world->ledger);
     upland_blow(ctx, upland, moments, &world->ledger);
+    if (!upland_slide(ctx, upland, moments, &world->ledger) || !upland_ski(ctx, upland, moments, &world->ledger) ||
+        !edits_apply(ctx, territory, step, moments, &world->ledger))
+        return false;
     upland_slough(upland, &world->ledger);
     return context_running(ctx);
 }
 
 void territory_close(Territory *territory) {
+    for (size_t e = 0; e < territory->edits.count; e++)
+        ARRAY_FREE(&territory->edits.items[e].area);
+    ARRAY_FREE(&territory->edits);
     upland_close(&territory->upland);
 }

@@ -8,6 +8,15 @@ static void refresh(Upland *upland, size_t cell, Stratum joins) {
                                         upland_depth(upland, cell), profile->mass[STRATUM_POWDER]);
 }
 
+double upland_mass_above(const Upland *upland, size_t cell, float depth) {
+    const PackBlock *p = &upland->thaw.pack->blocks[cell / PACK_LANES];
+    size_t i = cell % PACK_LANES;
+    float left = depth * upland_cosine(upland, cell), mass = 0;
+    for (int k = 0; k < SNOW_LAYERS && left > 0; left -= p->thickness[k++][i])
+        mass += left < p->thickness[k][i] ? p->mass[k][i] * left / p->thickness[k][i] : p->mass[k][i];
+    return (double)mass * p->area[i];
+}
+
 Matter upland_take(Upland *upland, size_t cell, double mass) {
     PackBlock *p = &upland->thaw.pack->blocks[cell / PACK_LANES];
     Matter *loose = &upland->thaw.loose[cell], taken = {0};

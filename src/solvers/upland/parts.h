@@ -33,6 +33,10 @@ bool horizons_find(Context *ctx, Upland *upland, const float *skyline);
 void upland_aspect(const Upland *upland, size_t block, AspectBlock *aspect);
 bool slough_open(Context *ctx, Upland *upland);
 
+float upland_overload(const Upland *upland, size_t cell); // as profile_overload
+// Releases the slab round a cell.
+bool upland_trigger(Context *ctx, Upland *upland, size_t cell, uint64_t key, Ledger *ledger);
+
 // The sun at one moment, between two bearings.
 typedef struct Sunbeam {
     Vec3 toward;

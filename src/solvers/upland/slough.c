@@ -75,13 +75,7 @@ static void slide_from(Upland *upland, size_t cell, Sliding sliding, Ledger *led
     const float least = 0.5f; // kg/m2 that go on
     float hold = upland->lies[cell / PACK_LANES].hold[cell % PACK_LANES], depth = upland_depth(upland, cell);
     if (depth > SLOUGH_MARGIN * hold) {
-        const Matter *loose = &upland->thaw.loose[cell];
-        const PackBlock *p = &upland->thaw.pack->blocks[cell / PACK_LANES];
-        size_t i = cell % PACK_LANES;
-        float excess = (depth - hold / SLOUGH_MARGIN) * upland_cosine(upland, cell), mass = 0;
-        for (int k = 0; k < SNOW_LAYERS && excess > 0; excess -= p->thickness[k++][i])
-            mass += excess < p->thickness[k][i] ? p->mass[k][i] * excess / p->thickness[k][i] : p->mass[k][i];
-        Matter shed = upland_take(upland, cell, fmin((double)mass * p->area[i], loose->water));
+        Matter shed = upland_take(upland, cell, upland_mass_above(upland, cell, depth - hold / SLOUGH_MARGIN));
         ledger->out.mineral += shed.mineral, ledger->out.solute += shed.solute;
         sliding.mass += shed.water, sliding.heat += shed.enthalpy;
         upland->strata->tally.sloughed += shed.water;

@@ -106,6 +106,8 @@ bool upland_begin(Context *ctx, Upland *upland, const Forcing *forcing, Ledger *
 }
 
 void upland_close(Upland *upland) {
+    runout_close(upland->runout);
+    ARRAY_FREE(&upland->ski_starts);
     relief_free(&upland->relief);
     pool_free(&upland->pool);
 }

@@ -1,7 +1,7 @@
 // A season on a landscape: the snowpack's columns under its horizons, and the snow that wind and gravity move.
 #pragma once
 
-#include "geometry/relief.h"
+#include "solvers/avalanche/runout.h"
 #include "solvers/snowpack/thaw.h"
 #include "solvers/upland/strata.h"
 
@@ -12,8 +12,10 @@ typedef struct UplandLaw {
     float lapse_rate; // K/m
     float wettening;  // how the logarithm of precipitation rises with height, 1/m
     float patchiness;
-    float drifting; // a factor on what the wind carries
-    float repose;   // radians, of a smooth surface
+    float drifting;    // a factor on what the wind carries
+    float repose;      // radians, of a smooth surface
+    double avalanches; // in a day, from each km2 of overloaded slope
+    double skiers;     // in a day
 } UplandLaw;
 
 // How consecutive cells lie. None of it changes with time.
@@ -44,6 +46,7 @@ typedef struct Upland {
     Strata *strata;
     Bed bed;
     UplandLaw law;
+    Indices ski_starts; // cells, which it owns; none for anywhere
     uint64_t key;
 
     Pool pool;
@@ -54,6 +57,7 @@ typedef struct Upland {
     LieBlock *lies;
     AspectBlock plain; // all that its cells' aspects share
     Slough slough;
+    Runout *runout;  // NULL until the first avalanche
     Ledger *ledgers; // for threads' shares of a step
     double *moved;   // likewise, kg
 } Upland;
@@ -78,9 +82,25 @@ void upland_close(Upland *upland);
 void upland_thaw(Context *ctx, Upland *upland, const Moments *moments, Matter *liquid, Ledger *ledger);
 // The wind takes powder from where it speeds up, and packs it where it slows.
 void upland_blow(Context *ctx, Upland *upland, const Moments *moments, Ledger *ledger);
-// What lies deeper than a slope holds runs down it. It acts on what changed in upland_thaw or was put since.
+// What lies deeper than a slope holds runs down it. It comes last in a step.
 void upland_slough(Upland *upland, Ledger *ledger);
 
+// Overloaded slabs release at random.
+bool upland_slide(Context *ctx, Upland *upland, const Moments *moments, Ledger *ledger);
+// Old tracks fade, and skiers make new ones.
+bool upland_ski(Context *ctx, Upland *upland, const Moments *moments, Ledger *ledger);
+
+// Snow that has been taken for an avalanche. Start it at zero; running it out frees it, even after a failure.
+typedef struct Slide {
+    Loads loads;
+    Matter snow;
+} Slide;
+
+bool upland_loosen(Context *ctx, Upland *upland, size_t cell, double mass, Slide *slide);
+bool upland_run_out(Context *ctx, Upland *upland, Slide *slide, uint64_t key, Ledger *ledger);
+
+// The kg on a cell down to a vertical depth.
+double upland_mass_above(const Upland *upland, size_t cell, float depth);
 // Takes up to that many kg from the top of a cell. These two are safe on any thread, for different cells.
 Matter upland_take(Upland *upland, size_t cell, double mass);
 // Lays snow on a cell, as one of the strata. What a mask keeps from lying there leaves the world.

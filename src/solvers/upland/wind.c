@@ -52,28 +52,28 @@ static float capacity_at(const Gale *g, ptrdiff_t cell, int across, int step) {
     return lerpf(g->carried[(int)at], g->carried[(int)at + 1], at - floorf(at));
 }
 
-typedef struct Load {
+typedef struct Burden {
     Matter snow;
     bool entered; // the line is over the ground
-} Load;
+} Burden;
 
 // Land beyond the map is taken to be like the first cell, so that the windward edge is not swept bare.
-static void enter(const Gale *g, size_t cell, float capacity, Load *load, Ledger *ledger) {
+static void enter(const Gale *g, size_t cell, float capacity, Burden *load, Ledger *ledger) {
     const Upland *upland = g->upland;
     const Matter *loose = &upland->thaw.loose[cell];
     double mass = minf(capacity, upland->strata->profiles[cell].mass[STRATUM_POWDER] * upland->area / g->eroding);
-    *load = (Load){{mass, mass > 0 ? mass * loose->enthalpy / loose->water : 0}, true};
+    *load = (Burden){{mass, mass > 0 ? mass * loose->enthalpy / loose->water : 0}, true};
     ledger->in = matter_sum(ledger->in, load->snow);
 }
 
-static void leave(Load *load, Ledger *ledger) {
+static void leave(Burden *load, Ledger *ledger) {
     if (load->entered)
         ledger->out = matter_sum(ledger->out, load->snow);
-    *load = (Load){0};
+    *load = (Burden){0};
 }
 
 // Returns the mass that it lifts.
-static double blow_over(const Gale *g, int line, int step, Load *load, Ledger *ledger) {
+static double blow_over(const Gale *g, int line, int step, Burden *load, Ledger *ledger) {
     Upland *upland = g->upland;
     int across = line + lines_shift(&g->lines, step);
     ptrdiff_t at = lines_cell(&g->lines, across, step);
@@ -106,7 +106,7 @@ static double blow_over(const Gale *g, int line, int step, Load *load, Ledger *l
 
 // Lines that run down the columns advance side by side, so that both orders read along the rows.
 static double blow_bundle(const Gale *g, int first, Ledger *ledger) {
-    Load loads[BUNDLE_LINES] = {0};
+    Burden loads[BUNDLE_LINES] = {0};
     int count = g->lines.count - first < BUNDLE_LINES ? g->lines.count - first : BUNDLE_LINES;
     int stride = g->lines.across == 1 ? 1 : PACK_LANES;
     double lifted = 0;
