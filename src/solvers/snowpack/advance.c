@@ -27,12 +27,6 @@ Air columns_air(const Thaw *thaw, const Forcing *f, double seconds) {
                  *law};
 }
 
-// The kernels hop between a block's rows, which the processor does not foresee.
-static void prefetch(const void *data, size_t size) {
-    for (size_t at = 0; at < size; at += 64)
-        __builtin_prefetch((const char *)data + at, 0, 2);
-}
-
 void columns_advance(Columns *c, bool ahead) {
     InstructionSet isa = instruction_set();
     for (int i = 0; i < PACK_LANES && !c->snowy; i++)

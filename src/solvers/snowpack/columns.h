@@ -26,6 +26,7 @@ typedef struct Air {
     float cold_age, melt_age; // the step, in the times over which albedo decays
     float thinnest, dusting;  // as in Thaw
     ThawLaw law;
+    bool is_long; // the surface changes so much in the step that the air's stability is found twice
 } Air;
 
 // What has entered and left the world, over several blocks. Lanes are summed last, so any vector width agrees.
@@ -80,6 +81,12 @@ DECLARE_KERNEL(ColumnKernel, columns_degree_day);
 DECLARE_KERNEL(ColumnKernel, columns_ripen);
 // Changes the stores and the books.
 DECLARE_KERNEL(ColumnKernel, columns_hand_back);
+
+// The kernels hop between a block's rows, which the processor does not foresee.
+static inline void prefetch(const void *data, size_t size) {
+    for (size_t at = 0; at < size; at += 64)
+        __builtin_prefetch((const char *)data + at, 0, 2);
+}
 
 static inline float lane_mass(const PackBlock *pack, int i) {
     return pack->mass[0][i] + pack->mass[1][i] + pack->mass[2][i];

@@ -262,6 +262,10 @@ void KERNEL(columns_balance)(Columns *c) {
             sweep_up(c, &chain);
         moved = balance_surface(c, &exposure, &chain);
         sweep_down(c, &chain);
+        if (round == 0 && c->air->is_long) {
+            take_air(c, &exposure, hidden);
+            moved = 1;
+        }
     }
     apply_fluxes(c, &exposure, &chain);
 }

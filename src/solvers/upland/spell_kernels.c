@@ -1,17 +1,25 @@
 // What reaches a block of cells from the sky, and how its strata age.
 #include "solvers/upland/parts.h"
 
+static inline void widen(const uint8_t *restrict bytes, float *restrict shares) {
+    FOR_LANES (i)
+        shares[i] = (float)bytes[i] * (1 / 255.0f);
+}
+
 // The sun sinks behind a ridge over about a degree and a half, which also stands for the time between moments.
 static void sum_sunshine(const Spell *spell, const LieBlock *lie, float *restrict sunlit) {
     const float softness = 0.025f;
     FOR_LANES (i)
         sunlit[i] = 0;
+    Lanes before, after;
     for (int m = 0; m < spell->beam_count; m++) {
         const Sunbeam beam = spell->beams[m];
-        const uint8_t *before = lie->horizon[beam.bearing],
-                      *after = lie->horizon[(beam.bearing + 1) % HORIZON_BEARINGS];
+        if (m == 0 || beam.bearing != spell->beams[m - 1].bearing) {
+            widen(lie->horizon[beam.bearing], before);
+            widen(lie->horizon[(beam.bearing + 1) % HORIZON_BEARINGS], after);
+        }
         FOR_LANES (i) {
-            float horizon = lerpf(before[i], after[i], beam.beyond) * (1 / 255.0f);
+            float horizon = lerpf(before[i], after[i], beam.beyond);
             float facing = lie->normal[0][i] * beam.toward.x + lie->normal[1][i] * beam.toward.y +
                            lie->normal[2][i] * beam.toward.z;
             sunlit[i] += beam.strength * maxf(facing, 0) * saturate(0.5f + (beam.toward.z - horizon) * (1 / softness));

@@ -23,6 +23,7 @@ static float falling_temperature(const Forcing *f) {
 static void plan_spell(const Upland *upland, const Forcing *moments, int count, double seconds, Spell *spell) {
     Forcing mean = mean_of(moments, count);
     *spell = (Spell){columns_air(&upland->thaw, &mean, seconds), .falling = falling_temperature(&mean)};
+    spell->air.is_long = seconds > 3600;
     for (const Forcing *f = moments; f < moments + count && mean.direct > 1e-6; f++) {
         float turns = atan2f(f->sun.y, f->sun.x) / (2 * PI_F) + 1, bearing = floorf(turns * HORIZON_BEARINGS);
         if (f->direct > 0 && f->sun.z > 0)
@@ -75,7 +76,11 @@ static void thaw_block(const Thawing *t, size_t b, const AspectBlock *aspect, Bo
             let_rain(upland, &c, rain);
         FOR_LANES (i)
             fallen[i] += c.fresh[i];
+        if (spell == t->spells && left > PACK_LANES)
+            prefetch(c.pack + 1, sizeof *c.pack);
         columns_advance(&c, false);
+        if (spell == t->spells && left > PACK_LANES)
+            prefetch(&upland->lies[b + 1], sizeof *upland->lies);
         if (c.snowy || t->liquid)
             drain(liquid, count, drained);
     }

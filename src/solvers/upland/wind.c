@@ -86,8 +86,10 @@ static double blow_over(const Gale *g, int line, int step, Burden *load, Ledger 
     if (load->entered && powder < least && load->snow.water == 0)
         return 0;
     float capacity = capacity_at(g, at, across, step);
-    if (!load->entered)
+    if (!load->entered) {
         enter(g, cell, capacity, load, ledger);
+        return 0;
+    }
     double lifted = fmin(g->eroding * (capacity - load->snow.water), powder);
     if (lifted > least) {
         load->snow = matter_sum(load->snow, upland_take(upland, cell, lifted));
