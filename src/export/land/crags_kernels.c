@@ -77,7 +77,8 @@ static void add_octave(Crags *restrict c, Octave o, const float *restrict rugged
         c->rock[i] += height, c->snow[i] += height * snowy * 0.7f;
         east[i] += bend * level.x, north[i] += bend * level.y;
         c->rib[i] += seen * o.weight * (lerpf(0.45f, 1, rugged[i]) * rib + 0.8f * crag);
-        c->mottle[i] += 0.8f * broad * seen * lumps, c->grain[i] += 0.7f * (1 - broad) * seen * lumps;
+        c->mottle[i] += 0.8f * broad * seen * lumps,
+            c->grain[i] += 0.55f * (1 - broad) * seen * (lumps + 1.3f * rugged[i] * (crag - 0.1f + 0.6f * rib));
     }
 }
 
@@ -90,7 +91,7 @@ static void add_beds(Crags *restrict c, const float *restrict rugged) {
             float bed = value_noise(level, (c->x[i] + 0.6f * c->y[i]) * inverse * 0.11f, 200 + k) *
                         shown(1.5f * thickness, c->footprint[i] * maxf(c->steep[i], 1));
             c->band[i] += bed;
-            c->rock[i] += 0.16f * c->strength * thickness * bed * square(rugged[i]) * saturate(0.6f + c->mottle[i]);
+            c->rock[i] += 0.2f * c->strength * thickness * bed * square(rugged[i]) * saturate(0.6f + c->mottle[i]);
         }
     }
 }

@@ -88,6 +88,11 @@ static float sound_vertices(const Showing *s, Vec2 eye, const float *depths, Lyi
         lying->cover[v] = 1.1f * cover - order;
         lying->depth[v] =
             relief_sample(&s->relief, depths, at) * smoothstep(0, 0.35f, lying->cover[v] + 2 * maxf(cover - 0.85f, 0));
+        if (axes[0].vertices) {
+            size_t vertex = (size_t)lrintf(saturate(uv.y) * (float)(axes[1].vertices - 1)) * (size_t)axes[0].vertices +
+                            (size_t)lrintf(saturate(uv.x) * (float)(axes[0].vertices - 1));
+            lying->depth[v] *= 1 + 0.9f * tanhf(s->portrait->fills[vertex] / (lying->depth[v] + 1e-3f));
+        }
         farthest = maxf(farthest, distances[v] = length2(sub2(point, eye)));
     }
     return farthest;

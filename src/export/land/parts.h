@@ -30,6 +30,7 @@ typedef struct Portrait {
     uint32_t own_mesh; // the terrain's
     Texel *texels;
     float *heights; // of the vertices of graded axes; NAN in voids
+    float *fills;   // how far deep snow would smooth the ground up or down there, m
 } Portrait;
 
 // What a portrait is made for.

@@ -3,7 +3,7 @@
 #include "export/land/parts.h"
 #include "export/snow_look.h"
 
-enum { COVER, DEPTH, DINGE, DEBRIS, TRAITS, SRGB_STEPS = 4095 };
+enum { COVER, DEPTH, DINGE, DEBRIS, LEAN_ACROSS, LEAN_UP, TRAITS, SRGB_STEPS = 4095 };
 
 typedef struct Easel {
     const Relief *relief;
@@ -18,13 +18,27 @@ typedef struct Easel {
 
 static const float DEEPEST_GROOVE = 0.3f, GROOVE_WIDTH = 0.5f; // m
 
+// How the depth of the snow rises from a cell, along a step, per metre. It is 0 at the terrain's edge.
+static float deepening(const Field *field, const Relief *relief, size_t cell, Vec2 step) {
+    Vec2 point = plan(relief_point(relief, cell));
+    uint32_t ahead = relief_cell_at(relief, add2(point, step)), behind = relief_cell_at(relief, sub2(point, step));
+    return ahead == NO_INDEX || behind == NO_INDEX
+               ? 0
+               : (field_depth(field, ahead) - field_depth(field, behind)) / (2 * length2(step));
+}
+
 static void read_cells(Context *ctx, const Field *field, Easel *e) {
     PARALLEL_FOR(ctx, 4096)
     for (size_t i = 0; i < relief_cells(e->relief); i++) {
         const PackBlock *block = field->pack.blocks ? &field->pack.blocks[i / PACK_LANES] : NULL;
         float albedo = block && field->loose[i].water > 0 ? block->albedo[i % PACK_LANES] : block ? 0 : 1;
-        const float values[TRAITS] = {field->cover[i], field_depth(field, i), smoothstep(0.76f, 0.5f, albedo),
-                                      field_profile(field, i).debris};
+        float flatness = isnan(e->relief->ground[i]) ? 0 : square(field_normal(field, i).z);
+        const float values[TRAITS] = {field->cover[i],
+                                      field_depth(field, i),
+                                      smoothstep(0.76f, 0.5f, albedo),
+                                      field_profile(field, i).debris,
+                                      -flatness * deepening(field, e->relief, i, e->relief->across),
+                                      flatness * deepening(field, e->relief, i, e->relief->down)};
         for (int k = 0; k < TRAITS; k++)
             e->traits[k][i] = isnan(e->relief->ground[i]) ? NAN : values[k];
     }
@@ -97,16 +111,19 @@ static void paint_texel(const Easel *e, int x, int y, float row) {
     const Texel *texel = &e->portrait->texels[index];
     float at[TRAITS] = {0};
     for (int k = 0; k < TRAITS && (k == 0 || at[COVER] > 0); k++)
-        at[k] = maxf(relief_sample(e->relief, e->traits[k], vec2(e->columns[x], row)), 0);
+        at[k] = relief_sample(e->relief, e->traits[k], vec2(e->columns[x], row));
+    at[COVER] = isnan(at[COVER]) ? 0 : at[COVER];
     float snow = texel_snow(texel, at[COVER]), order = (float)texel->order * (1 / 255.0f);
     Vec2 rock = vec2(texel->rock[0], texel->rock[1]), smooth = vec2(texel->snow[0], texel->snow[1]);
     // Thin snow follows the ground, and so does snow near its edge.
     float buried = snow * at[DEPTH] / (at[DEPTH] + 0.15f) *
                    lerpf(0.6f, 1, saturate(4 * (at[COVER] - order) + smoothstep(0.9f, 1, at[COVER])));
-    Vec2 lean = scale2(lerp2(rock, smooth, buried), 1 / 127.0f);
+    Vec2 lean = add2(scale2(lerp2(rock, smooth, buried), 1 / 127.0f), scale2(vec2(at[LEAN_ACROSS], at[LEAN_UP]), snow));
     Vec3 white = lerp3(snow_colour(), old_snow, at[DINGE] * lerpf(0.5f, 1, order));
     float rubble = snow * smoothstep(0.15f, 0.6f, at[DEBRIS] + 0.3f * (0.5f - order) * saturate(8 * at[DEBRIS]));
-    if (rubble > 0) {
+    if (rubble > 0) { // its blocks are about a metre wide, and a wider texel averages over them
+        Vec2 size = texel_size(e, vec2((float)x, (float)y));
+        rubble *= minf(1 / sqrtf(maxf(size.x, size.y)), 1);
         lean = add2(lean, scale2(vec2(random_unit(1, index) - 0.5f, random_unit(2, index) - 0.5f), 0.8f * rubble));
         white = scale3(white, 1 - 0.3f * rubble * random_unit(3, index));
     }

@@ -74,10 +74,11 @@ static void raise_vertices(Context *ctx, const Study *s) {
             for (int i = 0; i < CRAG_LANES && first + i < v->size[0]; i++) {
                 float plain = relief_sample(s->relief, s->relief->ground, vec2(v->cells[0][first + i], v->cells[1][y]));
                 float room = 0.25f * length3(sub3(vec3(c.x[i], c.y[i], plain), s->portrait->eye)) + 1e-3f;
-                s->portrait->heights[(size_t)y * (size_t)v->size[0] + (size_t)(first + i)] =
-                    relief_cell_at(s->relief, vec2(c.x[i], c.y[i])) == NO_INDEX
-                        ? NAN
-                        : plain + room * tanhf((c.z[i] + c.rock[i] - plain) / room);
+                size_t vertex = (size_t)y * (size_t)v->size[0] + (size_t)(first + i);
+                s->portrait->fills[vertex] = c.snow[i] - c.rock[i];
+                s->portrait->heights[vertex] = relief_cell_at(s->relief, vec2(c.x[i], c.y[i])) == NO_INDEX
+                                                   ? NAN
+                                                   : plain + room * tanhf((c.z[i] + c.rock[i] - plain) / room);
             }
         }
 }
@@ -250,12 +251,13 @@ const Portrait *portrait_of(Context *ctx, Scene *scene, Field *field, const Reli
            vertices = (size_t)wanted.axes[0].vertices * (size_t)wanted.axes[1].vertices;
     free(field->portrait);
     Portrait *portrait = field->portrait =
-        memory_new(ctx, 1, sizeof wanted + texels * sizeof(Texel) + vertices * sizeof(float));
+        memory_new(ctx, 1, sizeof wanted + texels * sizeof(Texel) + 2 * vertices * sizeof(float));
     if (!portrait)
         return NULL;
     *portrait = wanted;
     portrait->heights = vertices ? (float *)(portrait + 1) : NULL;
-    portrait->texels = (Texel *)((float *)(portrait + 1) + vertices);
+    portrait->fills = (float *)(portrait + 1) + vertices;
+    portrait->texels = (Texel *)(portrait->fills + vertices);
     if (draw(ctx, scene, field, &(Study){relief, portrait, drape, (float)-field->to_world.m[2][3]}))
         return portrait;
     free(portrait);

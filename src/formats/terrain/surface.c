@@ -62,7 +62,7 @@ Vec3 terrain_ground_colour(const GroundTraits *t) {
         0.4f, 0.6f, smoothstep(1900, 3400, altitude) + 0.4f * smoothstep(0.45f, 0.8f, t->slope) - 0.1f * t->rib);
     Vec3 colour = lerp3(lerp3(turf, scree, loose), rock,
                         smoothstep(0.68f, 0.92f, slope + 0.25f * smoothstep(2200, 3400, altitude)));
-    return scale3(colour, clampf(1 + 0.22f * t->grain + 0.08f * t->mottle, 0.5f, 1.5f));
+    return scale3(colour, expf(clampf(0.36f * t->grain + 0.08f * t->mottle, -1.2f, 0.7f)));
 }
 
 // From -1 in a gully to 1 on a rib.

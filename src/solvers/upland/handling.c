@@ -4,8 +4,9 @@
 static void refresh(Upland *upland, size_t cell, Stratum joins) {
     SnowProfile *profile = &upland->strata->profiles[cell];
     profile_match(profile, (float)upland->thaw.loose[cell].water / upland->area, joins);
-    upland->thaw.cover[cell] = cover_of(upland->roughness, upland->lies[cell / PACK_LANES].hold[cell % PACK_LANES],
-                                        upland_depth(upland, cell), profile->mass[STRATUM_POWDER]);
+    upland->thaw.cover[cell] =
+        cover_of(upland->roughness, upland->lies[cell / PACK_LANES].hold[cell % PACK_LANES], upland_depth(upland, cell),
+                 profile->mass[STRATUM_POWDER], profile->mass[STRATUM_COMPACTED] / (profile_mass(profile) + 1e-6f));
 }
 
 double upland_mass_above(const Upland *upland, size_t cell, float depth) {

@@ -33,6 +33,16 @@ bool horizons_find(Context *ctx, Upland *upland, const float *skyline);
 void upland_aspect(const Upland *upland, size_t block, AspectBlock *aspect);
 bool slough_open(Context *ctx, Upland *upland);
 
+// The cells round one, and how sliding snow is shared among them.
+typedef struct Ways {
+    size_t cells[8];
+    float weights[8], sum; // by the square of the slope down to each
+    int count;
+} Ways;
+
+Ways upland_ways(const Relief *relief, size_t cell);
+// The depth to which debris can pile on a cell before it spills, m, and the neighbour that it then spills to.
+float upland_brim(const Upland *upland, size_t cell, const Ways *ways, size_t *spills_to);
 float upland_overload(const Upland *upland, size_t cell); // as profile_overload
 // Releases the slab round a cell.
 bool upland_trigger(Context *ctx, Upland *upland, size_t cell, uint64_t key, Ledger *ledger);
@@ -60,11 +70,13 @@ DECLARE_KERNEL(SpellKernel, upland_expose);
 typedef void AgeKernel(const Upland *upland, size_t block, const float *fallen, float seconds);
 DECLARE_KERNEL(AgeKernel, upland_age);
 
-// The share of a cell that snow hides. Old snow must bury its roughness, whereas a little powder whitens it. Faces that
-// hold little stay partly bare.
-static inline float cover_of(float roughness, float hold, float depth, float powder) {
-    const float dusting = 5, sheer = 0.22f; // kg/m2; and the cover that any face can have
-    float steep = 1 / (1 + square(hold)), buried = depth / (roughness * (1 + 0.5f * steep));
+// The share of a cell that snow hides. Old snow must bury its roughness, whereas a little powder whitens it. Snow that
+// has melted down to its compacted layer is left in drifts and gullies. Faces that hold little stay partly bare.
+static inline float cover_of(float roughness, float hold, float depth, float powder, float compacted_share) {
+    const float dusting = 5, sheer = 0.22f; // kg/m2; and the cover that old snow can give a wall
+    float steep = 1 / (1 + square(hold)), ripe = smoothstep(0.8f, 1, compacted_share) * (1 - steep);
+    float buried = depth / (roughness * (1 + 0.5f * steep + 1.8f * ripe));
+    buried += 0.3f * ripe * sqrtf(buried);
     float old = buried * (1 + buried) / (1 + buried * (1 + 0.96f * buried));
     float fresh = saturate(powder * (1 / dusting)) * lerpf(1, 0.55f, steep);
     return maxf(minf(old, lerpf(1, sheer, square(steep))), fresh);

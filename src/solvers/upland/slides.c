@@ -26,6 +26,18 @@ static void lay_debris(Upland *upland, size_t cell, Matter snow, Ledger *ledger)
     upland_put(upland, cell, snow, STRATUM_COMPACTED, ledger);
 }
 
+// Parcels stop without regard to the debris that lies there already, so they are spilt from its heaps.
+static void heap_debris(Upland *upland, size_t cell, Matter snow, Ledger *ledger) {
+    for (int spills = 0; snow.water > 0; spills++) {
+        size_t next = cell;
+        Ways ways = upland_ways(&upland->relief, cell);
+        float room = maxf(upland_brim(upland, cell, &ways, &next) - upland_depth(upland, cell), 0);
+        double share = spills < 64 ? fmin(room * DEBRIS_DENSITY * upland->area / snow.water, 1) : 1;
+        lay_debris(upland, cell, matter_scaled(snow, share), ledger);
+        snow = matter_scaled(snow, 1 - share), cell = next;
+    }
+}
+
 bool upland_run_out(Context *ctx, Upland *upland, Slide *slide, uint64_t key, Ledger *ledger) {
     Loads deposited = {0};
     double lost = 0, mass = slide->snow.water;
@@ -35,8 +47,8 @@ bool upland_run_out(Context *ctx, Upland *upland, Slide *slide, uint64_t key, Le
         ok = (upland->runout || (upland->runout = runout_open(ctx, &upland->relief))) &&
              runout_run(ctx, upland->runout, &friction, FLOW_DENSITY, &slide->loads, key, &deposited, &lost);
         for (size_t k = 0; ok && k < deposited.count; k++)
-            lay_debris(upland, deposited.items[k].cell, matter_scaled(slide->snow, deposited.items[k].mass / mass),
-                       ledger);
+            heap_debris(upland, deposited.items[k].cell, matter_scaled(slide->snow, deposited.items[k].mass / mass),
+                        ledger);
         ledger->out = matter_sum(ledger->out, matter_scaled(slide->snow, lost / mass));
         upland->strata->tally.avalanches++, upland->strata->tally.released += mass;
     }
@@ -52,6 +64,12 @@ static bool loosen_slab(Context *ctx, Upland *upland, size_t cell, Slide *slide)
     return ok;
 }
 
+// A slab is wide, ends in a crown a little above where it failed, and has ragged flanks.
+static bool is_within(Vec3 offset, float reach, uint64_t key) {
+    return length2(plan(offset)) + 2.5f * maxf(offset.z, 0) <
+           reach * (1 + 0.5f * noise3(key, scale3(offset, 1.5f / reach)));
+}
+
 // The crack spreads through the slab as far as a random reach, which is more often short than long.
 bool upland_trigger(Context *ctx, Upland *upland, size_t cell, uint64_t key, Ledger *ledger) {
     const Relief *relief = &upland->relief;
@@ -63,7 +81,7 @@ bool upland_trigger(Context *ctx, Upland *upland, size_t cell, uint64_t key, Led
             Vec2 step = scale2(side < 2 ? relief->across : relief->down, side % 2 ? -1 : 1);
             uint32_t next = relief_cell_at(relief, add2(plan(relief_point(relief, slide.loads.items[k].cell)), step));
             if (next != NO_INDEX && upland_overload(upland, next) >= CRACKING &&
-                length3(sub3(relief_point(relief, next), relief_point(relief, cell))) < reach)
+                is_within(sub3(relief_point(relief, next), relief_point(relief, cell)), reach, key))
                 ok = loosen_slab(ctx, upland, next, &slide);
         }
     return upland_run_out(ctx, upland, &slide, key, ledger);

@@ -26,14 +26,7 @@ static Matter debris_of(Sliding sliding, double share) {
     return (Matter){share * sliding.mass, share * sliding.heat, .volume = share * sliding.mass / DEBRIS_DENSITY};
 }
 
-// The eight cells round one, and how sliding snow is shared among them.
-typedef struct Ways {
-    size_t cells[8];
-    float weights[8], sum; // by the square of the slope down to each
-    int count;
-} Ways;
-
-static Ways find_ways(const Relief *relief, size_t cell) {
+Ways upland_ways(const Relief *relief, size_t cell) {
     Ways ways = {0};
     int x = (int)(cell % (size_t)relief->width), y = (int)(cell / (size_t)relief->width);
     float across = dot2(relief->across, relief->across), down = dot2(relief->down, relief->down);
@@ -49,10 +42,22 @@ static Ways find_ways(const Relief *relief, size_t cell) {
     return ways;
 }
 
+// A heap stands on its neighbours' snow, and may fill a hollow to their level besides.
+float upland_brim(const Upland *upland, size_t cell, const Ways *ways, size_t *spills_to) {
+    const float flank = 0.2f, step = 0.3f; // a slope, and m
+    const float *ground = upland->relief.ground;
+    float lowest = INFINITY;
+    for (int k = 0; k < ways->count; k++) {
+        float level = upland_depth(upland, ways->cells[k]) + maxf(ground[ways->cells[k]] - ground[cell], 0);
+        if (level < lowest)
+            lowest = level, *spills_to = ways->cells[k];
+    }
+    return lowest + step + flank * upland->cell;
+}
+
 // A hollow shares it with its rim, and at the map's edge it is lost.
-static void pass_down(Upland *upland, size_t cell, Sliding sliding, Ledger *ledger) {
+static void pass_down(Upland *upland, Ways ways, Sliding sliding, Ledger *ledger) {
     Slough *slough = &upland->slough;
-    Ways ways = find_ways(&upland->relief, cell);
     if (ways.sum == 0 && ways.count < 8) {
         ledger->out = matter_sum(ledger->out, debris_of(sliding, 1));
         return;
@@ -74,6 +79,7 @@ static void pass_down(Upland *upland, size_t cell, Sliding sliding, Ledger *ledg
 static void slide_from(Upland *upland, size_t cell, Sliding sliding, Ledger *ledger) {
     const float least = 0.5f; // kg/m2 that go on
     float hold = upland->lies[cell / PACK_LANES].hold[cell % PACK_LANES], depth = upland_depth(upland, cell);
+    Ways ways = upland_ways(&upland->relief, cell);
     if (depth > SLOUGH_MARGIN * hold) {
         Matter shed = upland_take(upland, cell, upland_mass_above(upland, cell, depth - hold / SLOUGH_MARGIN));
         ledger->out.mineral += shed.mineral, ledger->out.solute += shed.solute;
@@ -82,13 +88,14 @@ static void slide_from(Upland *upland, size_t cell, Sliding sliding, Ledger *led
     } else if (sliding.mass > 0) {
         float gentleness = saturate((upland_cosine(upland, cell) - upland->stopping) / (1 - upland->stopping));
         double stops = gentleness * upland->cell / (gentleness * upland->cell + STOPPING_LENGTH);
-        stops = fmin(stops, maxf(hold - depth, 0) * DEBRIS_DENSITY * upland->area / sliding.mass);
+        stops = fmin(stops, maxf(minf(hold, upland_brim(upland, cell, &ways, &(size_t){0})) - depth, 0) *
+                                DEBRIS_DENSITY * upland->area / sliding.mass);
         stops = sliding.mass < least * upland->area ? 1 : stops;
         upland_put(upland, cell, debris_of(sliding, stops), STRATUM_STABLE, ledger);
         sliding.mass *= 1 - stops, sliding.heat *= 1 - stops;
     }
     if (sliding.mass > 0)
-        pass_down(upland, cell, sliding, ledger);
+        pass_down(upland, ways, sliding, ledger);
 }
 
 void upland_slough(Upland *upland, Ledger *ledger) {

@@ -92,7 +92,8 @@ void KERNEL(upland_age)(const Upland *upland, size_t block, const float *fallen,
         }
     FOR_LANES (i)
         cover[i] =
-            cover_of(roughness, lie->hold[i], lane_thickness(p, i) / lie->normal[2][i], layers[STRATUM_POWDER][i]);
+            cover_of(roughness, lie->hold[i], lane_thickness(p, i) / lie->normal[2][i], layers[STRATUM_POWDER][i],
+                     layers[STRATUM_COMPACTED][i] * lie->normal[2][i] / (lane_mass(p, i) + 1e-6f));
     for (int i = 0; i < count; i++) { // and rain that stays joins the stable snow
         profiles[i] = (SnowProfile){{layers[0][i], layers[1][i], layers[2][i] + rest[i], layers[3][i]}, debris[i]};
         upland->thaw.cover[first + (size_t)i] = cover[i];
