@@ -70,7 +70,7 @@ static bool paint_ground(Showing *s, const Sitting *sitting) {
 
 // Snow that is this far from the eye, in plan, has the given share of its depth.
 static float nearness(float distance, float radius) {
-    return isinf(radius) ? 1 : smoothstep(radius, 0.6f * radius, distance);
+    return isinf(radius) ? 1 : lerpf(0.1f, 1, smoothstep(radius, 0.6f * radius, distance));
 }
 
 // Fills the cover and depth under each vertex, and its distance. Returns the greatest of those.
@@ -129,7 +129,7 @@ static bool build_near(const Showing *s, Vec3 eye, size_t most_triangles, Mesh *
     for (double vertices = (double)most_triangles / 4.4; ok;) {
         float radius = radius_for(&lying, distances, farthest, vertices);
         for (size_t v = 0; v < count; v++) {
-            thinned[v] = full[v] * nearness(distances[v], radius);
+            thinned[v] = maxf(full[v] * nearness(distances[v], radius), 2 * rays_margin(ground->positions[v]));
             lying.level[v] = distances[v] < radius ? lying.cover[v] : -1;
         }
         if (!(ok = blanket_build(s->ctx, &lying, mesh)) || mesh->triangle_count <= most_triangles)

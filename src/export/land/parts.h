@@ -15,6 +15,42 @@ typedef struct Axis {
 float axis_cell(const Axis *axis, float u);
 float axis_coordinate(const Axis *axis, float cell);
 
+// Several values at a point of a grid. The last is 1, or all are 0 in a void.
+enum { TRAIT_COUNT = 8 };
+typedef struct Traits {
+    float of[TRAIT_COUNT];
+} Traits;
+
+// As relief_sample, for all of them at once.
+static inline Traits traits_at(const Relief *grid, const Traits *traits, Vec2 at) {
+    float x = clampf(at.x, 0, (float)grid->width - 1), y = clampf(at.y, 0, (float)grid->height - 1);
+    int column = (int)x, row = (int)y;
+    size_t east = column + 1 < grid->width, south = row + 1 < grid->height ? (size_t)grid->width : 0;
+    const Traits *first = traits + (size_t)row * (size_t)grid->width + (size_t)column;
+    x -= (float)column, y -= (float)row;
+    Traits sum;
+    for (int k = 0; k < TRAIT_COUNT; k++)
+        sum.of[k] = lerpf(lerpf(first->of[k], first[east].of[k], x),
+                          lerpf(first[south].of[k], first[south + east].of[k], x), y);
+    float inverse = 1 / maxf(sum.of[TRAIT_COUNT - 1], 1e-12f);
+    for (int k = 0; k < TRAIT_COUNT; k++)
+        sum.of[k] *= inverse;
+    return sum;
+}
+
+// Tables between linear light and sRGB's bytes.
+enum { SRGB_STEPS = 4095 };
+typedef struct Gamma {
+    float linear[256];
+    uint8_t srgb[SRGB_STEPS + 1];
+} Gamma;
+
+void gamma_fill(Gamma *gamma);
+static inline void gamma_put(const Gamma *gamma, Vec3 colour, uint8_t *bytes) {
+    for (int k = 0; k < 3; k++)
+        bytes[k] = gamma->srgb[(int)(SRGB_STEPS * saturate(component(colour, k)) + 0.5f)];
+}
+
 typedef struct Texel {
     uint8_t ground[3];       // its colour, in sRGB
     uint8_t order;           // the cover at which snow comes to it, in 256ths

@@ -3,16 +3,15 @@
 #include "export/land/parts.h"
 #include "export/snow_look.h"
 
-enum { COVER, DEPTH, DINGE, DEBRIS, LEAN_ACROSS, LEAN_UP, TRAITS, SRGB_STEPS = 4095 };
+enum { COVER, DEPTH, DINGE, DEBRIS, LEAN_ACROSS, LEAN_UP };
 
 typedef struct Easel {
     const Relief *relief;
     const Portrait *portrait;
-    float *traits[TRAITS]; // by cell; NAN in voids
-    float *columns;        // the terrain's, at each of the picture's
-    uint8_t *grooves;      // by texel: the depth of ski tracks, in 255ths of DEEPEST_GROOVE; NULL without any
-    float linear[256];
-    uint8_t srgb[SRGB_STEPS + 1];
+    Traits *traits;   // by cell
+    float *columns;   // the terrain's, at each of the picture's
+    uint8_t *grooves; // by texel: the depth of ski tracks, in 255ths of DEEPEST_GROOVE; NULL without any
+    Gamma gamma;
     Image colour, normal, *cover;
 } Easel;
 
@@ -30,17 +29,15 @@ static float deepening(const Field *field, const Relief *relief, size_t cell, Ve
 static void read_cells(Context *ctx, const Field *field, Easel *e) {
     PARALLEL_FOR(ctx, 4096)
     for (size_t i = 0; i < relief_cells(e->relief); i++) {
+        if (isnan(e->relief->ground[i]))
+            continue;
         const PackBlock *block = field->pack.blocks ? &field->pack.blocks[i / PACK_LANES] : NULL;
         float albedo = block && field->loose[i].water > 0 ? block->albedo[i % PACK_LANES] : block ? 0 : 1;
-        float flatness = isnan(e->relief->ground[i]) ? 0 : square(field_normal(field, i).z);
-        const float values[TRAITS] = {field->cover[i],
-                                      field_depth(field, i),
-                                      smoothstep(0.76f, 0.5f, albedo),
-                                      field_profile(field, i).debris,
-                                      -flatness * deepening(field, e->relief, i, e->relief->across),
-                                      flatness * deepening(field, e->relief, i, e->relief->down)};
-        for (int k = 0; k < TRAITS; k++)
-            e->traits[k][i] = isnan(e->relief->ground[i]) ? NAN : values[k];
+        float flatness = square(field_normal(field, i).z);
+        e->traits[i] =
+            (Traits){{field->cover[i], field_depth(field, i), smoothstep(0.76f, 0.5f, albedo),
+                      field_profile(field, i).debris, -flatness * deepening(field, e->relief, i, e->relief->across),
+                      flatness * deepening(field, e->relief, i, e->relief->down), 0, 1}};
     }
 }
 
@@ -96,10 +93,9 @@ static void put_texel(const Easel *e, size_t index, Vec3 colour, Vec2 lean, floa
     uint8_t *shade = e->colour.rgba + 4 * index, *normal = e->normal.rgba + 4 * index;
     lean = scale2(lean, 1 / maxf(length2(lean) / 0.96f, 1));
     Vec3 tilted = at_height(lean, sqrtf(1 - dot2(lean, lean)));
-    for (int k = 0; k < 3; k++) {
-        shade[k] = e->srgb[(int)(SRGB_STEPS * saturate(component(colour, k)) + 0.5f)];
+    gamma_put(&e->gamma, colour, shade);
+    for (int k = 0; k < 3; k++)
         normal[k] = (uint8_t)(127.5f * component(tilted, k) + 128);
-    }
     shade[3] = normal[3] = 255;
     if (e->cover)
         cover_put(e->cover->rgba + 4 * index, snow);
@@ -109,10 +105,8 @@ static void paint_texel(const Easel *e, int x, int y, float row) {
     const Vec3 old_snow = {0.8f, 0.79f, 0.77f};
     size_t index = (size_t)y * (size_t)e->colour.width + (size_t)x;
     const Texel *texel = &e->portrait->texels[index];
-    float at[TRAITS] = {0};
-    for (int k = 0; k < TRAITS && (k == 0 || at[COVER] > 0); k++)
-        at[k] = relief_sample(e->relief, e->traits[k], vec2(e->columns[x], row));
-    at[COVER] = isnan(at[COVER]) ? 0 : at[COVER];
+    Traits traits = traits_at(e->relief, e->traits, vec2(e->columns[x], row));
+    const float *at = traits.of;
     float snow = texel_snow(texel, at[COVER]), order = (float)texel->order * (1 / 255.0f);
     Vec2 rock = vec2(texel->rock[0], texel->rock[1]), smooth = vec2(texel->snow[0], texel->snow[1]);
     // Thin snow follows the ground, and so does snow near its edge.
@@ -132,16 +126,21 @@ static void paint_texel(const Easel *e, int x, int y, float row) {
         lean = add2(lean, scale2(groove_lean(e, x, y), snow));
         white = mul3(white, lerp3(vec3(1, 1, 1), vec3(0.45f, 0.52f, 0.66f), groove)); // the shadow in it
     }
-    Vec3 ground = vec3(e->linear[texel->ground[0]], e->linear[texel->ground[1]], e->linear[texel->ground[2]]);
+    const float *linear = e->gamma.linear;
+    Vec3 ground = vec3(linear[texel->ground[0]], linear[texel->ground[1]], linear[texel->ground[2]]);
     put_texel(e, index, lerp3(ground, white, snow * snow), lean, snow);
+}
+
+void gamma_fill(Gamma *gamma) {
+    for (int k = 0; k < 256; k++)
+        gamma->linear[k] = srgb_to_linear((float)k / 255);
+    for (int k = 0; k <= SRGB_STEPS; k++)
+        gamma->srgb[k] = (uint8_t)lrintf(255 * linear_to_srgb((float)k / SRGB_STEPS));
 }
 
 static void paint(Context *ctx, const Field *field, Easel *e) {
     const Axis *axes = e->portrait->axes;
-    for (int k = 0; k < 256; k++)
-        e->linear[k] = srgb_to_linear((float)k / 255);
-    for (int k = 0; k <= SRGB_STEPS; k++)
-        e->srgb[k] = (uint8_t)lrintf(255 * linear_to_srgb((float)k / SRGB_STEPS));
+    gamma_fill(&e->gamma);
     for (int x = 0; x < axes[0].texels; x++)
         e->columns[x] = axis_cell(&axes[0], ((float)x + 0.5f) / (float)axes[0].texels);
     read_cells(ctx, field, e);
@@ -160,8 +159,7 @@ bool portrait_paint(Context *ctx, Scene *scene, const Field *field, const Relief
     int width = portrait->axes[0].texels, height = portrait->axes[1].texels;
     Pool pool = {ctx};
     Easel e = {relief, portrait, .columns = POOL_NEW(&pool, float, (size_t)width), .cover = cover};
-    for (int k = 0; k < TRAITS; k++)
-        e.traits[k] = POOL_NEW(&pool, float, relief_cells(relief));
+    e.traits = POOL_NEW(&pool, Traits, relief_cells(relief));
     e.grooves = field->strata.marks.count ? POOL_NEW(&pool, uint8_t, (size_t)width * (size_t)height) : NULL;
     if (!pool.failed && image_create(ctx, &e.colour, "sastrugi_snow_colour", width, height) &&
         image_create(ctx, &e.normal, "sastrugi_land_normal", width, height) &&

@@ -18,12 +18,13 @@ typedef struct Study {
     Portrait *portrait;
     const Image *drape; // or NULL
     float altitude;     // of the world's zero, m
-    float *rise[2];     // of the terrain along the world's x and y, by cell
-    float *steep;       // likewise, as in Crags
+    Traits *cells;      // the terrain's height, its rise along the world's x and y, and `steep` as in Crags
     Samples texels, vertices;
-    Relief frame;     // the size of the next
-    float *tilt[2];   // the rise of the mesh, at its vertices
-    uint16_t *scores; // by texel: how late snow comes to it
+    Relief frame;      // the size of the next
+    Traits *normals;   // of the mesh, at its vertices
+    uint16_t *scores;  // by texel: how late snow comes to it
+    Vec2 across, down; // unit, along the terrain's columns and rows
+    Gamma gamma;
 } Study;
 
 static bool lay_samples(Pool *pool, const Study *s, bool at_vertices, Samples *samples) {
@@ -43,20 +44,15 @@ static bool lay_samples(Pool *pool, const Study *s, bool at_vertices, Samples *s
     return !pool->failed;
 }
 
-static float or_zero(float value) {
-    return isnan(value) ? 0 : value;
-}
-
 // For a run of samples from a column on. Any past the row's end repeat its last.
 static void invent(const Study *s, const Samples *samples, int first, int row, Crags *c) {
     const Relief *relief = s->relief;
     for (int i = 0; i < CRAG_LANES; i++) {
         int column = first + i < samples->size[0] ? first + i : samples->size[0] - 1;
         Vec2 at = vec2(samples->cells[0][column], samples->cells[1][row]), point = relief_to_world(relief, at);
-        c->x[i] = point.x, c->y[i] = point.y, c->z[i] = or_zero(relief_sample_smooth(relief, relief->ground, at));
-        for (int k = 0; k < 2; k++)
-            c->rise[k][i] = or_zero(relief_sample(relief, s->rise[k], at));
-        c->steep[i] = or_zero(relief_sample(relief, s->steep, at));
+        Traits here = traits_at(relief, s->cells, at);
+        c->x[i] = point.x, c->y[i] = point.y, c->z[i] = here.of[0];
+        c->rise[0][i] = here.of[1], c->rise[1][i] = here.of[2], c->steep[i] = here.of[3];
         c->footprint[i] = maxf(samples->steps[0][column], samples->steps[1][row]);
     }
     c->longest = 3.2f * sqrtf(relief_cell_area(relief)), c->strength = s->portrait->crags;
@@ -72,13 +68,14 @@ static void raise_vertices(Context *ctx, const Study *s) {
             Crags c;
             invent(s, v, first, y, &c);
             for (int i = 0; i < CRAG_LANES && first + i < v->size[0]; i++) {
-                float plain = relief_sample(s->relief, s->relief->ground, vec2(v->cells[0][first + i], v->cells[1][y]));
+                float plain = c.z[i], smooth = relief_sample_smooth(s->relief, s->relief->ground,
+                                                                    vec2(v->cells[0][first + i], v->cells[1][y]));
                 float room = 0.25f * length3(sub3(vec3(c.x[i], c.y[i], plain), s->portrait->eye)) + 1e-3f;
                 size_t vertex = (size_t)y * (size_t)v->size[0] + (size_t)(first + i);
                 s->portrait->fills[vertex] = c.snow[i] - c.rock[i];
                 s->portrait->heights[vertex] = relief_cell_at(s->relief, vec2(c.x[i], c.y[i])) == NO_INDEX
                                                    ? NAN
-                                                   : plain + room * tanhf((c.z[i] + c.rock[i] - plain) / room);
+                                                   : plain + room * tanhf((smooth + c.rock[i] - plain) / room);
             }
         }
 }
@@ -91,33 +88,28 @@ static Vec2 frame_place(const Study *s, Vec2 uv) {
 }
 
 // A normal map leans from the mesh's normals, so those are found again at each texel.
-static bool find_tilts(Pool *pool, const Scene *scene, const Field *field, Study *s) {
+static bool find_normals(Pool *pool, const Scene *scene, const Field *field, Study *s) {
     const Portrait *p = s->portrait;
     s->frame = p->heights ? (Relief){p->axes[0].vertices, p->axes[1].vertices} : *s->relief;
-    size_t count = relief_cells(&s->frame);
-    for (int k = 0; k < 2; k++)
-        s->tilt[k] = POOL_NEW(pool, float, count);
+    s->normals = POOL_NEW(pool, Traits, relief_cells(&s->frame));
     Mesh mesh = {0};
     bool ok = !pool->failed && portrait_mesh(pool->ctx, scene, field, s->relief, p, &mesh);
-    for (size_t i = 0; ok && i < count; i++)
-        s->tilt[0][i] = s->tilt[1][i] = NAN;
     for (size_t v = 0; ok && v < mesh.vertex_count; v++) {
         Vec2 at = frame_place(s, mesh.uvs[0][v]);
         size_t i = (size_t)lrintf(clampf(at.y, 0, (float)s->frame.height - 1)) * (size_t)s->frame.width +
                    (size_t)lrintf(clampf(at.x, 0, (float)s->frame.width - 1));
-        s->tilt[0][i] = -mesh.normals[v].x / maxf(mesh.normals[v].z, 0.01f);
-        s->tilt[1][i] = -mesh.normals[v].y / maxf(mesh.normals[v].z, 0.01f);
+        s->normals[i] = (Traits){{mesh.normals[v].x, mesh.normals[v].y, mesh.normals[v].z, [TRAIT_COUNT - 1] = 1}};
     }
     mesh_free(&mesh);
     return ok;
 }
 
-static void encode_normal(const Study *s, Vec3 base, Vec2 rise, int8_t code[2]) {
-    Vec3 normal = unit3(vec3(-rise.x, -rise.y, 1)), tangent = tangent_along(base, unit2(s->relief->across));
-    normal = unit3(along3(normal, base, maxf(0.3f - dot3(normal, base), 0)));
-    float handedness = cross2(s->relief->across, s->relief->down) < 0 ? 1 : -1;
-    code[0] = (int8_t)lrintf(127 * dot3(normal, tangent));
-    code[1] = (int8_t)lrintf(127 * handedness * dot3(normal, cross3(base, tangent)));
+// `frame` is the tangent, the way up the picture, and the mesh's normal.
+static inline void encode_normal(const Vec3 frame[3], Vec2 rise, int8_t code[2]) {
+    Vec3 up = vec3(-rise.x, -rise.y, 1);
+    Vec2 lean = vec2(dot3(up, frame[0]), dot3(up, frame[1]));
+    lean = scale2(lean, 127 / sqrtf(dot2(lean, lean) + square(maxf(dot3(up, frame[2]), 0.3f))));
+    code[0] = (int8_t)((int)(lean.x + 128.5f) - 128), code[1] = (int8_t)((int)(lean.y + 128.5f) - 128);
 }
 
 // Three rows of invented relief, of which the middle one is being shaded.
@@ -133,11 +125,11 @@ static float snow_of(const Crags *row, int x) {
     return row[x / CRAG_LANES].snow[x % CRAG_LANES];
 }
 
-static Vec2 rise_of(const Study *s, const Rows *rows, int x, float (*height)(const Crags *, int)) {
+static inline Vec2 rise_of(const Study *s, const Rows *rows, int x, float (*height)(const Crags *, int)) {
     int left = x - (x > 0), right = x + (x + 1 < s->texels.size[0]);
     float across = (height(rows->here, right) - height(rows->here, left)) / (2 * s->texels.steps[0][x]);
     float down = (height(rows->below, x) - height(rows->above, x)) / (2 * s->texels.steps[1][rows->y]);
-    return add2(scale2(unit2(s->relief->across), across), scale2(unit2(s->relief->down), down));
+    return add2(scale2(s->across, across), scale2(s->down, down));
 }
 
 static void shade_texel(const Study *s, const Rows *rows, int x) {
@@ -148,28 +140,31 @@ static void shade_texel(const Study *s, const Rows *rows, int x) {
     Vec2 uv = vec2(((float)x + 0.5f) / (float)s->texels.size[0], ((float)rows->y + 0.5f) / (float)s->texels.size[1]);
     Vec2 broad = vec2(c->rise[0][i], c->rise[1][i]), rock = add2(broad, rise_of(s, rows, x, rock_of)),
          at = frame_place(s, uv);
-    Vec3 base = unit3(vec3(-or_zero(relief_sample(&s->frame, s->tilt[0], at)),
-                           -or_zero(relief_sample(&s->frame, s->tilt[1], at)), 1));
-    encode_normal(s, base, rock, texel->rock);
-    encode_normal(s, base, add2(broad, rise_of(s, rows, x, snow_of)), texel->snow);
+    Traits normal = traits_at(&s->frame, s->normals, at);
+    Vec3 base = unit3(vec3(normal.of[0], normal.of[1], normal.of[2])), tangent = tangent_along(base, s->across);
+    const Vec3 frame[3] = {tangent, scale3(cross3(base, tangent), cross2(s->across, s->down) < 0 ? 1 : -1), base};
+    encode_normal(frame, rock, texel->rock);
+    encode_normal(frame, add2(broad, rise_of(s, rows, x, snow_of)), texel->snow);
     // Snow comes last to ribs, and to what is steeper than the face round it.
     float steeper = (length2(rock) - length2(broad)) / (0.25f + 0.35f * length2(broad));
     float score = 0.8f * c->rib[i] + 1.1f * clampf(steeper, -2, 2.5f);
     s->scores[index] = (uint16_t)clampf((0.5f + 0.5f * score / SCORE_RANGE) * SCORE_BINS, 0, SCORE_BINS - 1);
-    Vec3 colour;
     if (s->drape) {
         Vec4 seen = image_sample(s->drape,
                                  vec2((s->texels.cells[0][x] + 0.5f) / (float)s->relief->width,
                                       (s->texels.cells[1][rows->y] + 0.5f) / (float)s->relief->height),
                                  (const Wrap[]){WRAP_CLAMP, WRAP_CLAMP});
-        colour = vec3(seen.x, seen.y, seen.z);
+        for (int k = 0; k < 3; k++)
+            texel->ground[k] = (uint8_t)(255 * component(vec3(seen.x, seen.y, seen.z), k) + 0.5f);
     } else {
-        colour = terrain_ground_colour(&(GroundTraits){c->z[i] + s->altitude, lerpf(c->steep[i], length2(rock), 0.5f),
-                                                       c->rib[i], c->band[i], c->mottle[i], c->grain[i]});
-        colour = vec3(linear_to_srgb(colour.x), linear_to_srgb(colour.y), linear_to_srgb(colour.z));
+        GroundTraits ground = {c->z[i] + s->altitude,
+                               lerpf(c->steep[i], length2(rock), 0.5f),
+                               c->rib[i],
+                               c->band[i],
+                               c->mottle[i],
+                               c->grain[i]};
+        gamma_put(&s->gamma, terrain_ground_colour(&ground), texel->ground);
     }
-    for (int k = 0; k < 3; k++)
-        texel->ground[k] = (uint8_t)(255 * saturate(component(colour, k)) + 0.5f);
 }
 
 static void shade_band(Context *ctx, const Study *s, int top) {
@@ -204,19 +199,21 @@ static void rank_scores(const Study *s) {
 static bool draw(Context *ctx, const Scene *scene, const Field *field, Study *s) {
     Pool pool = {ctx};
     const Relief *relief = s->relief;
-    for (int k = 0; k < 2; k++)
-        s->rise[k] = POOL_NEW(&pool, float, relief_cells(relief));
-    s->steep = POOL_NEW(&pool, float, relief_cells(relief));
+    s->across = unit2(relief->across), s->down = unit2(relief->down);
+    gamma_fill(&s->gamma);
+    s->cells = POOL_NEW(&pool, Traits, relief_cells(relief));
     s->scores = POOL_NEW(&pool, uint16_t, (size_t)s->portrait->axes[0].texels * (size_t)s->portrait->axes[1].texels);
     bool ok = lay_samples(&pool, s, false, &s->texels) && lay_samples(&pool, s, true, &s->vertices);
-    for (size_t i = 0; ok && i < relief_cells(relief); i++) {
-        Vec2 rise = isnan(relief->ground[i]) ? vec2(NAN, NAN) : relief_gradient(relief, i);
-        s->rise[0][i] = rise.x, s->rise[1][i] = rise.y;
-        s->steep[i] = length2(rise) + 2.2f * clampf(upland_crest(relief, i), -0.08f, 0.25f);
-    }
+    PARALLEL_FOR(ctx, 4096)
+    for (size_t i = 0; i < (ok ? relief_cells(relief) : 0); i++)
+        if (!isnan(relief->ground[i])) {
+            Vec2 rise = relief_gradient(relief, i);
+            float steep = length2(rise) + 2.2f * clampf(upland_crest(relief, i), -0.08f, 0.25f);
+            s->cells[i] = (Traits){{relief->ground[i], rise.x, rise.y, steep, [TRAIT_COUNT - 1] = 1}};
+        }
     if (ok && s->portrait->heights)
         raise_vertices(ctx, s);
-    ok = ok && find_tilts(&pool, scene, field, s);
+    ok = ok && find_normals(&pool, scene, field, s);
     PARALLEL_FOR(ctx, 1)
     for (int top = 0; top < (ok ? s->texels.size[1] : 0); top += BAND_ROWS)
         if (context_running(ctx))
