@@ -9,3 +9,5 @@ bool land_add_meshes(Context *ctx, World *world, const StageOptions *stage, size
                      Appearance *added);
 // Shows that snow on the terrains' own surfaces instead, which it replaces.
 bool land_paint(Context *ctx, World *world, Representation as, int texture_size);
+// Whether land_add_meshes has painted snow on the ground, so that its meshes need not hold all of it.
+bool land_is_painted(const World *world);

@@ -18,8 +18,9 @@ double season_longest_step(const World *world, const StageOptions *stage, double
     for (size_t f = 0; f < world->fields.count; f++)
         cells += (double)grid_cells(&world->fields.items[f].terrain->grid);
     size_t k = 0;
-    while (world->fields.count == world->model.inputs.count && !world->coat.loose && !world->coat.runoff.wettings &&
-           k + 1 < COUNT_OF(hours) && cells * duration / (hours[k] * HOUR) > qualities[stage->quality].work)
+    while (world->fields.count == world->model.scene.instances.count && !world->coat.loose &&
+           !world->coat.runoff.wettings && k + 1 < COUNT_OF(hours) &&
+           cells * duration / (hours[k] * HOUR) > qualities[stage->quality].work)
         k++;
     return hours[k] * HOUR;
 }

@@ -204,3 +204,10 @@ bool land_add_meshes(Context *ctx, World *world, const StageOptions *stage, size
         }
     return true;
 }
+
+bool land_is_painted(const World *world) {
+    bool painted = false;
+    for (size_t f = 0; f < world->fields.count; f++)
+        painted |= world->fields.items[f].portrait != NULL;
+    return painted;
+}
