@@ -31,6 +31,13 @@ static inline float value_noise(float x, float y, uint32_t salt) { // from -1 to
            1;
 }
 
+// Noise in the plan alone would be drawn out into streaks down a cliff.
+static inline float solid_noise(float x, float y, float z, uint32_t salt) {
+    int level = below(z);
+    uint32_t own = salt + 512 * (uint32_t)level;
+    return 1.2f * lerpf(value_noise(x, y, own), value_noise(x, y, own + 512), smoothstep(0, 1, z - (float)level));
+}
+
 static inline Vec2 corner_wave(float x, float y, int column, int row, Vec2 way, uint32_t salt) {
     float turns = dot2(vec2(x - (float)column, y - (float)row), way) + lattice(column, row, salt);
     return vec2(sine_of_turns(turns + 0.25f), sine_of_turns(turns));
@@ -66,19 +73,19 @@ static void add_octave(Crags *restrict c, Octave o, const float *restrict rugged
         float slope = sqrtf(square(east[i]) + square(north[i])) + 1e-4f, seen = shown(o.wavelength, c->footprint[i]);
         Vec2 level = vec2(-north[i] / slope, east[i] / slope);
         Vec2 way = vec2(o.turn.x * level.x - o.turn.y * level.y, o.turn.y * level.x + o.turn.x * level.y);
-        float lumps = value_noise(1.1f * x + 0.3f + 0.3f * c->z[i] * inverse, 1.1f * y, o.salt + 100);
+        float lumps = solid_noise(1.1f * x + 0.3f, 1.1f * y, 0.8f * c->z[i] * inverse + 0.3f * x, o.salt + 100);
         Vec2 wave = stripes(0.6f * x, 0.6f * y, scale2(way, 1 / 0.6f), o.salt);
         float fluted = smoothstep(0.05f, 0.35f, slope) * lerpf(0.35f, 1, snowy) * (0.75f + 0.5f * lumps);
         float rib = fluted * (0.85f - 1.3f * sqrtf(maxf(1.02f - wave.x, 0)) + 0.35f);
         float crag = lerpf(lumps, 0.8f - 2 * fabsf(lumps), 0.6f * rugged[i]);
         float height =
-            seen * rugged[i] * c->strength * o.wavelength * (0.085f * rib + lerpf(0.15f, 0.08f, snowy) * crag);
+            seen * rugged[i] * c->strength * o.wavelength * (0.085f * rib + lerpf(0.13f, 0.07f, snowy) * crag);
         float bend = -0.5f * seen * rugged[i] * fluted * wave.y;
         c->rock[i] += height, c->snow[i] += height * snowy * 0.7f;
         east[i] += bend * level.x, north[i] += bend * level.y;
         c->rib[i] += seen * o.weight * (lerpf(0.45f, 1, rugged[i]) * rib + 0.8f * crag);
         c->mottle[i] += 0.8f * broad * seen * lumps,
-            c->grain[i] += 0.55f * (1 - broad) * seen * (lumps + 1.3f * rugged[i] * (crag - 0.1f + 0.6f * rib));
+            c->grain[i] += 0.6f * (1 - broad) * seen * (lumps + 1.3f * rugged[i] * (crag - 0.1f + 0.6f * rib));
     }
 }
 

@@ -61,7 +61,7 @@ static void draw_mark(Easel *e, const SkiMark *mark) {
     Vec2 from = texel_place(e, mark->from), to = texel_place(e, mark->to), size = texel_size(e, from);
     Vec2 half = vec2(maxf(GROOVE_WIDTH / size.x, 1), maxf(GROOVE_WIDTH / size.y, 1));
     Vec2 along = vec2((to.x - from.x) / half.x, (to.y - from.y) / half.y);
-    float strength = minf(mark->depth / DEEPEST_GROOVE, 1) * sqrtf(minf(GROOVE_WIDTH / maxf(size.x, size.y), 1));
+    float strength = minf(mark->depth / DEEPEST_GROOVE, 1) * sqrtf(minf(2 * GROOVE_WIDTH / maxf(size.x, size.y), 1));
     int width = e->colour.width;
     int left = (int)clampf(minf(from.x, to.x) - half.x, 0, (float)width),
         right = (int)clampf(maxf(from.x, to.x) + half.x + 1, 0, (float)width);
@@ -124,7 +124,7 @@ static void paint_texel(const Easel *e, int x, int y, float row) {
     if (e->grooves) {
         float groove = (float)e->grooves[index] * (1 / 255.0f);
         lean = add2(lean, scale2(groove_lean(e, x, y), snow));
-        white = mul3(white, lerp3(vec3(1, 1, 1), vec3(0.45f, 0.52f, 0.66f), groove)); // the shadow in it
+        white = mul3(white, lerp3(vec3(1, 1, 1), vec3(0.3f, 0.38f, 0.55f), groove)); // the shadow in it
     }
     const float *linear = e->gamma.linear;
     Vec3 ground = vec3(linear[texel->ground[0]], linear[texel->ground[1]], linear[texel->ground[2]]);

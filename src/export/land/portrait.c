@@ -53,7 +53,8 @@ static void invent(const Study *s, const Samples *samples, int first, int row, C
         Traits here = traits_at(relief, s->cells, at);
         c->x[i] = point.x, c->y[i] = point.y, c->z[i] = here.of[0];
         c->rise[0][i] = here.of[1], c->rise[1][i] = here.of[2], c->steep[i] = here.of[3];
-        c->footprint[i] = maxf(samples->steps[0][column], samples->steps[1][row]);
+        float across = samples->steps[0][column], down = samples->steps[1][row];
+        c->footprint[i] = maxf(minf(across, down), 0.7f * maxf(across, down));
     }
     c->longest = 3.2f * sqrtf(relief_cell_area(relief)), c->strength = s->portrait->crags;
     PICK_KERNEL(crags_invent, instruction_set())(c);

@@ -53,7 +53,7 @@ static void fill_mesh(const Grid *grid, const Affine *to_mesh, uint32_t *vertex_
 // the Alps.
 Vec3 terrain_ground_colour(const GroundTraits *t) {
     const Vec3 meadow = {0.05f, 0.066f, 0.027f}, heath = {0.11f, 0.095f, 0.05f}, scree = {0.155f, 0.147f, 0.135f};
-    const Vec3 grey = {0.072f, 0.071f, 0.074f}, rusty = {0.105f, 0.082f, 0.066f};
+    const Vec3 grey = {0.064f, 0.065f, 0.07f}, rusty = {0.098f, 0.08f, 0.068f};
     float altitude = t->altitude + 130 * t->mottle + 90 * t->grain, slope = t->slope + 0.07f * (t->rib + t->grain);
     Vec3 turf = lerp3(meadow, heath, saturate(smoothstep(1500, 2500, altitude) + 0.15f * (t->rib + t->mottle)));
     Vec3 rock = scale3(lerp3(grey, rusty, saturate(0.4f + 0.3f * t->mottle + 0.25f * t->band)),
