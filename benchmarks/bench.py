@@ -14,6 +14,7 @@ from pathlib import Path
 from typing import Any
 
 import avalanche
+import glacier
 import granular
 import loading
 import moving_snow
@@ -141,6 +142,7 @@ OTHERS = {
     "surface": water.compare_surface,
     "wind": wind.compare_wind,
     "avalanche": avalanche.compare_avalanche,
+    "glacier": glacier.compare_glacier,
 }
 
 

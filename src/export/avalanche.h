@@ -9,7 +9,8 @@ bool avalanche_add_meshes(Context *ctx, World *world, Quality quality, bool stea
                           Appearance *added);
 bool avalanche_add_particles(Context *ctx, World *world);
 bool avalanche_add_cloud(Context *ctx, World *world, Quality quality);
-// All that pictures show: the flow, its track and its cloud. A terrain without snow gets some, which is in no store.
+// All that pictures show: the flow, its track and its cloud. A terrain without snow gets some, which is in no store,
+// and its instance may get another mesh for that.
 bool avalanche_add_drawing(Context *ctx, World *world, const StageOptions *stage, bool steady);
 
 // The unit ways from an avalanche to a camera and to the sun.

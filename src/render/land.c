@@ -4,6 +4,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 #include "render/surface.h"
 
 enum { SIDE_PROBES = 64, PROBES = 4 * SIDE_PROBES, RINGS = 28 };
@@ -53,16 +55,20 @@ static int compare_heights(const void *a, const void *b) {
     return (*(const float *)a > *(const float *)b) - (*(const float *)a < *(const float *)b);
 }
 
-// Goes through the triangles instead of casting rays, since their index is to hold the land too. Glaze lies on
-// the ground, and is not the ground as a frozen lake is.
+// Glaze and glaciers lie on the ground, and are not the ground as a frozen lake is.
+static bool is_ground(const Stage *stage, uint32_t instance) {
+    const char *name = scene_material_of(stage->scene, instance)->name;
+    return !stage->props[instance].is_glaze && !(name && text_starts_with(name, "sastrugi_glacier"));
+}
+
+// Goes through the triangles instead of casting rays, since their index is to hold the land too.
 static Rim survey(const Stage *stage, float inset, float ceiling) {
     const Scene *scene = stage->scene;
     Rim rim = {plan(box_centre(stage->bounds)), scale2(plan(box_size(stage->bounds)), 0.5f - inset)};
     for (int k = 0; k < PROBES; k++)
         rim.heights[k] = -INFINITY;
     for (uint32_t i = 0; i < scene->instances.count; i++)
-        for (size_t count = stage->props[i].is_glaze ? 0 : scene_mesh_of(scene, i)->triangle_count, t = 0; t < count;
-             t++) {
+        for (size_t count = is_ground(stage, i) ? scene_mesh_of(scene, i)->triangle_count : 0, t = 0; t < count; t++) {
             Vec3 corners[3];
             Vec2 p[3];
             scene_triangle(scene, i, t, corners);
@@ -206,11 +212,19 @@ static bool is_glazed(const Stage *stage) {
     return false;
 }
 
+// A backdrop of the colour at a mountain's rim would flash in a film with each snowfall.
+static bool has_snowy_terrain(const Stage *stage) {
+    for (size_t i = 0; i < stage->scene->instances.count; i++)
+        if (stage->props[i].material.name && strcmp(stage->props[i].material.name, "terrain_snowy") == 0)
+            return true;
+    return false;
+}
+
 bool land_lay(Context *ctx, Stage *stage, bool continued, Country *country) {
     *country = (Country){0};
     float width = minf(box_size(stage->bounds).x, box_size(stage->bounds).y), tolerance = LEVEL_TOLERANCE * width;
     Rim rim = width > 0 ? survey(stage, USUAL_INSET, INFINITY) : (Rim){0};
-    if (rim.found <= PROBES * 2 / 3)
+    if (rim.found <= PROBES * 2 / 3 || (has_snowy_terrain(stage) && !is_level(&rim, tolerance)))
         return true;
     uint32_t ground = commonest_instance(&rim);
     Material material = rim_material(stage, &rim, ground);

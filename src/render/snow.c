@@ -37,6 +37,8 @@ bool snow_wander(const Stage *stage, Surface *surface, Sampler *sampler) {
     float chance = (sampler_next(sampler) - SHALLOW_SHARE) / (1 - SHALLOW_SHARE);
     if (chance < 0 || !surface->from_outside || surface->prop->material.alpha_mode != ALPHA_OPAQUE)
         return false;
+    if (rays_margin(surface->position) > 0.1f * MEAN_FLIGHT) // far from the origin, floats cannot follow the flights
+        return false;
     float flight = -MEAN_FLIGHT * logf(maxf(1 - chance, 1e-3f)) + 1e-4f, travelled = 0;
     Vec3 origin = surface_below(surface), direction = sample_cosine(negated(surface->face), inward);
     Hit hit;

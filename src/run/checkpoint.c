@@ -55,8 +55,9 @@ static bool mark_settings(Context *ctx, Paths *marks, const Job *job) {
         bool matters = true;
         for (size_t k = 0; k < COUNT_OF(idle); k++)
             matters &= strcmp(setting->name, idle[k]) != 0;
-        ok = !matters || (add_mark(ctx, marks, "--", setting->name, setting->value) &&
-                          (!task_reads_file(&job->task, setting->name) || mark_file(ctx, marks, setting->value)));
+        const char *file = task_file_in(&job->task, setting);
+        ok = !matters ||
+             (add_mark(ctx, marks, "--", setting->name, setting->value) && (!file || mark_file(ctx, marks, file)));
     }
     for (size_t i = 0; ok && i < job->outputs.count; i++)
         ok = add_mark(ctx, marks, "the list of outputs", "", job->outputs.items[i]);

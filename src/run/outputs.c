@@ -113,7 +113,7 @@ static bool check_not_source(Context *ctx, const Paths *targets, const char *sou
 static bool check_option_files(Context *ctx, const Job *job, const Paths *targets) {
     for (size_t s = 0; s < job->settings.count; s++) {
         const Setting *setting = &job->settings.items[s];
-        if (task_reads_file(&job->task, setting->name) && !check_not_source(ctx, targets, setting->value))
+        if (!check_not_source(ctx, targets, task_file_in(&job->task, setting)))
             return false;
     }
     return true;
@@ -141,6 +141,16 @@ static bool check_targets(Context *ctx, const Run *run, const Paths *targets) {
     return true;
 }
 
+// Snow on a landscape always has pictures. The inputs are not read yet.
+static bool may_have_terrain(const Run *run) {
+    const Paths *inputs = &run->jobs[0].inputs;
+    bool may = false;
+    for (size_t i = 0; i < inputs->count; i++)
+        may |= grid_can_read(text_extension(inputs->items[i])) || state_is_file(inputs->items[i]) ||
+               strcmp(inputs->items[i], "builtin:mountain") == 0;
+    return may;
+}
+
 static void warn_of_idle_options(Context *ctx, const Run *run) {
     const Job *job = run->job;
     const MeshOptions *mesh = &run->options.mesh;
@@ -149,6 +159,7 @@ static void warn_of_idle_options(Context *ctx, const Run *run) {
         const char *name = job->settings.items[s].name;
         // The camera also steers where an effect puts its detail.
         if (!outputs_have_picture(job) && parameter_find(&render_parameters, name) && strcmp(name, "camera") != 0 &&
+            !(may_have_terrain(run) && (strcmp(name, "look-at") == 0 || strcmp(name, "fov") == 0)) &&
             job->task.kind != TASK_INFO && job->task.kind != TASK_CONVERT &&
             !(run->options.weather.file && strcmp(name, "date") == 0) &&
             !((job->task.retextures || job->recipe) && strcmp(name, "location") == 0) &&
@@ -166,7 +177,7 @@ static void warn_of_idle_options(Context *ctx, const Run *run) {
             context_warn(ctx, "--wind-from has no effect in calm air; add --wind 8m/s");
         if (!run->options.stage.mask && strcmp(name, "mask-space") == 0)
             context_warn(ctx, "--mask-space has no effect without --mask");
-        if (mesh->as != AS_TEXTURE && !job->task.retextures && !run->options.maps.folder &&
+        if (mesh->as != AS_TEXTURE && !job->task.retextures && !run->options.maps.folder && !may_have_terrain(run) &&
             strcmp(name, "texture-size") == 0)
             context_warn(ctx, "--texture-size has no effect without --as texture");
     }
@@ -257,7 +268,7 @@ static bool write_pictures(Context *ctx, Run *run, double start) {
 
 static void warn_of_lost_volume(Context *ctx, const Run *run, const Appearance *added, size_t most_triangles) {
     double stored = world_snow(&run->world).volume;
-    if (most_triangles != SIZE_MAX && added->volume < 0.85 * stored)
+    if (most_triangles != SIZE_MAX && added->volume < 0.85 * stored && !land_is_painted(&run->world))
         context_warn(
             ctx, "%zu triangles hold only %.0f%% of the snow; raise --max-triangles, lower --lods, or use --as texture",
             most_triangles, 100 * added->volume / stored);
@@ -308,7 +319,7 @@ static void report_meshes(Context *ctx, Run *run, const Appearance *added) {
                      "%.0f%% of the snow is a dusting, which only glTF can show; write .glb, lower "
                      "--dusting, or use --as texture",
                      100 * added->dusting_volume / added->volume);
-    if (added->triangles == 0 && world_snow(&run->world).volume > 0)
+    if (added->triangles == 0 && world_snow(&run->world).volume > 0 && !land_is_painted(&run->world))
         context_warn(ctx, "there is too little snow to show; raise --depth or --max-triangles");
 }
 
@@ -372,11 +383,15 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
           (water_add_mist(ctx, world) && avalanche_add_cloud(ctx, world, quality))) &&
          models_write(ctx, run, level);
     scene_truncate(&world->model.scene, bare);
+    uint32_t terrain = world->fields.count ? world->fields.items[0].terrain->instance : NO_INDEX;
+    uint32_t ground = terrain == NO_INDEX ? NO_INDEX : world->model.scene.instances.items[terrain].mesh;
     if (ok && level == 0 && outputs_have_picture(run->job))
         ok = avalanche_add_drawing(ctx, world, &run->options.stage, run->options.render.hold) &&
              sand_add_drawing(ctx, world, walls, quality) && water_add_drawing(ctx, world, walls, quality) &&
              droplets_add_drawing(ctx, world, walls, quality) && churn_add_drawing(ctx, world, quality) &&
              write_pictures(ctx, run, start);
+    if (terrain != NO_INDEX) // pictures may have painted it
+        world->model.scene.instances.items[terrain].mesh = ground;
     world->model.scene.wet = NULL, run->options.render.followed = run->options.render.interest = NULL;
     run->options.render.shot = (Shot){0};
     if (walls != world->rays)

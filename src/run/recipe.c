@@ -90,8 +90,11 @@ static bool add_value(const Reading *r, const Parameter *parameter, const YamlNo
     for (size_t k = 0; ok && k < count; k++) {
         const YamlNode *item = item_of(value, k);
         const char *between = !text.count ? "" : parameter->type == PARAMETER_SIZE ? "x" : ",";
-        ok = expect(r, item, item->kind == YAML_TEXT, "a value is wanted here; give it as on the command line") &&
-             (is_path ? append_path(r, item->text, &text) : bytes_print(r->ctx, &text, "%s%s", between, item->text));
+        ok = expect(r, item, item->kind == YAML_TEXT, "a value is wanted here; give it as on the command line");
+        const char *file = !ok ? NULL : is_path ? item->text : parameter_trailing_file(parameter, item->text);
+        ok = ok && (file ? bytes_print(r->ctx, &text, "%.*s", (int)(file - item->text), item->text) &&
+                               append_path(r, file, &text)
+                         : bytes_print(r->ctx, &text, "%s%s", between, item->text));
         if (ok && (!has_parts || k + 1 == count)) {
             ok = (parameter_check(r->ctx, parameter, (char *)text.items) || blame(r, has_parts ? value : item)) &&
                  settings_add(r->ctx, settings, parameter->name, (char *)text.items);

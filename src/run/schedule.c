@@ -20,12 +20,19 @@ static bool plan_span(Context *ctx, Run *run, Span *span) {
     if (run->position.step == 0)
         run->position.clock = world->clock;
     SpanWish wish = {run->parts[0].effect->process->duration, INFINITY, run->options.render.frames};
-    for (size_t p = 0; p < run->part_count; p++)
-        wish.step = fmin(wish.step, run->parts[p].effect->process->step);
+    double foreseen = clock_duration(&run->position.clock, &world->climate, &run->options.timing, wish.duration);
+    for (size_t p = 0; p < run->part_count; p++) {
+        const Process *own = run->parts[p].effect->process;
+        wish.step =
+            fmin(wish.step, own->longest_step ? own->longest_step(world, &run->parts[p].stage, foreseen) : own->step);
+    }
     Part *first = &run->parts[0];
     const Process *process = first->effect->process;
     Timing *timing = &run->options.timing;
     if (process->is_slow) {
+        first->stage.timing = timing, world->climate.stated = &run->merged;
+        if (process->foresee && !process->foresee(ctx, world, &first->stage, first->options, &wish.duration))
+            return false;
         timing->duration = isnan(timing->duration) ? wish.duration : timing->duration;
         timing->step = timing->duration / (isnan(wish.frames) ? USUAL_STEPS : wish.frames);
     } else if (process->is_brief) {

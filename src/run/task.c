@@ -5,6 +5,7 @@
 
 #include "base/text.h"
 #include "effects/age/age.h"
+#include "effects/avalanche/avalanche.h"
 #include "effects/churn/effects.h"
 #include "effects/droplets/droplets.h"
 #include "effects/glacier/glacier.h"
@@ -20,10 +21,10 @@
 #include "world/bodies.h"
 
 // Listing an effect here gives it flags, help, a reference page and the shared tests.
-static const Effect *const effects[] = {&snow_effect,   &season_effect,    &rain_effect,     &icicles_effect,
-                                        &glaze_effect,  &age_effect,       &sand_effect,     &waves_effect,
-                                        &liquid_effect, &waterfall_effect, &droplets_effect, &snow_sim_effect,
-                                        &tracks_effect, &wind_effect,      &drift_effect,    &glacier_effect};
+static const Effect *const effects[] = {
+    &snow_effect,   &season_effect, &rain_effect,   &icicles_effect,   &glaze_effect,    &age_effect,
+    &sand_effect,   &waves_effect,  &liquid_effect, &waterfall_effect, &droplets_effect, &snow_sim_effect,
+    &tracks_effect, &wind_effect,   &drift_effect,  &avalanche_effect, &glacier_effect};
 
 static const Task others[] = {
     {TASK_RENDER, "render", "A picture of a scene as it is", "render builtin:cabin -o cabin.png"},
@@ -225,6 +226,22 @@ bool task_reads_file(const Task *task, const char *name) {
            strcmp(name, "sites") != 0 && strcmp(name, "particles") != 0;
 }
 
+const char *task_file_in(const Task *task, const Setting *setting) {
+    const Parameter *parameter = task_lookup(task, setting->name, &(bool){false});
+    return task_reads_file(task, setting->name) ? setting->value
+           : parameter                          ? parameter_trailing_file(parameter, setting->value)
+                                                : NULL;
+}
+
+const char *parameter_trailing_file(const Parameter *parameter, const char *value) {
+    const char *form = parameter->form && text_matches_glob("*,FILE", parameter->form) ? parameter->form : NULL;
+    if (!form)
+        return NULL;
+    while (value && (form = strchr(form + 1, ',')))
+        value = strchr(value, ',') ? strchr(value, ',') + 1 : NULL;
+    return value;
+}
+
 bool tasks_refuse(Context *ctx, const Task *tasks, size_t count, const char *name) {
     Suggestion suggestion = {.wrong = name};
     const char *owner = tasks[0].name;
@@ -306,6 +323,12 @@ bool task_read_options(Context *ctx, const Task *task, const Settings *settings,
          (options->weather.wind > 0 || options->weather.file || options->weather.field)))
         options->scene.wake =
             scale2(weather_downwind(&options->weather), options->weather.file || options->weather.field ? 1e-3f : 1);
-    memcpy(options->stage.viewpoint, options->render.camera, sizeof options->stage.viewpoint);
+    const RenderOptions *render = &options->render;
+    for (int k = 0; k < 3; k++) {
+        options->stage.viewpoint[k] = task->kind == TASK_CONVERT ? NAN : render->camera[k];
+        options->stage.aim[k] = render->turntable ? NAN : render->look_at[k];
+    }
+    options->stage.fov = (isnan(render->fov) ? 35 : render->fov) * DEGREE;
+    options->stage.aspect = render->image_size[1] ? (double)render->image_size[0] / render->image_size[1] : 1;
     return true;
 }

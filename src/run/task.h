@@ -68,6 +68,10 @@ Tables task_tables(const Task *task);
 const Parameter *task_lookup(const Task *task, const char *name, bool *of_outputs);
 // Whether an option names a file that is read.
 bool task_reads_file(const Task *task, const char *name);
+// The file that a setting reads, which is all of its value or its last part; else NULL.
+const char *task_file_in(const Task *task, const Setting *setting);
+// Where the file's name starts in a value whose form is like WHEN,ACTION,FILE; else NULL.
+const char *parameter_trailing_file(const Parameter *parameter, const char *value);
 // NULL, after recording bad input with the nearest known name, if the task has no such parameter.
 const Parameter *task_parameter(Context *ctx, const Task *task, const char *name);
 // Records that none of the tasks has a parameter, likewise, and yields false.

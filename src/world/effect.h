@@ -22,8 +22,9 @@ typedef struct StageOptions {
     Globs only, keep_clear;
     BodyOptions bodies; // from a table of its own
     const char *mask;
-    int mask_space;      // a MaskSpace
-    double viewpoint[3]; // the user's camera in the input's frame, or NAN; not in the table
+    int mask_space;             // a MaskSpace
+    double viewpoint[3];        // the user's camera in the input's frame, or NAN; not in the table
+    double aim[3], fov, aspect; // what it looks at, or NAN; its vertical radians; its width over its height. Likewise
     // Writes the run's outputs for the world as it is now, with a label in their names; not in the table.
     bool (*milestone)(Context *ctx, void *run, const char *label);
     void *run;
@@ -78,6 +79,8 @@ typedef struct Process {
     bool is_slow;
     // It comes before `open`, and replaces `duration` by what this run needs. May be NULL.
     bool (*foresee)(Context *ctx, World *world, StageOptions *stage, void *options, double *duration);
+    // Replaces `step` by what suits this world, over a stage that long. May be NULL.
+    double (*longest_step)(const World *world, const StageOptions *stage, double duration);
 } Process;
 
 typedef struct Effect {

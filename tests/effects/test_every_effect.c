@@ -62,6 +62,11 @@ static const struct {
               {"season", "precipitation", {"1mm/h"}},
               {"season", "precipitation-time", {"2h"}},
               {"season", "falls-as", {"snow"}},
+              {"glacier", "units", {"1000"}},
+              {"glacier", "spacing", {"160m"}},
+              {"glacier", "duration", {"40y"}},
+              {"glacier", "frames", {"6"}},
+              {"glacier", "quality", {"draft"}},
               {"sand", "pour", {"1.6,-1.5,0.25"}},
               {"sand", "amount", {"8l"}},
               {"sand", "grain-size", {"3cm"}},
@@ -240,6 +245,13 @@ static Path trough(void) {
 static Path route(bool eastward) {
     return eastward ? scratch_file("east.csv", "x,y,z\n1.1,0.9,1.3\n2,0.9,1\n")
                     : scratch_file("west.csv", "x,y,z\n1.1,0.9,1.3\n0,0.9,1\n");
+}
+
+static Path even_map(int value) {
+    char name[32], text[128];
+    snprintf(name, sizeof name, "map%d.asc", value);
+    snprintf(text, sizeof text, "ncols 2\nnrows 1\nxllcorner 0\nyllcorner 0\ncellsize 1\n%d %d\n", value, value);
+    return scratch_file(name, text);
 }
 
 static sas_job *job_for(const Effect *effect, const char *input) {
@@ -475,6 +487,11 @@ static void ends_of(const Effect *effect, const Parameter *parameter, Path ends[
             snprintf(ends[end].text, sizeof ends[end].text, "%s", word);
         else if (strcmp(parameter->name, "fill") == 0)
             ends[end] = block(end ? "high.obj" : "low.obj", end ? 0.9f : 0.3f);
+        else if (strcmp(parameter->name, "climate") == 0)
+            ends[end] = scratch_file(end ? "warmer.csv" : "colder.csv",
+                                     end ? "year,warming\n0,0\n9,5\n" : "year,warming\n0,0\n9,-5\n");
+        else if (strstr(" ice balance ", parameter->name) && parameter->type == PARAMETER_FILE)
+            ends[end] = even_map(end ? 9 : 1);
         else if (strcmp(parameter->name, "guide") == 0)
             ends[end] = route(end);
         else if (parameter->type == PARAMETER_FILE)

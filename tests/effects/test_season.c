@@ -139,7 +139,8 @@ static void a_terrain_keeps_snow_high_up_and_on_its_north_side(void **state) {
     staged_free(thaw);
 
     Staged *storm = staged_run("season", ridge().text,
-                               "preset=mild temperature=4C station-height=1000 precipitation=1mm/h duration=1d");
+                               "preset=mild temperature=4C station-height=1000 precipitation=1mm/h duration=1d "
+                               "precipitation-gradient=0");
     assert_true(swe_in_row(storm, 1) == 0);
     assert_near(swe_in_row(storm, 18), 24, 3);
     assert_ledger_closes(&storm->world);

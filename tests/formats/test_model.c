@@ -71,7 +71,8 @@ static void map_coordinates_keep_their_millimetres(void **state) {
     }
 }
 
-static bool generate(Context *ctx, const char *name, Scene *scene) {
+static bool generate(Context *ctx, const char *name, Scene *scene, Grid *grid) {
+    (void)grid;
     Material material = material_plain(vec3(1, 0, 0), 1);
     Image image;
     assert_ok(ctx, image_create(ctx, &image, "paint", 2, 2));

@@ -28,6 +28,9 @@ static bool check_options(Context *ctx, const World *world, const StageOptions *
         return bad_input(ctx, "--mu: is what --fit finds; leave one of them out");
     if (o->release && !isnan(o->release_radius))
         return bad_input(ctx, "--release-radius: --release gives the slab's outline; leave one of them out");
+    if (o->method == SLIDE_MPM && glacier_exists(&world->glacier))
+        return bad_input(ctx, "--method mpm: would fall through the glacier; write that as .glb and give it as the "
+                              "input, or choose another method");
     if (thin && (stage->bodies.dynamic.count || stage->bodies.path))
         return bad_input(ctx, "--%s: a depth-averaged flow moves no objects; add --method particles or mpm",
                          stage->bodies.path ? "path" : "dynamic");
@@ -70,6 +73,18 @@ static bool strand_earlier(Context *ctx, World *world) {
     return true;
 }
 
+// Avalanches run over glaciers.
+static bool add_ice(Context *ctx, const Icefield *ice, Relief *relief) {
+    float *thickness = NEW(ctx, float, relief_cells(&ice->bed));
+    for (size_t c = 0; thickness && c < relief_cells(&ice->bed); c++)
+        thickness[c] = (float)ice->thickness[c];
+    for (size_t c = 0; thickness && c < relief_cells(relief); c++)
+        relief->ground[c] += maxf(
+            relief_sample_smooth(&ice->bed, thickness, relief_from_world(&ice->bed, plan(relief_point(relief, c)))), 0);
+    free(thickness);
+    return context_running(ctx);
+}
+
 static bool survey(Context *ctx, World *world, StageOptions *stage) {
     Avalanche *flow = &world->slide.flow;
     double spacing = stage->spacing;
@@ -82,6 +97,7 @@ static bool survey(Context *ctx, World *world, StageOptions *stage) {
         spacing = own / fmax(cuts, 1);
     }
     return landscape_survey(ctx, world, spacing, qualities[stage->quality].side, BYTES_PER_CELL, &flow->relief) &&
+           (!glacier_exists(&world->glacier) || add_ice(ctx, &world->glacier.ice, &flow->relief)) &&
            avalanche_open(ctx, flow);
 }
 

@@ -196,4 +196,5 @@ static void close_season(void *state) {
     free(season);
 }
 
-const Process season_process = {2 * DAY, 0.5 * HOUR, want_water, open_season, advance, report, close_season};
+const Process season_process = {2 * DAY, 0.5 * HOUR, want_water,   open_season,
+                                advance, report,     close_season, .longest_step = season_longest_step};

@@ -17,7 +17,7 @@ static void scour(const Snowslide *slide, const double *depth, Field *field) {
 
 static bool add_scenic_snow(Context *ctx, World *world, const StageOptions *stage) {
     const Avalanche *flow = &world->slide.flow;
-    Field *field = &world->fields.items[0], bare = *field;
+    Field *field = &world->fields.items[0];
     const Grid *grid = &field->terrain->grid;
     size_t cells = grid_cells(grid);
     Pool pool = {ctx};
@@ -43,7 +43,7 @@ static bool add_scenic_snow(Context *ctx, World *world, const StageOptions *stag
     if (ok)
         scour(&world->slide, depth, field);
     ok = ok && land_add_meshes(ctx, world, stage, SIZE_MAX, NAN, &(Appearance){0});
-    *field = bare;
+    field->loose = NULL, field->cover = NULL, field->typical_depth = 0;
     pool_free(&pool);
     return ok;
 }

@@ -88,7 +88,7 @@ static bool make_portrait(Context *ctx, const World *world, const StageOptions *
             trails_draw_outwash(ctx, &p->features, &p->canvas, p->wash);
         else
             portrait_draw_crevasses(ctx, p);
-    return context_progress(ctx, "meshing", 0.2) && portrait_paint(ctx, p);
+    return context_progress(ctx, "meshing", 0.2) && portrait_paint_ice(ctx, p);
 }
 
 static void portrait_free(Portrait *p) {

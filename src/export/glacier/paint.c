@@ -107,7 +107,7 @@ static void paint_normals(Context *ctx, Portrait *p) {
     }
 }
 
-bool portrait_paint(Context *ctx, Portrait *p) {
+bool portrait_paint_ice(Context *ctx, Portrait *p) {
     enum { BAND = 16 };
     const Features *f = &p->features;
     int width = p->canvas.x.count, height = p->canvas.y.count;

@@ -32,7 +32,7 @@ enum { CLEAR_ALPHA = 100 };
 float ground_height(const Relief *bed, Vec2 place);
 
 bool portrait_draw_crevasses(Context *ctx, Portrait *portrait);
-bool portrait_paint(Context *ctx, Portrait *portrait);
+bool portrait_paint_ice(Context *ctx, Portrait *portrait);
 
 // Their lattices have at most so many points on a side.
 bool portrait_build_ice(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);

@@ -41,6 +41,9 @@ static Sitting plan_sitting(const World *world, const Field *field, const StageO
     Sitting sitting = {vec3(NAN, NAN, NAN), false, stage->quality, texture_size};
     if (!isnan(stage->viewpoint[0])) {
         sitting.eye = model_point_to_world(&world->model, stage->viewpoint);
+        if (!isnan(stage->aim[0]))
+            aim(&sitting, sub3(model_point_to_world(&world->model, stage->aim), sitting.eye), stage->fov,
+                stage->aspect);
     } else if (scene->viewpoints.count) {
         const Viewpoint *view = &scene->viewpoints.items[0];
         sitting.eye = view->position;
