@@ -43,6 +43,9 @@ static float cliff(float x, float y) { // it faces east
 static float hillside(float x, float y) { // of 35 degrees, above a plain in the east
     return maxf(-0.7f * (x + 100), 0) + 0 * y;
 }
+static float funnel(float x, float y) {
+    return 1.6f * maxf(hypotf(x, y) - 60, 0) + 0.01f * hypotf(x, y);
+}
 static float piste(float x, float y) {
     return -0.35f * x + 0 * y;
 }
@@ -171,6 +174,17 @@ static void a_cliff_sheds_its_snow_to_its_foot(void **state) {
     assert_between(swe_between(staged, 0, 40) / open, 1.8, 3);
     assert_between(field_of(staged)->cover[index_at(-40, 0)], 0.05, 0.7);
     assert_true(field_of(staged)->cover[index_at(300, 0)] > 0.99f);
+    finish(staged);
+}
+
+static void what_slides_into_a_hollow_spreads_over_its_floor(void **state) {
+    (void)state;
+    Staged *staged =
+        staged_run("season", terrain(funnel).text, STILL FROST "precipitation=1mm/h duration=6d time-step=12h");
+    float middle = field_depth(field_of(staged), index_at(0, 0)),
+          aside = field_depth(field_of(staged), index_at(40, 0));
+    assert_true(middle > 10);
+    assert_near(aside, middle, 0.2 * 40);
     finish(staged);
 }
 
@@ -326,6 +340,7 @@ int main(void) {
         cmocka_unit_test(more_falls_higher_up_and_a_long_step_misses_no_shower),
         cmocka_unit_test(wind_takes_snow_from_a_ridge_to_its_lee),
         cmocka_unit_test(a_cliff_sheds_its_snow_to_its_foot),
+        cmocka_unit_test(what_slides_into_a_hollow_spreads_over_its_floor),
         cmocka_unit_test(a_storm_overloads_steep_slopes_and_mild_days_heal_them),
         cmocka_unit_test(avalanches_bring_slabs_down_unless_the_weak_layer_holds),
         cmocka_unit_test(skiers_weave_down_from_their_area_and_snow_buries_their_tracks),

@@ -99,7 +99,12 @@ void axes_plan(const Relief *relief, const Sitting *sitting, int drape_side, Axi
     for (int k = 0; k <= AXIS_SPANS; k++)
         for (int a = 0; a < 2; a++)
             axes[a].knots[k] = cells[a] * (float)k / AXIS_SPANS - 0.5f;
-    bool graded = sitting->graded && grade_axes(relief, sitting, axes, spans);
+    bool graded = sitting->graded && !isnan(sitting->eye.x) && grade_axes(relief, sitting, axes, spans);
+    // Seen whole, a vast terrain needs far fewer vertices than it has cells.
+    bool thinned = sitting->graded && !graded && relief_cells(relief) > MOST_OWN_CELLS;
+    for (int k = 0; thinned && k <= AXIS_SPANS; k++)
+        for (int a = 0; a < 2; a++)
+            axes[a].knots[k] = (cells[a] - 1) * (float)k / AXIS_SPANS;
     float mean = sqrtf(spans[0] * spans[1]), cell = sqrtf(size.x * size.y);
     float texel = maxf(mean / sides[graded][sitting->quality], graded ? maxf(cell / 1000, 0.04f) : cell / 12);
     // The terrain's own cells and its photograph are not blurred, within reason.
@@ -108,6 +113,6 @@ void axes_plan(const Relief *relief, const Sitting *sitting, int drape_side, Axi
     for (int a = 0; a < 2; a++) {
         int edges =
             (int)clampf(ceilf(spans[a] / texel / TEXELS_PER_EDGE - 0.01f), 1, (float)LONGEST_SIDE / TEXELS_PER_EDGE);
-        axes[a].texels = TEXELS_PER_EDGE * edges, axes[a].vertices = graded ? edges + 1 : 0;
+        axes[a].texels = TEXELS_PER_EDGE * edges, axes[a].vertices = graded || thinned ? edges + 1 : 0;
     }
 }

@@ -67,6 +67,7 @@ typedef struct Octave {
 static void add_octave(Crags *restrict c, Octave o, const float *restrict rugged, float *restrict east,
                        float *restrict north) {
     float inverse = 1 / o.wavelength, snowy = smoothstep(3, 60, o.wavelength), broad = o.salt < 3 ? 1 : 0;
+    float strength = o.wavelength < 1.01f * c->longest ? c->strength : 0;
     EACH(i) {
         float x = (o.turn.x * c->x[i] - o.turn.y * c->y[i]) * inverse,
               y = (o.turn.y * c->x[i] + o.turn.x * c->y[i]) * inverse;
@@ -78,8 +79,7 @@ static void add_octave(Crags *restrict c, Octave o, const float *restrict rugged
         float fluted = smoothstep(0.05f, 0.35f, slope) * lerpf(0.35f, 1, snowy) * (0.75f + 0.5f * lumps);
         float rib = fluted * (0.85f - 1.3f * sqrtf(maxf(1.02f - wave.x, 0)) + 0.35f);
         float crag = lerpf(lumps, 0.8f - 2 * fabsf(lumps), 0.6f * rugged[i]);
-        float height =
-            seen * rugged[i] * c->strength * o.wavelength * (0.085f * rib + lerpf(0.13f, 0.07f, snowy) * crag);
+        float height = seen * rugged[i] * strength * o.wavelength * (0.085f * rib + lerpf(0.13f, 0.07f, snowy) * crag);
         float bend = -0.5f * seen * rugged[i] * fluted * wave.y;
         c->rock[i] += height, c->snow[i] += height * snowy * 0.7f;
         east[i] += bend * level.x, north[i] += bend * level.y;
@@ -124,7 +124,11 @@ void KERNEL(crags_invent)(Crags *c) {
     }
     for (int i = 0; i < CRAG_LANES; i++)
         finest = minf(finest, c->footprint[i]);
-    for (Octave o = {c->longest, 1, {0.94f, 0.342f}}; o.wavelength > 1.6f * finest && o.salt < 14; o.salt++) {
+    // Fine cells have the longer gullies in their heights, but those still group the rocks among the snow.
+    float first = c->longest;
+    for (int k = 0; k < 3 && first < 50; k++)
+        first *= 2.1f;
+    for (Octave o = {first, 1, {0.94f, 0.342f}}; o.wavelength > 1.6f * finest && o.salt < 14; o.salt++) {
         add_octave(c, o, rugged, east, north);
         o.wavelength /= 2.1f, o.weight *= 0.84f;
         o.turn = vec2(0.8f * o.turn.x - 0.6f * o.turn.y, 0.6f * o.turn.x + 0.8f * o.turn.y);

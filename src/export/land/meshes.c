@@ -4,8 +4,9 @@
 #include "export/snow_look.h"
 #include "world/landscape.h"
 
-// Peak use, measured, from reading to writing a GLB: with a blanket on every cell, and with one near the eye alone.
-static const double BYTES_PER_CELL = 680, BYTES_PER_FAR_CELL = 420;
+// Peak use, measured, from reading to writing a GLB or a picture; and the same where a vast terrain gets a coarser
+// mesh.
+static const double BYTES_PER_CELL = 680, BYTES_PER_THINNED_CELL = 460;
 static const size_t NEAR_TRIANGLES[] = {[QUALITY_DRAFT] = 200000, [QUALITY_NORMAL] = 800000, [QUALITY_FINAL] = 3000000};
 
 typedef struct Showing {
@@ -28,7 +29,7 @@ static bool is_landscape(const World *world, const Field *field) {
 static bool is_alone(const World *world) {
     Matter all = world_total(world), snow = world_snow(world);
     return world->model.inputs.count == 1 && !world->coat.runoff.wettings && !world->waters.plan.exists &&
-           all.water <= (1 + 1e-9) * snow.water && all.mineral <= snow.mineral;
+           !snowslide_exists(&world->slide) && all.water <= (1 + 1e-9) * snow.water && all.mineral <= snow.mineral;
 }
 
 static void aim(Sitting *sitting, Vec3 forward, double fov, double aspect) {
@@ -49,7 +50,7 @@ static Sitting plan_sitting(const World *world, const Field *field, const StageO
         sitting.eye = view->position;
         aim(&sitting, view->forward, view->fov, 16.0 / 9);
     }
-    sitting.graded = !isnan(sitting.eye.x) && field->strata.profiles && is_alone(world);
+    sitting.graded = field->strata.profiles && is_alone(world);
     return sitting;
 }
 
@@ -180,9 +181,11 @@ static bool add_layer(Context *ctx, World *world, const Field *field, bool film,
 
 static bool check_memory(Context *ctx, const World *world) {
     double bytes = 0;
-    for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++)
-        bytes += (field->strata.profiles && is_landscape(world, field) ? BYTES_PER_FAR_CELL : BYTES_PER_CELL) *
-                 (double)(grid_cells(&field->terrain->grid) - field->terrain->voids);
+    for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++) {
+        size_t cells = grid_cells(&field->terrain->grid);
+        bool thinned = cells > MOST_OWN_CELLS && field->strata.profiles && is_alone(world);
+        bytes += (thinned ? BYTES_PER_THINNED_CELL : BYTES_PER_CELL) * (double)(cells - field->terrain->voids);
+    }
     return bytes <= ctx->memory_limit ||
            bad_input(ctx, "--memory-limit: meshes of this terrain's snow need %.0f MB; allow that, or use --as texture",
                      ceil(bytes / 1e6));

@@ -8,7 +8,7 @@
 // How a picture's coordinate, from 0 to 1, runs along a terrain's columns or rows.
 enum { AXIS_SPANS = 256 };
 typedef struct Axis {
-    int texels, vertices;        // `vertices` is 0 on an even axis, whose mesh is the terrain's own; else it is graded
+    int texels, vertices; // `vertices` is 0 on an even axis, whose mesh is the terrain's own; else it has its own
     float knots[AXIS_SPANS + 1]; // the columns or rows at even steps of that coordinate
 } Axis;
 
@@ -68,6 +68,8 @@ typedef struct Portrait {
     float *heights; // of the vertices of graded axes; NAN in voids
     float *fills;   // how far deep snow would smooth the ground up or down there, m
 } Portrait;
+
+enum { MOST_OWN_CELLS = 2048 * 2048 }; // of a terrain that keeps its own mesh when it need not
 
 // What a portrait is made for.
 typedef struct Sitting {

@@ -239,7 +239,7 @@ const Portrait *portrait_of(Context *ctx, Scene *scene, Field *field, const Reli
     if (image != NO_INDEX && !picture_decode_all(ctx, scene))
         return NULL;
     const Image *drape = image == NO_INDEX ? NULL : &scene->images.items[image];
-    Portrait wanted = {.eye = sitting->eye,
+    Portrait wanted = {.eye = isnan(sitting->eye.x) ? vec3(0, 0, 1e7f) : sitting->eye,
                        .crags = field->strata.profiles ? field->strata.crags : 1,
                        .own_mesh = scene->instances.items[instance].mesh};
     axes_plan(relief, sitting, !drape ? 0 : drape->width > drape->height ? drape->width : drape->height, wanted.axes);

@@ -33,16 +33,8 @@ bool horizons_find(Context *ctx, Upland *upland, const float *skyline);
 void upland_aspect(const Upland *upland, size_t block, AspectBlock *aspect);
 bool slough_open(Context *ctx, Upland *upland);
 
-// The cells round one, and how sliding snow is shared among them.
-typedef struct Ways {
-    size_t cells[8];
-    float weights[8], sum; // by the square of the slope down to each
-    int count;
-} Ways;
-
-Ways upland_ways(const Relief *relief, size_t cell);
-// The depth to which debris can pile on a cell before it spills, m, and the neighbour that it then spills to.
-float upland_brim(const Upland *upland, size_t cell, const Ways *ways, size_t *spills_to);
+// Lays sliding snow on a cell, and spills it from the heaps that it would make. `rubble` is an avalanche's.
+void upland_heap(Upland *upland, size_t cell, Matter snow, bool rubble, Ledger *ledger);
 float upland_overload(const Upland *upland, size_t cell); // as profile_overload
 // Releases the slab round a cell.
 bool upland_trigger(Context *ctx, Upland *upland, size_t cell, uint64_t key, Ledger *ledger);

@@ -2,8 +2,8 @@
 #include "base/random.h"
 #include "solvers/upland/parts.h"
 
-static const float FLOW_DENSITY = 200, DEBRIS_DENSITY = 380; // kg/m3
-static const float CRACKING = 0.6f;                          // the overload through which a crack still runs
+static const float FLOW_DENSITY = 200; // kg/m3
+static const float CRACKING = 0.6f;    // the overload through which a crack still runs
 static const double MOST_IN_A_DAY = 24;
 
 float upland_overload(const Upland *upland, size_t cell) {
@@ -16,28 +16,6 @@ bool upland_loosen(Context *ctx, Upland *upland, size_t cell, double mass, Slide
     return !(snow.water > 0) || ARRAY_PUSH(ctx, &slide->loads, (Load){(uint32_t)cell, snow.water});
 }
 
-static void lay_debris(Upland *upland, size_t cell, Matter snow, Ledger *ledger) {
-    const float rough = 30; // kg/m2 that make a cell all rubble
-    SnowProfile *profile = &upland->strata->profiles[cell];
-    float buried = minf(profile->mass[STRATUM_POWDER], (float)snow.water / upland->area);
-    profile->mass[STRATUM_POWDER] -= buried, profile->mass[STRATUM_STABLE] += buried;
-    profile->debris = saturate(profile->debris + (float)snow.water / (rough * upland->area));
-    snow.volume = snow.water / DEBRIS_DENSITY;
-    upland_put(upland, cell, snow, STRATUM_COMPACTED, ledger);
-}
-
-// Parcels stop without regard to the debris that lies there already, so they are spilt from its heaps.
-static void heap_debris(Upland *upland, size_t cell, Matter snow, Ledger *ledger) {
-    for (int spills = 0; snow.water > 0; spills++) {
-        size_t next = cell;
-        Ways ways = upland_ways(&upland->relief, cell);
-        float room = maxf(upland_brim(upland, cell, &ways, &next) - upland_depth(upland, cell), 0);
-        double share = spills < 64 ? fmin(room * DEBRIS_DENSITY * upland->area / snow.water, 1) : 1;
-        lay_debris(upland, cell, matter_scaled(snow, share), ledger);
-        snow = matter_scaled(snow, 1 - share), cell = next;
-    }
-}
-
 bool upland_run_out(Context *ctx, Upland *upland, Slide *slide, uint64_t key, Ledger *ledger) {
     Loads deposited = {0};
     double lost = 0, mass = slide->snow.water;
@@ -47,8 +25,8 @@ bool upland_run_out(Context *ctx, Upland *upland, Slide *slide, uint64_t key, Le
         ok = (upland->runout || (upland->runout = runout_open(ctx, &upland->relief))) &&
              runout_run(ctx, upland->runout, &friction, FLOW_DENSITY, &slide->loads, key, &deposited, &lost);
         for (size_t k = 0; ok && k < deposited.count; k++)
-            heap_debris(upland, deposited.items[k].cell, matter_scaled(slide->snow, deposited.items[k].mass / mass),
-                        ledger);
+            upland_heap(upland, deposited.items[k].cell, matter_scaled(slide->snow, deposited.items[k].mass / mass),
+                        true, ledger);
         ledger->out = matter_sum(ledger->out, matter_scaled(slide->snow, lost / mass));
         upland->strata->tally.avalanches++, upland->strata->tally.released += mass;
     }

@@ -4,8 +4,10 @@
 #include "compute/sort.h"
 #include "solvers/upland/parts.h"
 
-static const float DEBRIS_DENSITY = 300; // kg/m3
-static const float STOPPING_LENGTH = 25; // over which level ground stops it, m
+enum { MOST_LOTS = 20000, MOST_SPILLS = 500 };
+static const float HEAP_SLOPE = 0.15f, HEAP_STEP = 0.3f;       // the slope of a heap's flank, and a step in it, m
+static const float DEBRIS_DENSITY = 300, RUBBLE_DENSITY = 380; // kg/m3
+static const float STOPPING_LENGTH = 25;                       // over which level ground stops it, m
 
 bool slough_open(Context *ctx, Upland *upland) {
     Slough *slough = &upland->slough;
@@ -26,7 +28,15 @@ static Matter debris_of(Sliding sliding, double share) {
     return (Matter){share * sliding.mass, share * sliding.heat, .volume = share * sliding.mass / DEBRIS_DENSITY};
 }
 
-Ways upland_ways(const Relief *relief, size_t cell) {
+// The cells round one, and how sliding snow is shared among them.
+typedef struct Ways {
+    size_t cells[8];
+    double weights[8], sum; // by the square of the slope down to each
+    float lengths[8];       // m
+    int count;
+} Ways;
+
+static Ways find_ways(const Relief *relief, size_t cell) {
     Ways ways = {0};
     int x = (int)(cell % (size_t)relief->width), y = (int)(cell / (size_t)relief->width);
     float across = dot2(relief->across, relief->across), down = dot2(relief->down, relief->down);
@@ -36,42 +46,68 @@ Ways upland_ways(const Relief *relief, size_t cell) {
             float drop = relief->ground[cell] - relief->ground[other];
             if (other == cell || isnan(drop))
                 continue;
-            ways.cells[ways.count] = other;
-            ways.sum += ways.weights[ways.count++] = square(maxf(drop, 0)) / ((dx ? across : 0) + (dy ? down : 0));
+            float squared = (dx ? across : 0) + (dy ? down : 0);
+            ways.cells[ways.count] = other, ways.lengths[ways.count] = sqrtf(squared);
+            ways.sum += ways.weights[ways.count++] = square(maxf(drop, 0)) / squared;
         }
     return ways;
 }
 
-// A heap stands on its neighbours' snow, and may fill a hollow to their level besides.
-float upland_brim(const Upland *upland, size_t cell, const Ways *ways, size_t *spills_to) {
-    const float flank = 0.2f, step = 0.3f; // a slope, and m
+// The depth to which snow can pile on a cell, and the neighbour that it then spills to. A heap stands on its
+// neighbours' snow, and may fill a hollow to their level besides.
+static float brim_of(const Upland *upland, size_t cell, const Ways *ways, size_t *spills_to) {
     const float *ground = upland->relief.ground;
     float lowest = INFINITY;
     for (int k = 0; k < ways->count; k++) {
-        float level = upland_depth(upland, ways->cells[k]) + maxf(ground[ways->cells[k]] - ground[cell], 0);
+        float level = upland_depth(upland, ways->cells[k]) + maxf(ground[ways->cells[k]] - ground[cell], 0) +
+                      HEAP_SLOPE * ways->lengths[k];
         if (level < lowest)
             lowest = level, *spills_to = ways->cells[k];
     }
-    return lowest + step + flank * upland->cell;
+    return lowest + HEAP_STEP;
 }
 
-// A hollow shares it with its rim, and at the map's edge it is lost.
-static void pass_down(Upland *upland, Ways ways, Sliding sliding, Ledger *ledger) {
-    Slough *slough = &upland->slough;
-    if (ways.sum == 0 && ways.count < 8) {
-        ledger->out = matter_sum(ledger->out, debris_of(sliding, 1));
-        return;
+static void lay_rubble(Upland *upland, size_t cell, Matter snow, Ledger *ledger) {
+    const float rough = 30; // kg/m2 that make a cell all rubble
+    SnowProfile *profile = &upland->strata->profiles[cell];
+    float buried = minf(profile->mass[STRATUM_POWDER], (float)snow.water / upland->area);
+    profile->mass[STRATUM_POWDER] -= buried, profile->mass[STRATUM_STABLE] += buried;
+    profile->debris = saturate(profile->debris + (float)snow.water / (rough * upland->area));
+    upland_put(upland, cell, snow, STRATUM_COMPACTED, ledger);
+}
+
+// It comes in lots that each roll off the heap until they find room, which builds a cone.
+void upland_heap(Upland *upland, size_t cell, Matter snow, bool rubble, Ledger *ledger) {
+    snow.volume = snow.water / (rubble ? RUBBLE_DENSITY : DEBRIS_DENSITY);
+    int lots = (int)fmin(ceil(snow.volume / (0.8 * HEAP_STEP * upland->area)), MOST_LOTS);
+    for (int lot = 0; lot < lots; lot++) {
+        Matter part = matter_scaled(snow, 1.0 / lots);
+        float depth = minf((float)part.volume / upland->area, 0.8f * HEAP_STEP);
+        size_t at = cell, next = cell;
+        for (int spills = 0; spills < MOST_SPILLS; spills++, at = next) {
+            Ways ways = find_ways(&upland->relief, at);
+            if (upland_depth(upland, at) + depth <= brim_of(upland, at, &ways, &next))
+                break;
+        }
+        if (rubble)
+            lay_rubble(upland, at, part, ledger);
+        else
+            upland_put(upland, at, part, STRATUM_STABLE, ledger);
     }
-    double sum = 0;
-    for (int k = 0; k < ways.count; k++)
-        sum += ways.weights[k];
-    for (int k = 0; k < ways.count; k++)
-        if (sum == 0) {
-            upland_put(upland, ways.cells[k], debris_of(sliding, 1 / 8.0), STRATUM_STABLE, ledger);
-        } else if (ways.weights[k] > 0) {
-            uint32_t n = slough->rank[ways.cells[k]];
-            slough->sliding[n].mass += sliding.mass * ways.weights[k] / sum;
-            slough->sliding[n].heat += sliding.heat * ways.weights[k] / sum;
+}
+
+// It fills a hollow, and at the map's edge it is lost.
+static void pass_down(Upland *upland, size_t cell, const Ways *ways, Sliding sliding, Ledger *ledger) {
+    Slough *slough = &upland->slough;
+    if (ways->sum == 0 && ways->count < 8)
+        ledger->out = matter_sum(ledger->out, debris_of(sliding, 1));
+    else if (ways->sum == 0)
+        upland_heap(upland, cell, debris_of(sliding, 1), false, ledger);
+    for (int k = 0; k < ways->count; k++)
+        if (ways->weights[k] > 0) {
+            uint32_t n = slough->rank[ways->cells[k]];
+            slough->sliding[n].mass += sliding.mass * ways->weights[k] / ways->sum;
+            slough->sliding[n].heat += sliding.heat * ways->weights[k] / ways->sum;
             slough->stirred[n] = 1;
         }
 }
@@ -79,7 +115,7 @@ static void pass_down(Upland *upland, Ways ways, Sliding sliding, Ledger *ledger
 static void slide_from(Upland *upland, size_t cell, Sliding sliding, Ledger *ledger) {
     const float least = 0.5f; // kg/m2 that go on
     float hold = upland->lies[cell / PACK_LANES].hold[cell % PACK_LANES], depth = upland_depth(upland, cell);
-    Ways ways = upland_ways(&upland->relief, cell);
+    Ways ways = find_ways(&upland->relief, cell);
     if (depth > SLOUGH_MARGIN * hold) {
         Matter shed = upland_take(upland, cell, upland_mass_above(upland, cell, depth - hold / SLOUGH_MARGIN));
         ledger->out.mineral += shed.mineral, ledger->out.solute += shed.solute;
@@ -88,14 +124,14 @@ static void slide_from(Upland *upland, size_t cell, Sliding sliding, Ledger *led
     } else if (sliding.mass > 0) {
         float gentleness = saturate((upland_cosine(upland, cell) - upland->stopping) / (1 - upland->stopping));
         double stops = gentleness * upland->cell / (gentleness * upland->cell + STOPPING_LENGTH);
-        stops = fmin(stops, maxf(minf(hold, upland_brim(upland, cell, &ways, &(size_t){0})) - depth, 0) *
-                                DEBRIS_DENSITY * upland->area / sliding.mass);
+        stops = fmin(stops, maxf(minf(hold, brim_of(upland, cell, &ways, &(size_t){0})) - depth, 0) * DEBRIS_DENSITY *
+                                upland->area / sliding.mass);
         stops = sliding.mass < least * upland->area ? 1 : stops;
         upland_put(upland, cell, debris_of(sliding, stops), STRATUM_STABLE, ledger);
         sliding.mass *= 1 - stops, sliding.heat *= 1 - stops;
     }
     if (sliding.mass > 0)
-        pass_down(upland, ways, sliding, ledger);
+        pass_down(upland, cell, &ways, sliding, ledger);
 }
 
 void upland_slough(Upland *upland, Ledger *ledger) {

@@ -28,7 +28,7 @@ static float patch_at(const Upland *upland, Vec3 point) {
 
 static void survey_cell(Upland *upland, const Slopes *slopes, size_t cell) {
     const float most_lapse = 40, least_cosine = 0.2f; // K
-    const float usual_hold = 0.7f, most_hold = 12;    // m, at the angle that sheds and on gentle ground
+    const float usual_hold = 0.7f, most_hold = 100;   // m, at the angle that sheds and on gentle ground
     const float on_ledges = 0.12f;                    // m, that even a wall keeps
     const float hold_fading = 7 * (float)DEGREE;      // over which it falls by e
     const UplandLaw *law = &upland->law;
