@@ -92,7 +92,7 @@ void territory_sample_weather(Context *ctx, const World *world, const StageOptio
                               Moments *moments) {
     const Span *span = &stage->span;
     int spells = (int)fmax(ceil(span->step / qualities[stage->quality].spell - 1e-6), 1);
-    int each = (int)fmin(fmax(ceil(span->step / spells / MOMENT - 1e-6), 1), MOST_MOMENTS / spells);
+    int most = MOST_MOMENTS / spells, each = (int)fmin(fmax(ceil(span->step / spells / MOMENT - 1e-6), 1), most);
     moments->count = spells * each, moments->spells = spells, moments->seconds = span->step;
     moments->key = random_key(random_key(ctx->seed, 71), (uint64_t)llrint(world->clock.elapsed * 100));
     Span fine = {span->start, span->step / moments->count, span->steps * (size_t)moments->count};
