@@ -16,7 +16,8 @@ static const Column record_columns[] = {
     COLUMN(Record, time, double),        COLUMN(Record, elapsed, double),    COLUMN(Record, snow_depth, double),
     COLUMN(Record, swe, double),         COLUMN(Record, snow_cover, double), COLUMN(Record, water, double),
     COLUMN(Record, ice, double),         COLUMN(Record, icicles, double),    COLUMN(Record, lost, double),
-    COLUMN(Record, temperature, double), COLUMN(Record, sand, double),       COLUMN(Record, sand_lost, double)};
+    COLUMN(Record, temperature, double), COLUMN(Record, sand, double),       COLUMN(Record, sand_lost, double),
+    COLUMN(Record, avalanche, double)};
 static const Column reel_columns[] = {COLUMN(Reel, frames, size_t),       COLUMN(Reel, hold.taken, bool),
                                       COLUMN(Reel, hold.position, float), COLUMN(Reel, hold.target, float),
                                       COLUMN(Reel, hold.axes, float),     COLUMN(Reel, hold.focus, float),

@@ -26,8 +26,19 @@ static void measure_snow(const World *world, Record *record) {
             add_place(field->loose[i], field->cover[i], field->area, record);
         area += field->area * (double)(cells - field->terrain->voids);
     }
+    Matter debris = snowslide_total(&world->slide);
+    record->snow_depth += debris.volume, record->swe += debris.water;
     if (area > 0)
         record->snow_depth /= area, record->swe /= area, record->snow_cover /= area;
+}
+
+static void measure_avalanche(const Snowslide *slide, Record *record) {
+    const Parcels *parcels = &slide->flow.parcels;
+    for (const Parcel *p = parcels->items; p < parcels->items + parcels->count; p++) {
+        record->avalanche[0] += length3(p->velocity) > 0 ? p->mass : 0;
+        record->avalanche[3] = fmax(record->avalanche[3], length3(p->velocity));
+    }
+    record->avalanche[1] = cloud_mass(&slide->cloud), record->avalanche[2] = avalanche_energy(&slide->flow);
 }
 
 bool history_add(Context *ctx, const World *world, double temperature, History *history) {
@@ -35,6 +46,8 @@ bool history_add(Context *ctx, const World *world, double temperature, History *
     Record record = {world->clock.now, world->clock.elapsed, .icicles = icicles_total(&coat->icicles).water,
                      .lost = world->ledger.out.water, .temperature = temperature};
     measure_snow(world, &record);
+    measure_avalanche(&world->slide, &record);
+    record.ice = glacier_total(&world->glacier).water;
     record.sand_lost = world->sand.lost_mass;
     if (sand_is_planned(&world->sand) && !sand_measure(ctx, &world->granular, &world->sand, &record.sand))
         return false;
@@ -61,7 +74,9 @@ bool history_write(Context *ctx, const History *history, const World *world, con
         return false;
     fputs("time,snow_depth,swe,snow_cover,water_kg,ice_kg,icicles_kg,lost_kg,air_temperature", file.stream);
     bool sandy = sand_is_planned(&world->sand);
-    fputs(sandy ? ",sand_kg,sand_lost_kg,grains,particle_share,heap_height,heap_slope\n" : "\n", file.stream);
+    bool slides = snowslide_exists(&world->slide);
+    fprintf(file.stream, "%s%s\n", sandy ? ",sand_kg,sand_lost_kg,grains,particle_share,heap_height,heap_slope" : "",
+            slides ? ",flowing_kg,airborne_kg,kinetic_energy,top_speed" : "");
     for (size_t i = 0; i < history->count; i++) {
         const Record *r = &history->items[i];
         if (world->clock.dated)
@@ -75,6 +90,8 @@ bool history_write(Context *ctx, const History *history, const World *world, con
         if (sandy)
             fprintf(file.stream, ",%.9g,%.9g,%.0f,%.5g,%.5g,%.4g", r->sand.mass, r->sand_lost, r->sand.grains,
                     r->sand.particle_share, r->sand.height, r->sand.slope);
+        for (size_t v = 0; slides && v < COUNT_OF(r->avalanche); v++)
+            fprintf(file.stream, ",%.7g", r->avalanche[v]);
         fputc('\n', file.stream);
     }
     return output_close(ctx, &file);

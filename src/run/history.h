@@ -11,7 +11,8 @@ typedef struct Record {
     double lost;                        // water that has left the scene, as liquid or vapour, kg
     double temperature;                 // of the air, C
     SandMeasures sand;
-    double sand_lost; // kg
+    double sand_lost;    // kg
+    double avalanche[4]; // the kilograms that move and that are in the air, the kinetic energy, and the top speed
 } Record;
 
 typedef ARRAY(Record) History;

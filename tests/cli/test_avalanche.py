@@ -133,8 +133,9 @@ def test_an_avalanche_goes_on_from_its_state(sastrugi):
 
 def test_a_mesh_serves_as_the_mountain(sastrugi):
     sastrugi("convert", "slope.asc", "-o", "slope.ply")
-    on_terrain = slide(sastrugi, *SLAB, "-o", "out.glb")
-    on_mesh = slide(sastrugi, "slope.ply", *SLAB[1:], "-o", "out.glb")
+    on_terrain = slide(sastrugi, *SLAB, "--depth", "1m", "-o", "out.csv")
+    on_mesh = slide(sastrugi, "slope.ply", *SLAB[1:], "--depth", "1m", "-o", "out.csv")
+    assert on_mesh["entrained_kg"] == pytest.approx(on_terrain["entrained_kg"], rel=0.25)
     assert on_mesh["runout_m"] == pytest.approx(on_terrain["runout_m"], rel=0.05)
 
 

@@ -36,7 +36,7 @@ static void release(Trial *t, Vec2 low, Vec2 high, bool round, float thickness, 
     }
     bool thin = t->setup.method == &descent_depth_averaged;
     assert_ok(&t->ctx, thin ? avalanche_sow_layer(&t->ctx, &t->flow, &slab, count, 2, 1)
-                            : avalanche_sow_volume(&t->ctx, &t->flow, &slab, count, 1));
+                            : avalanche_sow_volume(&t->ctx, &t->flow, &slab, count, NAN, 1));
     ARRAY_FREE(&slab);
 }
 

@@ -85,15 +85,20 @@ static const Preset presets[] = {
       {"viscosity", "30"}}},
 };
 
+static const Preset scenes[] = {
+    {"builtin:couloir", NULL, {{"depth", "1.2m"}, {"powder", "true"}, {"duration", "42s"}}}};
+
 const Effect avalanche_effect = {
     .name = "avalanche",
     .summary = "A slab of snow breaks loose and runs down a mountain; not for hazard zoning",
-    .example = "avalanche builtin:couloir --depth 1m --powder --duration 30s --quality draft -o peak.tif -o slide.png",
+    .example = "avalanche builtin:couloir --quality draft -o peak.tif -o slide.png",
     .scene = "builtin:couloir",
     .parameters = {"Avalanche", parameters, COUNT_OF(parameters)},
     .options_size = sizeof(AvalancheOptions),
     .presets = presets,
     .preset_count = COUNT_OF(presets),
+    .scene_presets = scenes,
+    .scene_preset_count = COUNT_OF(scenes),
     .reads = (const char *const[]){"snow_depth", "swe", NULL},
     .writes = (const char *const[]){"snow_depth", "swe", "peak_thickness", "peak_speed", "peak_pressure", NULL},
     .process = &avalanche_process,

@@ -87,7 +87,10 @@ static bool add_ice(Context *ctx, const Icefield *ice, Relief *relief) {
 
 static bool survey(Context *ctx, World *world, StageOptions *stage) {
     Avalanche *flow = &world->slide.flow;
-    double spacing = stage->spacing;
+    double spacing = world->slide.method == SLIDE_DEPTH_AVERAGED ? stage->spacing : NAN;
+    if (world->fields.count && spacing > 1.4 * sqrt(world->fields.items[0].area))
+        context_warn(ctx,
+                     "--spacing: the flow keeps the terrain's own cells, which are finer; coarsen it with gdalwarp");
     if (isnan(spacing) && world->fields.count) {
         const Field *field = &world->fields.items[0];
         double own = sqrt(field->area),
@@ -104,12 +107,18 @@ static bool survey(Context *ctx, World *world, StageOptions *stage) {
 static bool sow(Context *ctx, World *world, const StageOptions *stage) {
     Snowslide *slide = &world->slide;
     double count = qualities[stage->quality].parcels[slide->method];
-    if (slide->method == SLIDE_DEPTH_AVERAGED && 4 * BYTES_PER_PARCEL * (double)slide->slab.count > ctx->memory_limit)
+    bool thin = slide->method == SLIDE_DEPTH_AVERAGED;
+    double spacing = thin ? NAN : stage->spacing / (slide->method == SLIDE_MPM ? 2 : 1),
+           volume = slide->released / slide->flow.density;
+    double most = fmin(ctx->memory_limit / BYTES_PER_PARCEL, 1e8);
+    if (thin && 4 * (double)slide->slab.count > most)
         return bad_input(ctx, "--release: a slab of %zu cells does not fit --memory-limit; give a smaller one",
                          slide->slab.count);
-    return slide->method == SLIDE_DEPTH_AVERAGED
-               ? avalanche_sow_layer(ctx, &slide->flow, &slide->slab, count, 2, ctx->seed)
-               : avalanche_sow_volume(ctx, &slide->flow, &slide->slab, count, ctx->seed);
+    if (volume / pow(spacing, 3) > most)
+        return bad_input(ctx, "--spacing: makes %.3g points, which do not fit; give %.2gm or more",
+                         volume / pow(spacing, 3), 1.1 * stage->spacing * cbrt(volume / most) / spacing);
+    return thin ? avalanche_sow_layer(ctx, &slide->flow, &slide->slab, count, 2, ctx->seed)
+                : avalanche_sow_volume(ctx, &slide->flow, &slide->slab, count, spacing, ctx->seed);
 }
 
 static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOptions *o) {
@@ -119,9 +128,11 @@ static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOp
     if (!snowslide_return(ctx, world) ||
         (o->depth >= LEAST_SNOWFALL &&
          !snowfall_lay_usual(ctx, world, &snowing, world->weather, o->depth, o->density)) ||
-        !(snowslide_exists(slide) ? strand_earlier(ctx, world) : survey(ctx, world, stage)))
+        (snowslide_exists(slide) && !strand_earlier(ctx, world)))
         return false;
     slide->method = o->method, slide->flow.density = (float)o->density;
+    if (!snowslide_exists(slide) && !survey(ctx, world, stage))
+        return false;
     slide->wetness = smoothstep(280, 450, slide->flow.density);
     Mantle mantle;
     bool ok = mantle_open(ctx, world, &slide->flow.relief, &mantle) && release_slab(ctx, world, &mantle, o);
@@ -146,6 +157,8 @@ bool avalanche_start(Context *ctx, World *world, StageOptions *stage, AvalancheO
         slide->mu = isnan(o->mu) ? slide->mu : (float)o->mu;
     }
     o->method = slide->method, o->mu = slide->mu, o->density = slide->flow.density;
-    stage->spacing = sqrtf(relief_cell_area(&slide->flow.relief));
+    stage->spacing = slide->method == SLIDE_DEPTH_AVERAGED
+                         ? sqrtf(relief_cell_area(&slide->flow.relief))
+                         : slide->flow.spacing * (slide->method == SLIDE_MPM ? 2.0 : 1.0);
     return true;
 }

@@ -57,4 +57,6 @@ size_t relief_share_out(const Relief *relief, Vec2 point, double mass, Load *loa
 // cell, or filling its thickness as points.
 bool avalanche_sow_layer(Context *ctx, Avalanche *avalanche, const Loads *release, double count, int fewest,
                          uint64_t key);
-bool avalanche_sow_volume(Context *ctx, Avalanche *avalanche, const Loads *release, double count, uint64_t key);
+// A `spacing` that is not NAN takes the place of the count.
+bool avalanche_sow_volume(Context *ctx, Avalanche *avalanche, const Loads *release, double count, double spacing,
+                          uint64_t key);

@@ -96,10 +96,13 @@ static bool sow_column(Context *ctx, Avalanche *a, const float *depth, Vec2 poin
     return true;
 }
 
-bool avalanche_sow_volume(Context *ctx, Avalanche *a, const Loads *release, double count, uint64_t key) {
+bool avalanche_sow_volume(Context *ctx, Avalanche *a, const Loads *release, double count, double spacing,
+                          uint64_t key) {
     double volume = measure(a, release, count);
     a->spacing = maxf(a->spacing, a->scale / (float)cbrt(fmax(count / 1000, 1))); // a small slab needs fewer
-    if (a->scale > 0.9f * a->spacing)                                             // whole layers
+    if (!isnan(spacing))
+        measure(a, release, fmax(volume, 1e-12) / pow(spacing, 3));
+    if (a->scale > 0.9f * a->spacing) // whole layers
         a->spacing = a->scale / floorf(a->scale / a->spacing + 0.15f);
     float *depth = NEW(ctx, float, relief_cells(&a->relief));
     for (const Load *load = release->items; depth && load < release->items + release->count; load++)
