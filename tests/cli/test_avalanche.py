@@ -59,7 +59,7 @@ def test_the_debris_is_a_closed_mesh_of_about_its_volume(sastrugi):
     mesh = load_mesh("debris.ply")
     assert mesh.is_watertight
     assert mesh.volume == pytest.approx(metrics["released_kg"] / 200, rel=0.05)
-    assert not validator_errors("debris.glb")
+    assert validator_errors("debris.glb") == [set()]
 
 
 def test_the_worlds_snow_is_taken_up_and_then_lies_where_it_stopped(sastrugi):
