@@ -22,14 +22,20 @@ void KERNEL(cloud_carry)(const PowderCloud *cloud, const Carriage *c, int y, int
     size_t first = cloud_index(cloud, low, y, z);
     float padded[LONGEST_CLOUD + 4];
     const float *q[5];
-    for (int k = 0; k < 5; k++) // beyond the window, all is as at its edge
+    for (int k = 0; k < 5; k++) // beyond the window, the air moves as at its edge
         q[k] = c->axis == 0   ? padded + k
                : c->axis == 1 ? c->from + cloud_index(cloud, low, within(y + k - 2, cloud->low[1], cloud->high[1]), z)
                               : c->from + cloud_index(cloud, low, y, within(z + k - 2, 0, cloud->size[2]));
     if (c->axis == 0) {
         memcpy(padded + 2, c->from + first, (size_t)count * sizeof *padded);
-        padded[0] = padded[1] = padded[2], padded[count + 3] = padded[count + 2] = padded[count + 1];
+        padded[0] = padded[1] = c->staggered < 0 ? 0 : padded[2];
+        padded[count + 3] = padded[count + 2] = c->staggered < 0 ? 0 : padded[count + 1];
     }
+    static const float clear[LONGEST_CLOUD] = {0}; // but it brings no snow
+    for (int k = 0; k < 5 && c->staggered < 0; k++)
+        if (c->axis == 1 ? y + k - 2 != within(y + k - 2, cloud->low[1], cloud->high[1])
+                         : c->axis == 2 && z + k - 2 >= cloud->size[2])
+            q[k] = clear;
     size_t back = c->staggered < 0 || first < strides[c->staggered] ? 0 : strides[c->staggered];
     const float *in = cloud->velocity[c->axis] + first, *out = in + strides[c->axis];
     const float *in_beside = in - back, *out_beside = out - back;
