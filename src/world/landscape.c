@@ -50,7 +50,7 @@ static bool survey_meshes(Context *ctx, World *world, double spacing, int side, 
     Box box = scene_bounds(&world->model.scene);
     Vec3 size = box_size(box);
     float cell = isnan(spacing) ? maxf(maxf(size.x, size.y), 1e-3f) / (float)side : (float)spacing;
-    double width = fmax(round(size.x / cell), 2), height = fmax(round(size.y / cell), 2);
+    double width = fmax(round((double)size.x / cell), 2), height = fmax(round((double)size.y / cell), 2);
     if (!check_size(ctx, width * height, bytes_per_cell, spacing) || !world_index(ctx, world))
         return false;
     Vec2 corner = scale2(vec2(1 - (float)width, (float)height - 1), 0.5f * cell);

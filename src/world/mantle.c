@@ -101,7 +101,7 @@ static bool put(const Mantle *m, uint32_t cell, Matter snow) {
     const float hiding = 0.15f; // the depth of debris that hides the ground, m
     Field *field = field_of(m);
     Coat *coat = &m->world->coat;
-    if (field) {
+    if (field && field->loose && field->cover) {
         size_t own = relief_coarse_cell(m->relief, cell);
         field->loose[own] = matter_sum(field->loose[own], snow);
         field->cover[own] =
@@ -111,14 +111,16 @@ static bool put(const Mantle *m, uint32_t cell, Matter snow) {
     double area = 0;
     FOR_LINKS_OF(m, cell, l)
     area += coat->sites.list.items[m->links.items[l].site].area;
-    for (uint32_t l = area > 0 ? m->first[cell] : NO_INDEX; l != NO_INDEX; l = m->links.items[l].next) {
+    if (!(area > 0))
+        return false;
+    FOR_LINKS_OF(m, cell, l) {
         uint32_t site = m->links.items[l].site;
         coat->loose[site] =
             matter_sum(coat->loose[site], matter_scaled(snow, coat->sites.list.items[site].area / area));
         coat->cover[site] =
             maxf(coat->cover[site], saturate(coat_depth(coat, site) / (0.05f * coat->typical_depth + 1e-6f)));
     }
-    return area > 0;
+    return true;
 }
 
 bool snowslide_return(Context *ctx, World *world) {

@@ -52,10 +52,9 @@ static bool thicken(Context *ctx, Debris *debris, const Sheet *sheet, float wetn
         top.ground[i] += debris->depth[i];
     for (size_t v = 0; ok && v < sheet->vertices.count; v++)
         mesh->normals[v] = unit3(at_height(scale2(relief_gradient(&top, sheet->vertices.items[v].instance), -1), 1));
-    for (size_t v = 0; ok && v < mesh->vertex_count; v++) {
-        Vec3 colour = lerp3(vec3(1, 1, 1), dull,
-                            saturate(debris->shade[sheet->vertices.items[v % sheet->vertices.count].instance]));
-        mesh->colours[v] = (Vec4){colour.x, colour.y, colour.z, 1};
+    for (size_t v = 0; ok && v < sheet->vertices.count; v++) {
+        Vec3 colour = lerp3(vec3(1, 1, 1), dull, saturate(debris->shade[sheet->vertices.items[v].instance]));
+        mesh->colours[sheet->vertices.count + v] = mesh->colours[v] = (Vec4){colour.x, colour.y, colour.z, 1};
     }
     free(outer);
     return ok;

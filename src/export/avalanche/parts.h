@@ -2,6 +2,14 @@
 #pragma once
 
 #include "export/avalanche.h"
+#include "materials/water.h"
+
+#define THINNEST 0.04f // of the release's thickness: less is not drawn
+
+// From 0 while the slab is whole, to 1 once it has broken up.
+static inline float churning(const Avalanche *flow) {
+    return smoothstep(0, 6 * sqrtf(flow->scale / (float)GRAVITY), (float)flow->time);
+}
 
 // The flow on a fine lattice, which is fixed in the world so that films are steady.
 typedef struct Debris {
@@ -14,6 +22,12 @@ typedef struct Debris {
 // With `has_track`, ground that it has passed over is roughened too. Free it even when this fails.
 bool debris_shape(Context *ctx, const World *world, float step, bool has_track, Debris *debris);
 void debris_free(Debris *debris);
+// `depths` are the flow's, on its relief.
+void debris_add_lumps(const Context *ctx, const Snowslide *slide, const float *depths, Debris *debris);
+bool debris_add_crown(Context *ctx, const Snowslide *slide, Debris *debris);
+// The track's depth and shade at a point, which is `at` on the flow's relief.
+Vec2 track_at(const Context *ctx, const Avalanche *flow, Vec2 at, Vec2 point, float step);
+
 // Fills `smooth` with its ground, blurred over about so many metres.
 bool lattice_blur(Context *ctx, const Relief *lattice, float width, float *smooth);
 // Fills a lattice's ground with the top of the scene's ground and of what has been added to it.

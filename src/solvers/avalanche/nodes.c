@@ -86,7 +86,7 @@ static double erode(const Descent *d, const Node *node, float area, float speed,
     const Avalanche *a = d->avalanche;
     float bite =
         saturate(2 * node->flow[3] / a->scale - 0.1f) * maxf(speed - 1.5f * sqrtf((float)GRAVITY * a->scale), 0);
-    return fmin(fmin(d->setup.erosion * a->density * bite * area * seconds, 0.5f * node->mass),
+    return fmin(minf(d->setup.erosion * a->density * bite * area * seconds, 0.5f * node->mass),
                 a->erodible[node->cell]);
 }
 
@@ -96,7 +96,7 @@ static bool trade(Context *ctx, Descent *d, Node *node, float seconds, DescentAc
     double taken = a->erodible && a->points.count < a->most_parcels ? erode(d, node, area, speed, seconds) : 0,
            left = 0;
     if (d->setup.forest && d->setup.forest[node->cell] > 0 && speed > 0) // Feistl's detrainment
-        left = fmin(d->setup.forest[node->cell] / speed * area * seconds, 0.5f * node->mass);
+        left = minf(d->setup.forest[node->cell] / speed * area * seconds, 0.5f * node->mass);
     if (taken + left == 0)
         return true;
     node->push[2] = (float)((taken - left) / node->mass), d->trades = true;

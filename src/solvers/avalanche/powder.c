@@ -199,9 +199,10 @@ bool powder_advance(Context *ctx, Powder *powder, Avalanche *a, float dt, double
             *lifted += shed(ctx, powder, a, (int)(c % row), (int)(c / row), dt);
     for (size_t i = 0; i < count; i++) {
         Parcel *p = &a->parcels.items[i];
-        const Source *source = powder->columns.items[i] == NO_INDEX ? NULL : &powder->sources[powder->columns.items[i]];
-        if (source)
-            p->mass *= source->kept, p->velocity = add3(p->velocity, at_height(source->drag, 0));
+        if (powder->columns.items[i] == NO_INDEX)
+            continue;
+        const Source *source = &powder->sources[powder->columns.items[i]];
+        p->mass *= source->kept, p->velocity = add3(p->velocity, at_height(source->drag, 0));
     }
     for (size_t i = 0; i < count; i++)
         if (powder->columns.items[i] != NO_INDEX)

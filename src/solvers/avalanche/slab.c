@@ -60,7 +60,7 @@ static bool open_slab(Context *ctx, Descent *d, bool fresh) {
     Engine *e = d->engine = NEW(ctx, Engine, 1);
     if (!e)
         return false;
-    double sound = SOUND * sqrt(GRAVITY * fmax(a->scale, a->spacing)), strength = d->setup.strength;
+    double sound = SOUND * sqrt(GRAVITY * maxf(a->scale, a->spacing)), strength = d->setup.strength;
     e->snow = solid_cam_clay(solid_elastic(a->density, a->density * sound * sound, 0.25), CRUSH_RATIO * strength,
                              strength, 10, 0.5);
     e->frequency = (float)sound / (REACH * 2 * a->spacing);
