@@ -32,9 +32,8 @@ static bool add_balls(Context *ctx, const PowderCloud *cloud, const Billow *bill
         // Knobs roll forward over the top.
         float side = 2 * random_unit(key, 1 + 3 * (uint64_t)k) - 1,
               turn = 2 * PI_F * random_unit(key, 2 + 3 * (uint64_t)k) - 0.25f * age;
-        Vec2 ahead = scale2(cloud->along, sqrtf(1 - side * side) * cosf(turn));
-        Vec3 way =
-            vec3(ahead.x - side * cloud->along.y, ahead.y + side * cloud->along.x, sqrtf(1 - side * side) * sinf(turn));
+        float ring = sqrtf(1 - side * side);
+        Vec3 way = at_height(cloud_turn_out(cloud, vec2(ring * cosf(turn), side)), ring * sinf(turn));
         Ball knob = ball;
         knob.centre = along3(centre, way, 0.95f * ball.radius),
         knob.radius *= 0.17f + 0.33f * square(random_unit(key, 3 + 3 * (uint64_t)k));

@@ -7,7 +7,9 @@
 static const float SETTLING = 0.35f;     // m/s
 static const float DRAG = 0.5f;          // of the flow's rough top on the air
 static const float THROW = 1;            // of its speed, with which shed snow rises
-static const float FASTEST_LOSS = 0.05f; // of its mass in a second
+static const float FASTEST_LOSS = 0.05f; // it bounds the share of its mass that a thin flow sheds, 1/s
+static const float THRESHOLD = 3.5f;     // the speed at which it starts to shed, over that of a wave on the slab
+static const float GUST_WIDTH = 3.5f;    // cells
 enum { SOURCE_LAYERS = 3, MOST_ALONG = 1024, FEWEST_LAYERS = 8 };
 
 // The dense flow under one column: first its sums, and then what becomes of its parcels.
@@ -125,9 +127,8 @@ static void sum_flow(Powder *powder, const Avalanche *a) {
 // The flow breaks into the air in gusts that are a few cells wide and travel with it.
 static float gust(const Context *ctx, const PowderCloud *cloud, const Avalanche *a, int x, int y) {
     float time = (float)fmod(a->time * sqrt(GRAVITY / cloud->cell), 4096);
-    return maxf(
-        1 + 2.5f * noise3(random_key(ctx->seed, 71), vec3(((float)x - 2 * time) / 3.5f, (float)y / 3.5f, 0.4f * time)),
-        0);
+    Vec3 at = vec3(((float)x - 2 * time) / GUST_WIDTH, (float)y / GUST_WIDTH, 0.4f * time);
+    return maxf(1 + 2.5f * noise3(random_key(ctx->seed, 71), at), 0);
 }
 
 // Returns the kilograms that rise.
@@ -138,12 +139,11 @@ static double shed(const Context *ctx, const Powder *powder, const Avalanche *a,
     Vec3 velocity = scale3(source->velocity, 1 / (float)source->mass);
     float speed = length3(velocity), area = square(cloud->cell), strength = gust(ctx, cloud, a, x, y);
     float swept = POWDER_AIR_DENSITY * dt * minf(area, (float)source->mass / (0.2f * a->scale * a->density));
-    float threshold = 3.5f * sqrtf((float)GRAVITY * a->scale), eager = maxf(speed - threshold, 0);
+    float threshold = THRESHOLD * sqrtf((float)GRAVITY * a->scale), eager = maxf(speed - threshold, 0);
     // It tears most where it runs into still air: at its head.
-    float slipping =
-        length2(sub2(cloud_turn_in(cloud, plan(velocity)), vec2(cloud->velocity[0][column + 2 * cloud_layer(cloud)],
-                                                                cloud->velocity[1][column + 2 * cloud_layer(cloud)])));
-    float tearing = eager * slipping / square(threshold);
+    size_t above = column + (SOURCE_LAYERS - 1) * cloud_layer(cloud);
+    Vec2 wind = vec2(cloud->velocity[0][above], cloud->velocity[1][above]);
+    float tearing = eager * length2(sub2(cloud_turn_in(cloud, plan(velocity)), wind)) / square(threshold);
     double rises = strength * powder->lift * tearing * fmin(swept * threshold, FASTEST_LOSS * dt * source->mass),
            risen = 0;
     rises = fmin(rises, 0.5 * source->mass);
@@ -168,7 +168,7 @@ static double shed(const Context *ctx, const Powder *powder, const Avalanche *a,
         pull = add2(pull, scale2(slip, -dragged / (float)source->mass));
     }
     source->kept = 1 - risen / source->mass;
-    source->drag = scale2(sub2(cloud_to_world(cloud, pull), cloud->origin), 1 / cloud->cell);
+    source->drag = cloud_turn_out(cloud, pull);
     return risen;
 }
 

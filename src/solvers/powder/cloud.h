@@ -40,12 +40,17 @@ static inline size_t cloud_layer(const PowderCloud *cloud) {
 static inline size_t cloud_length(const PowderCloud *cloud) {
     return cloud_index(cloud, 0, 0, cloud->size[2] + 1);
 }
-static inline Vec2 cloud_to_world(const PowderCloud *cloud, Vec2 at) {
+// These turn vectors between the grid's axes and the world's.
+static inline Vec2 cloud_turn_out(const PowderCloud *cloud, Vec2 vector) {
     Vec2 a = cloud->along;
-    return add2(cloud->origin, scale2(vec2(a.x * at.x - a.y * at.y, a.y * at.x + a.x * at.y), cloud->cell));
+    return vec2(a.x * vector.x - a.y * vector.y, a.y * vector.x + a.x * vector.y);
 }
 static inline Vec2 cloud_turn_in(const PowderCloud *cloud, Vec2 vector) {
     return vec2(dot2(cloud->along, vector), cross2(cloud->along, vector));
+}
+
+static inline Vec2 cloud_to_world(const PowderCloud *cloud, Vec2 at) { // from cells
+    return add2(cloud->origin, scale2(cloud_turn_out(cloud, at), cloud->cell));
 }
 
 // Allocates the arrays of one whose frame and size are set. Free it even when this fails.
