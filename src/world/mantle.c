@@ -59,7 +59,7 @@ Matter mantle_at(const Mantle *m, uint32_t cell) {
     if (field && field->loose)
         sum = matter_scaled(field->loose[relief_coarse_cell(m->relief, cell)],
                             1.0 / m->relief->fineness / m->relief->fineness);
-    FOR_LINKS_OF(m, cell, l) {
+    FOR_LINKS_OF (m, cell, l) {
         uint32_t site = m->links.items[l].site;
         sum = matter_sum(sum, matter_scaled(m->world->coat.loose[site], 1.0 / m->sharers[site]));
     }
@@ -85,9 +85,9 @@ Matter mantle_take(const Mantle *m, uint32_t cell, double kilograms) {
         return take_share(&field->loose[own], &field->cover[own], kilograms / field->loose[own].water,
                           0.4 * field->typical_depth * field->area + 1e-12);
     double all = 0;
-    FOR_LINKS_OF(m, cell, l)
-    all += coat->loose[m->links.items[l].site].water;
-    FOR_LINKS_OF(m, cell, l) {
+    FOR_LINKS_OF (m, cell, l)
+        all += coat->loose[m->links.items[l].site].water;
+    FOR_LINKS_OF (m, cell, l) {
         uint32_t site = m->links.items[l].site;
         double thin = 0.05 * coat->typical_depth * coat->sites.list.items[site].area + 1e-12;
         taken = all > 0 ? matter_sum(taken, take_share(&coat->loose[site], &coat->cover[site], kilograms / all, thin))
@@ -109,11 +109,11 @@ static bool put(const Mantle *m, uint32_t cell, Matter snow) {
         return true;
     }
     double area = 0;
-    FOR_LINKS_OF(m, cell, l)
-    area += coat->sites.list.items[m->links.items[l].site].area;
+    FOR_LINKS_OF (m, cell, l)
+        area += coat->sites.list.items[m->links.items[l].site].area;
     if (!(area > 0))
         return false;
-    FOR_LINKS_OF(m, cell, l) {
+    FOR_LINKS_OF (m, cell, l) {
         uint32_t site = m->links.items[l].site;
         coat->loose[site] =
             matter_sum(coat->loose[site], matter_scaled(snow, coat->sites.list.items[site].area / area));

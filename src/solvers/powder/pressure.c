@@ -34,9 +34,9 @@ static bool set_up(Context *ctx, CloudSolver *s) {
     }
     if (!poisson_resize(ctx, &s->poisson, count, evens))
         return false;
-    FOR_CLOUD_ROWS(ctx, cloud, y, z)
-    for (int x = cloud->low[0]; x < cloud->high[0]; x++)
-        link_row(s, (int[]){x, y, z});
+    FOR_CLOUD_ROWS (ctx, cloud, y, z)
+        for (int x = cloud->low[0]; x < cloud->high[0]; x++)
+            link_row(s, (int[]){x, y, z});
     memcpy(s->low, cloud->low, sizeof s->low), memcpy(s->high, cloud->high, sizeof s->high);
     s->poisson.most_iterations = s->law.is_sealed ? SEALED_ITERATIONS : OPEN_ITERATIONS;
     return poisson_prepare(ctx, &s->poisson);
@@ -72,16 +72,16 @@ bool cloud_project(Context *ctx, CloudSolver *s, float dt) {
     float *excess = s->spare[0], *solution = s->spare[1], *change = s->spare[2];
     const float *u = cloud->velocity[0], *v = cloud->velocity[1], *w = cloud->velocity[2];
     size_t row = cloud_index(cloud, 0, 1, 0), layer = cloud_layer(cloud);
-    FOR_CLOUD_ROWS(ctx, cloud, y, z)
-    push_row(s, cloud->pressure, dt, y, z);
-    FOR_CLOUD_ROWS(ctx, cloud, y, z)
-    for (size_t i = cloud_index(cloud, cloud->low[0], y, z); i < cloud_index(cloud, cloud->high[0], y, z); i++)
-        excess[s->rows[i]] = (u[i] - u[i + 1] + v[i] - v[i + row] + w[i] - w[i + layer]) / dt;
+    FOR_CLOUD_ROWS (ctx, cloud, y, z)
+        push_row(s, cloud->pressure, dt, y, z);
+    FOR_CLOUD_ROWS (ctx, cloud, y, z)
+        for (size_t i = cloud_index(cloud, cloud->low[0], y, z); i < cloud_index(cloud, cloud->high[0], y, z); i++)
+            excess[s->rows[i]] = (u[i] - u[i + 1] + v[i] - v[i + row] + w[i] - w[i + layer]) / dt;
     poisson_solve(ctx, &s->poisson, excess, solution, 1e-3f, NULL, NULL);
-    FOR_CLOUD_ROWS(ctx, cloud, y, z)
-    for (size_t i = cloud_index(cloud, cloud->low[0], y, z); i < cloud_index(cloud, cloud->high[0], y, z); i++)
-        cloud->pressure[i] += change[i] = solution[s->rows[i]];
-    FOR_CLOUD_ROWS(ctx, cloud, y, z)
-    push_row(s, change, dt, y, z);
+    FOR_CLOUD_ROWS (ctx, cloud, y, z)
+        for (size_t i = cloud_index(cloud, cloud->low[0], y, z); i < cloud_index(cloud, cloud->high[0], y, z); i++)
+            cloud->pressure[i] += change[i] = solution[s->rows[i]];
+    FOR_CLOUD_ROWS (ctx, cloud, y, z)
+        push_row(s, change, dt, y, z);
     return true;
 }

@@ -51,8 +51,8 @@ static void carry(Context *ctx, const CloudSolver *s, const float *from, float *
     for (int k = 0; k < 3; k++) {
         Carriage carriage = {k ? s->spare[2 + k] : from, k < 2 ? s->spare[3 + k] : to, cloud->steps & 1 ? 2 - k : k,
                              staggered, dt};
-        FOR_CLOUD_ROWS(ctx, cloud, y, z)
-        kernel(cloud, &carriage, y, z);
+        FOR_CLOUD_ROWS (ctx, cloud, y, z)
+            kernel(cloud, &carriage, y, z);
     }
 }
 
@@ -62,7 +62,7 @@ static void carry_air(Context *ctx, const CloudSolver *s, float dt) {
     size_t count = (size_t)(cloud->high[0] - cloud->low[0]), bytes = count * sizeof(float);
     for (int k = 0; k < 3; k++)
         carry(ctx, s, cloud->velocity[k], s->spare[k], k, dt);
-    FOR_CLOUD_ROWS(ctx, cloud, y, z) {
+    FOR_CLOUD_ROWS (ctx, cloud, y, z) {
         size_t first = cloud_index(cloud, cloud->low[0], y, z);
         for (int k = 0; k < 3; k++)
             memcpy(cloud->velocity[k] + first, s->spare[k] + first, bytes);
@@ -105,8 +105,8 @@ static void follow_snow(PowderCloud *cloud) {
 }
 
 static void run_rows(Context *ctx, const CloudSolver *s, CloudRow *kernel, float dt) {
-    FOR_CLOUD_ROWS(ctx, s->cloud, y, z)
-    kernel(s, dt, y, z);
+    FOR_CLOUD_ROWS (ctx, s->cloud, y, z)
+        kernel(s, dt, y, z);
 }
 
 bool cloud_step(Context *ctx, CloudSolver *s, float dt, double *settled, double *lost) {
