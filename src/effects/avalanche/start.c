@@ -125,6 +125,7 @@ static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOp
     Snowslide *slide = &world->slide;
     StageOptions snowing = *stage;
     snowing.spacing = NAN, snowing.later_steps = 100;
+    snowing.keep_clear = stage->bodies.dynamic; // snow would not move with them
     if (!snowslide_return(ctx, world) ||
         (o->depth >= LEAST_SNOWFALL &&
          !snowfall_lay_usual(ctx, world, &snowing, world->weather, o->depth, o->density)) ||
