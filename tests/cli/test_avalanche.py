@@ -59,7 +59,7 @@ def test_the_debris_is_a_closed_mesh_of_about_its_volume(sastrugi):
     mesh = load_mesh("debris.ply")
     assert mesh.is_watertight
     assert mesh.volume == pytest.approx(metrics["released_kg"] / 200, rel=0.05)
-    assert not validator_errors("debris.glb")
+    assert validator_errors("debris.glb") == [set()]
 
 
 def test_the_worlds_snow_is_taken_up_and_then_lies_where_it_stopped(sastrugi):
@@ -133,8 +133,9 @@ def test_an_avalanche_goes_on_from_its_state(sastrugi):
 
 def test_a_mesh_serves_as_the_mountain(sastrugi):
     sastrugi("convert", "slope.asc", "-o", "slope.ply")
-    on_terrain = slide(sastrugi, *SLAB, "-o", "out.glb")
-    on_mesh = slide(sastrugi, "slope.ply", *SLAB[1:], "-o", "out.glb")
+    on_terrain = slide(sastrugi, *SLAB, "--depth", "1m", "-o", "out.csv")
+    on_mesh = slide(sastrugi, "slope.ply", *SLAB[1:], "--depth", "1m", "-o", "out.csv")
+    assert on_mesh["entrained_kg"] == pytest.approx(on_terrain["entrained_kg"], rel=0.25)
     assert on_mesh["runout_m"] == pytest.approx(on_terrain["runout_m"], rel=0.05)
 
 
