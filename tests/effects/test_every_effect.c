@@ -119,6 +119,7 @@ static const struct {
             {"age", "dust-motion", {"0,1,0", "1,0,0"}},
             {"age", "reflectance", {"0,0,0", "1,1,1"}},
             {"avalanche", "release-point", {"60,190,0", "30,150,0"}},
+            {"season", "skiers", {"0", "200"}},
             {"wind", "wind-cell", {"25cm", "1e4"}},
             {"wind", "streamlines", {"0", "400"}},
             {"drift", "wind-cell", {"25cm", "1e4"}},
@@ -206,7 +207,16 @@ static const struct {
                   {"avalanche", " viscosity ", SLOPE, {{"method", "particles"}, {"duration", "2s"}}},
                   {"avalanche", " strength stability ", SLOPE, {{"method", "mpm"}, {"duration", "0.3s"}}},
                   {"avalanche", " forest-braking ", SLOPE, {{"forest", AREA}}},
-                  {"avalanche", " lift vorticity ", SLOPE, {{"powder", "true"}}}};
+                  {"avalanche", " lift vorticity ", SLOPE, {{"powder", "true"}}},
+                  {"season",
+                   " precipitation-gradient repose crags drifting weak-layer avalanches skiers ski-area edit ",
+                   "builtin:mountain",
+                   {{"quality", "draft"}, {"texture-size", "128"}, {"depth", "60cm"}, {"temperature", "-8"}}},
+                  {"season",
+                   " weak-layer avalanches ",
+                   "builtin:mountain",
+                   {{"avalanches", "30"}, {"duration", "2d"}, {"time-step", "1d"}, {"weak-layer", "10"}}},
+                  {"season", " ski-area ", "builtin:mountain", {{"skiers", "200"}}}};
 
 static float ramp(float u, float v) {
     return u * v;
@@ -476,10 +486,11 @@ static void ends_of(const Effect *effect, const Parameter *parameter, Path ends[
         size_t last = 0;
         while (parameter->choices && parameter->choices[last + 1])
             last++;
-        const char *word = parameter->choices                   ? parameter->choices[end ? last : 0]
-                           : parameter->type == PARAMETER_FLAG  ? (end ? "true" : "false")
-                           : parameter->type == PARAMETER_GLOBS ? (end ? "crate" : "roof")
-                                                                : NULL;
+        const char *word = parameter->choices                  ? parameter->choices[end ? last : 0]
+                           : parameter->type == PARAMETER_FLAG ? (end ? "true" : "false")
+                           : parameter->type == PARAMETER_GLOBS && strcmp(parameter->name, "edit") != 0
+                               ? (end ? "crate" : "roof")
+                               : NULL;
         for (size_t i = 0; i < COUNT_OF(ENDS); i++)
             if (strcmp(ENDS[i].effect, effect->name) == 0 && strcmp(ENDS[i].name, parameter->name) == 0)
                 word = ENDS[i].values[end];
@@ -487,6 +498,9 @@ static void ends_of(const Effect *effect, const Parameter *parameter, Path ends[
             snprintf(ends[end].text, sizeof ends[end].text, "%s", word);
         else if (strcmp(parameter->name, "fill") == 0)
             ends[end] = block(end ? "high.obj" : "low.obj", end ? 0.9f : 0.3f);
+        else if (strcmp(parameter->name, "edit") == 0)
+            snprintf(ends[end].text, sizeof ends[end].text, "4h,%s,%.1000s", end ? "add=1m" : "remove",
+                     save_picture("ramp.png", ramp).text);
         else if (strcmp(parameter->name, "climate") == 0)
             ends[end] = scratch_file(end ? "warmer.csv" : "colder.csv",
                                      end ? "year,warming\n0,0\n9,5\n" : "year,warming\n0,0\n9,-5\n");
@@ -495,7 +509,8 @@ static void ends_of(const Effect *effect, const Parameter *parameter, Path ends[
         else if (strcmp(parameter->name, "guide") == 0)
             ends[end] = route(end);
         else if (parameter->type == PARAMETER_FILE)
-            ends[end] = end ? save_picture("ramp.png", ramp) : save_picture("least.png", fminf);
+            ends[end] = end ? save_picture("ramp.png", ramp)
+                            : save_picture("least.png", strcmp(parameter->name, "ski-area") ? fminf : fdimf);
         else
             snprintf(ends[end].text, sizeof ends[end].text, "%.17g", end ? parameter->most : parameter->least);
     }
