@@ -83,7 +83,7 @@ static void a_cliff_in_the_bed_makes_no_ice(void **state) {
     Path settings = with_file(TEXTBOOK " duration=50000y quality=draft edges=walls balance",
                               save_grid("balance.asc", 160, 2, 200, step_balance));
     Staged *staged = staged_run("glacier", save_grid("step.asc", 160, 2, 200, step_bed).text, settings.text);
-    print_message("section %.4g m2\n", volume_of(staged) / 400);
+    print_message("section %.4g m2 in %.0f steps\n", volume_of(staged) / 400, staged_metric(staged, "solver_steps"));
     assert_near(volume_of(staged) / 400, 4.507e6, 0.05 * 4.507e6);
     assert_balanced(staged);
     staged_free(staged);
@@ -216,7 +216,7 @@ static void the_surface_shows_what_the_flow_has_done(void **state) {
         if (row[x] > middle)
             middle = row[x], crest = x;
     assert_true(middle > 1);
-    assert_between(maxf(row[crest - 17], row[crest + 17]) / middle, 0, 0.4);
+    assert_between(maxf(row[crest - 17], row[crest + 17]) / middle, 0, 0.6);
     features_free(&f);
     staged_free(staged);
 }

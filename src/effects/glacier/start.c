@@ -3,7 +3,7 @@
 #include "solvers/glacier/balance.h"
 #include "world/landscape.h"
 
-static const double BYTES_PER_CELL = 260;   // peak use, measured, from reading a terrain to writing its maps
+static const double BYTES_PER_CELL = 190;   // peak use, measured, from reading a terrain to writing its maps
 static const double SLIPPERINESS = 5.7e-20; // m2/(Pa3 s), a usual value for valley glaciers
 
 // A map of one massif has a third of its ground above the line. A wider one has more lowland, and gets less.
@@ -143,10 +143,7 @@ static void take_mesh_snow(World *world, Coat *coat) {
 }
 
 // A state that was written while a coarser level was at work is brought to the bed's own cells.
-static bool take_up(Context *ctx, Icefield *ice, double spacing) {
-    float cell = sqrtf(relief_cell_area(&ice->bed));
-    if (fabs(spacing / cell - 1) > 0.3)
-        context_warn(ctx, "--spacing: the glacier keeps the cells of %.3g m that it has", cell);
+static bool take_up(Context *ctx, Icefield *ice) {
     Levels levels;
     bool ok = levels_open(ctx, &ice->bed, ice->level + 1, &levels) && icefield_change_level(ctx, ice, &levels, 0);
     levels_free(&levels);
@@ -155,8 +152,14 @@ static bool take_up(Context *ctx, Icefield *ice, double spacing) {
 
 bool glacier_begin(Context *ctx, World *world, const StageOptions *stage, const GlacierOptions *o) {
     Icefield *ice = &world->glacier.ice;
-    if (!(glacier_exists(&world->glacier) ? take_up(ctx, ice, stage->spacing) : survey(ctx, world, stage)))
+    if (!(glacier_exists(&world->glacier) ? take_up(ctx, ice) : survey(ctx, world, stage)))
         return false;
+    float cell = sqrtf(relief_cell_area(&ice->bed));
+    if (fabs(stage->spacing / cell - 1) > 0.5)
+        context_warn(ctx,
+                     "--spacing: the glacier keeps cells of %.3g m, which the terrain or an earlier glacier has; for "
+                     "speed, use --quality draft",
+                     cell);
     // On a small model, a speed for mountains would take steps without end.
     double fastest = fmin(o->speed_limit, 0.2 * fmax(largest3(box_size(world->subject)), length2(ice->bed.across)));
     ice->law = flow_law(o->softness, o->sliding * SLIPPERINESS, (float)fastest);

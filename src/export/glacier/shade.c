@@ -9,7 +9,7 @@ static const Vec3 CREVASSE_LIP = {0.13f, 0.24f, 0.32f}, CREVASSE_DEPTHS = {0.012
 static const Vec3 DARK_DEBRIS = {0.045f, 0.044f, 0.046f}, PALE_DEBRIS = {0.115f, 0.107f, 0.1f};
 static const Vec3 TILL = {0.185f, 0.178f, 0.168f}, SCREE = {0.155f, 0.147f, 0.135f};
 static const Vec3 GREY_ROCK = {0.068f, 0.071f, 0.079f}, RUSTY_ROCK = {0.098f, 0.086f, 0.078f},
-                  MELTWATER = {0.2f, 0.26f, 0.27f};
+                  MELTWATER = {0.2f, 0.235f, 0.245f};
 
 // Each octave of one channel of the noise, times its own weight.
 static float mix_noise(const Texel *t, int channel, float broad, float middling, float fine, float finest) {
@@ -133,7 +133,7 @@ static float ground_snow(const Texel *t, float slope, float hollow) {
 static Shade shade_ground(const Portrait *p, const Texel *t, float ridge) {
     float above = t->is[FEATURE_ABOVE_LINE], slope = p->features.steepness * length2(slope_of(t)),
           hollow = clampf(t->is[FEATURE_HOLLOW], -0.6f, 0.6f);
-    float snow = ground_snow(t, slope, hollow), extent = t->is[FEATURE_EXTENT] + 0.15f * t->wash;
+    float snow = ground_snow(t, slope, hollow), extent = t->is[FEATURE_EXTENT] + 0.3f * t->wash;
     bool scoured = extent * expf(mix_noise(t, 1, 0.5f, 0.45f, 0.4f, 0.5f)) > 0.025f;
     bool barren = p->paints_rock && above + 450 * slope + mix_noise(t, 1, 35, 35, 50, 70) > -300;
     float craggy = smoothstep(0.6f, 0.85f, slope - 0.5f * hollow - mix_noise(t, CREASES, 0.05f, 0.12f, 0.12f, 0.08f));

@@ -1,7 +1,9 @@
 // The solver's padded grid, the rows' spans that can hold ice, and the length of steps.
+#include <string.h>
+
 #include "solvers/glacier/glacier_kernels.h"
 
-enum { PAD = 3, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, CELLS_PER_THREAD = 24000 };
+enum { PAD = 3, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, FEWEST_SHARED_CELLS = 40000 };
 static const float SINK = -1e30f; // as a cell's extra gain
 static const double LONGEST_STEP = 1, PROBE = 1e-9;
 
@@ -18,6 +20,7 @@ struct IceFlow {
     FlowSetup setup;
     FlowGrid grid;
     double *thickness;
+    InstructionSet isa;
     Row *rows;         // from row -1 to the one past the last
     int (*reached)[2]; // likewise: the first and last column with ice or a gain
     size_t active;     // cells in all spans
@@ -55,8 +58,9 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
     if (!flow)
         return NULL;
     ptrdiff_t stride = (ptrdiff_t)(bed->width + PAD + 3 * LANES) / LANES * LANES, corner = PAD * stride + LANES + 1;
-    *flow =
-        (IceFlow){{ctx}, bed, *setup, {stride, .cell = relief_cell_size(bed), setup->law, setup->balance}, thickness};
+    *flow = (IceFlow){{ctx},     bed,
+                      *setup,    {stride, .cell = relief_cell_size(bed), setup->law, setup->balance},
+                      thickness, instruction_set()};
     FlowGrid *g = &flow->grid;
     float **planes[] = {&g->bed, &g->surface, &g->line, &g->extra, &g->east, &g->south};
     size_t size = (size_t)stride * (size_t)(bed->height + 2 * PAD);
@@ -72,7 +76,7 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
     for (size_t p = 0; p < COUNT_OF(planes); p++)
         *planes[p] += corner;
     g->ice += corner, flow->rows++, flow->reached++;
-    PARALLEL_FOR_MANY(ctx, CELLS_PER_THREAD, size)
+    PARALLEL_FOR_MANY(ctx, FEWEST_SHARED_CELLS / 4, size)
     for (int y = -PAD; y < bed->height + PAD; y++)
         for (int x = -PAD; x < stride - LANES - 1; x++) {
             ptrdiff_t i = index_of(flow, x, y);
@@ -130,40 +134,53 @@ static void survey_spans(IceFlow *flow, bool whole_rows) {
 static void mirror_walls(IceFlow *flow) {
     FlowGrid *g = &flow->grid;
     int width = flow->bed->width, height = flow->bed->height;
-    for (int y = -1; y <= height; y++)
-        for (int x = -1; x <= width; x += y < 0 || y == height ? 1 : width + 1) {
-            ptrdiff_t to = index_of(flow, x, y),
-                      from = index_of(flow, x + (x < 0) - (x == width), y + (y < 0) - (y == height));
-            g->ice[to] = g->ice[from], g->surface[to] = g->surface[from];
-        }
+    for (int k = 0; k < 2 * height; k++) {
+        ptrdiff_t from = index_of(flow, k & 1 ? width - 1 : 0, k / 2), to = k & 1 ? from + 1 : from - 1;
+        g->ice[to] = g->ice[from], g->surface[to] = g->surface[from];
+    }
+    for (int k = 0; k < 2; k++) {
+        ptrdiff_t from = index_of(flow, -1, k ? height - 1 : 0), to = k ? from + g->stride : from - g->stride;
+        memcpy(g->ice + to, g->ice + from, ((size_t)width + 2) * sizeof *g->ice);
+        memcpy(g->surface + to, g->surface + from, ((size_t)width + 2) * sizeof *g->surface);
+    }
+}
+
+typedef struct Pass {
+    FlowFaces *faces; // one of these two is NULL
+    FlowCells *cells;
+    float years, growth;
+} Pass;
+
+static void pass_over_row(IceFlow *flow, Pass pass, int y) {
+    Row *row = &flow->rows[y];
+    ptrdiff_t first = index_of(flow, row->first, y), end = index_of(flow, row->end, y);
+    if (end > first && pass.faces)
+        row->pace = pass.faces(&flow->grid, first, end, pass.years, pass.growth);
+    else if (end > first)
+        pass.cells(&flow->grid, first, end, pass.years, row->sums);
+}
+
+// On a small grid, even a parallel loop that declines to share its work costs as much as the pass.
+static void pass_over_rows(Context *ctx, IceFlow *flow, Pass pass) {
+    if (flow->active < FEWEST_SHARED_CELLS || ctx->threads == 1) {
+        for (int y = -1; y <= flow->bed->height; y++)
+            pass_over_row(flow, pass, y);
+        return;
+    }
+    PRAGMA(omp parallel for schedule(static, 32) num_threads(ctx->threads))
+    for (int y = -1; y <= flow->bed->height; y++)
+        pass_over_row(flow, pass, y);
 }
 
 static void find_fluxes(Context *ctx, IceFlow *flow, double years) {
-    FlowFaces *faces = PICK_KERNEL(ice_flow_faces, instruction_set());
-    float growth = flow->step > 0 ? (float)(years / flow->step) : 0;
     if (flow->setup.walled)
         mirror_walls(flow);
-    PARALLEL_FOR_MANY(ctx, CELLS_PER_THREAD / 2, flow->active)
-    for (int y = -1; y <= flow->bed->height; y++) {
-        Row *row = &flow->rows[y];
-        if (row->end > row->first)
-            row->pace =
-                faces(&flow->grid, index_of(flow, row->first, y), index_of(flow, row->end, y), (float)years, growth);
-    }
+    pass_over_rows(ctx, flow,
+                   (Pass){PICK_KERNEL(ice_flow_faces, flow->isa), NULL, (float)years,
+                          flow->step > 0 ? (float)(years / flow->step) : 0});
     flow->step = years, flow->pace = (FlowPace){0};
     for (const Row *row = flow->rows - 1; row <= flow->rows + flow->bed->height; row++)
         flow->pace = flow_faster(flow->pace, row->pace);
-}
-
-static void move_ice(Context *ctx, IceFlow *flow) {
-    FlowCells *cells = PICK_KERNEL(ice_flow_cells, instruction_set());
-    PARALLEL_FOR_MANY(ctx, CELLS_PER_THREAD / 2, flow->active)
-    for (int y = -1; y <= flow->bed->height; y++) {
-        Row *row = &flow->rows[y];
-        if (row->end > row->first)
-            cells(&flow->grid, index_of(flow, row->first, y), index_of(flow, row->end, y), (float)flow->step,
-                  row->sums);
-    }
 }
 
 // A flux trails by D dt2 / (RELAXATION dx2), and waves of thickness must not cross a cell. They are up to five times as
@@ -222,7 +239,7 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
 
         double step = left / ceil(left / choose_step(flow, left) - 1e-9);
         find_fluxes(ctx, flow, step);
-        move_ice(ctx, flow);
+        pass_over_rows(ctx, flow, (Pass){NULL, PICK_KERNEL(ice_flow_cells, flow->isa), (float)step});
         left -= step;
         account->steps++, account->cell_steps += (double)flow->active;
         if (steps % STEPS_PER_SURVEY == 0)

@@ -147,8 +147,8 @@ static void run_meltwater(const Tracer *t, Vec2 place, float amount, uint64_t ke
         Vec2 next =
             add2(place, scale2(vec2(noise3(f->ice->seed, where), noise3(f->ice->seed + 1, where)), 12 + 55 * gentle));
         if (feature_at(f, FEATURE_THICKNESS, probe) < 20 && k > 0) {
-            draw_stride(t, drawn, next, 14 + 30 * gentle, 6 * amount * (0.3f + gentle));
-            draw_stride(t, drawn, next, 2.5f, 9 * amount);
+            draw_stride(t, drawn, next, 14 + 30 * gentle, 2.5f * amount * (0.3f + gentle));
+            draw_stride(t, drawn, next, 2.5f, 5 * amount);
         }
         drawn = next;
     }
