@@ -16,7 +16,10 @@ Report = dict[str, Any]
 def bed() -> list[list[float]]:
     places = [(k - (SIDE - 1) / 2) * CELL for k in range(SIDE)]
     return [
-        [1000 + 2500 * math.exp(-(x * x + y * y) / 7000**2) + 150 * math.sin(x / 800) * math.sin(y / 800) for x in places]
+        [
+            1000 + 2500 * math.exp(-(x * x + y * y) / 7000**2) + 150 * math.sin(x / 800) * math.sin(y / 800)
+            for x in places
+        ]
         for y in places
     ]
 
@@ -60,8 +63,12 @@ def compare_glacier(command: Path, runs: int, folder: Path) -> Report:
         run([command, *arguments], folder)
         seconds = time.perf_counter() - start
         metrics = json.loads((folder / "report.json").read_text(encoding="utf-8"))["stages"][0]["metrics"]
-        written = [float(word) for line in (folder / "ice.asc").read_text(encoding="ascii").splitlines()
-                   if not line[0].isalpha() for word in line.split()]
+        written = [
+            float(word)
+            for line in (folder / "ice.asc").read_text(encoding="ascii").splitlines()
+            if not line[0].isalpha()
+            for word in line.split()
+        ]
         require("the number of grids that we used", metrics["levels"], 1, 1)
         require("the volume that we wrote in m3", sum(written) * CELL**2, 0.995 * VOLUME, 1.005 * VOLUME)
         thickest["ours"] = max(written)

@@ -73,7 +73,7 @@ static const struct {
     Vec3 eye, target; // m from the south-west corner
     float fov;        // degrees
 } terrains[] = {
-    {"mountain", mountain_generate, {6950, -2250, 4300}, {6600, 4500, 2170}, 35},
+    {"mountain", mountain_generate, {6800, -2050, 4400}, {6700, 4500, 2280}, 35},
     {"couloir", couloir_generate},
 };
 

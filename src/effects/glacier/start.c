@@ -20,7 +20,7 @@ double glacier_usual_line(const Relief *bed) {
     for (size_t i = 0; i < relief_cells(bed); i++)
         if (!isnan(bed->ground[i]))
             counts[(int)((bed->ground[i] - low) / (high - low) * BINS)]++, known++;
-    double above = 0.36 * known * fmin(pow(massif / (known * relief_cell_area(bed)), 0.4), 1);
+    double above = known / 3 * fmin(pow(massif / (known * relief_cell_area(bed)), 0.4), 1);
     int bin = BINS;
     while (bin > 0 && (above -= counts[bin]) > 0)
         bin--;
@@ -161,7 +161,7 @@ bool glacier_begin(Context *ctx, World *world, const StageOptions *stage, const 
                      "speed, use --quality draft",
                      cell);
     // On a small model, a speed for mountains would take steps without end.
-    double fastest = fmin(o->speed_limit, 0.2 * fmax(largest3(box_size(world->subject)), length2(ice->bed.across)));
+    double fastest = fmin(o->speed_limit, 0.2 * maxf(largest3(box_size(world->subject)), length2(ice->bed.across)));
     ice->law = flow_law(o->softness, o->sliding * SLIPPERINESS, (float)fastest);
     ice->balance = (BalanceLaw){(float)o->gradient, (float)o->accumulation};
     ice->walled = o->edges == GLACIER_WALLS;

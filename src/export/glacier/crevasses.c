@@ -77,12 +77,11 @@ static void try_crevasse(const Cracker *c, Vec2 place, uint64_t key) {
     if (random_unit(key, 3) > square(strength) * lerpf(1, 0.08f, firn) || is_taken(c, place))
         return;
     float scale = maxf(canvas_texel(&c->portrait->canvas, place) / 4, 1), size = square(random_unit(key, 4));
-    Crevasse crevasse = {.half_width = sqrtf(scale) * lerpf(1.3f, 4.2f, size) *
+    Crevasse crevasse = {.half_width = cbrtf(scale) * lerpf(1.3f, 4.2f, size) *
                                        (0.5f + 0.5f * strength + 0.9f * firn + 0.7f * icefall)};
-    crevasse.depth = minf(5 + 3 * crevasse.half_width, 0.5f * feature_at(f, FEATURE_THICKNESS, probe));
+    crevasse.depth = minf((5 + 3 * crevasse.half_width) / sqrtf(scale), 0.7f * feature_at(f, FEATURE_THICKNESS, probe));
     crevasse.clearance = 1.5f * crevasse.half_width + scale * (lerpf(8, 13, random_unit(key, 5)) + 14 * firn);
-    int strides =
-        (int)lerpf(3, MOST_STRIDES, (0.5f * size + 0.5f * random_unit(key, 6)) * (1 - 0.4f * icefall) / sqrtf(scale));
+    int strides = (int)lerpf(3, MOST_STRIDES, (0.5f * size + 0.5f * random_unit(key, 6)) * (1 - 0.4f * icefall));
     Vec2 *middle = &crevasse.points[MOST_STRIDES];
     *middle = place;
     crevasse.first = MOST_STRIDES - trace(c, middle, -1, strides, 11 * sqrtf(scale), 0.5f + icefall, key);

@@ -4,7 +4,7 @@
 #include "export/snow_look.h"
 
 static const Vec3 OLD_FIRN = {0.6f, 0.6f, 0.59f}, WHITE_ICE = {0.52f, 0.58f, 0.62f}, BLUE_ICE = {0.22f, 0.295f, 0.36f};
-static const Vec3 DIRTY_ICE = {0.11f, 0.115f, 0.12f}, BROKEN_ICE = {0.56f, 0.64f, 0.69f};
+static const Vec3 DIRTY_ICE = {0.11f, 0.115f, 0.12f}, BROKEN_ICE = {0.5f, 0.59f, 0.65f};
 static const Vec3 CREVASSE_LIP = {0.13f, 0.24f, 0.32f}, CREVASSE_DEPTHS = {0.012f, 0.035f, 0.06f};
 static const Vec3 DARK_DEBRIS = {0.045f, 0.044f, 0.046f}, PALE_DEBRIS = {0.115f, 0.107f, 0.1f};
 static const Vec3 TILL = {0.185f, 0.178f, 0.168f}, SCREE = {0.155f, 0.147f, 0.135f};
@@ -95,6 +95,8 @@ static void add_breaks(const Texel *t, float buried, Shade *shade) {
     if (broken > 0) {
         Serac serac = serac_at(t);
         shade->detail += broken * serac.height;
+        shade->colour =
+            lerp3(shade->colour, BLUE_ICE, 0.6f * broken * smoothstep(2, -6, serac.height)); // low ones are shaded
         crack = maxf(crack, minf(24 / t->size, 6) * broken * serac.gap);
     }
     crack *= 1 - 0.7f * buried;

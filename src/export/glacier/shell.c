@@ -35,7 +35,15 @@ static void find_diamond(int side, int x, int y, int reach, int diamond[4][2]) {
     }
 }
 
-// The top's error is in metres, and the bottom's a share of the thickness.
+// How much closer than on average the points lie, which is where they are seen from near.
+static float crowding(const Lattice *l, int x, int y) {
+    int last = l->side - 1, column = x - (x == last), row = y - (y == last);
+    return minf((l->xs[last] - l->xs[0]) / (l->xs[column + 1] - l->xs[column]),
+                (l->ys[last] - l->ys[0]) / (l->ys[row + 1] - l->ys[row])) /
+           (float)last;
+}
+
+// The top's error is in metres times the crowding, and the bottom's a share of the thickness.
 static float own_error(const Builder *b, int x, int y, int reach, bool of_top) {
     const Lattice *l = b->lattice;
     size_t i = (size_t)y * l->side + x, around[4];
@@ -52,7 +60,7 @@ static float own_error(const Builder *b, int x, int y, int reach, bool of_top) {
         return wanted && voids < 5 && of_top ? (float)reach * (l->xs[1] - l->xs[0]) : 0;
     const float *heights = of_top ? l->top : l->bottom;
     float error = fabsf(heights[i] - 0.5f * (heights[around[0]] + heights[around[1]]));
-    return of_top ? error : error / (l->top[i] - l->bottom[i]);
+    return of_top ? error * crowding(l, x, y) : error / (l->top[i] - l->bottom[i]);
 }
 
 static float greatest_child(const float *errors, int side, int x, int y, int reach, bool is_centre) {

@@ -14,7 +14,7 @@ typedef struct Lattice {
 typedef struct Shell {
     Mesh mesh;           // without attributes; it is wound outward where x, y and height are right-handed
     size_t top_vertices; // they come first
-    float tolerance;     // about how far the top strays from its heights
+    float tolerance;     // about how far the top strays from its heights, where the points are evenly spaced
 } Shell;
 
 // The tolerance grows from the least until the triangles fit; the mesh may then be empty. Free it even when this fails.

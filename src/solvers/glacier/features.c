@@ -112,8 +112,8 @@ static void find_strain(Context *ctx, Features *f) {
         float slope = hypotf(p[FEATURE_SLOPE_X][i], p[FEATURE_SLOPE_Y][i]),
               body = smoothstep(12, 32, p[FEATURE_THICKNESS][i]);
         p[FEATURE_STRAIN][i] = spreading + shear;
-        p[FEATURE_ICEFALL][i] =
-            body * smoothstep(0.24f, 0.42f, slope) * smoothstep(45, 130, speed * f->ice->crevassing);
+        p[FEATURE_ICEFALL][i] = smoothstep(5, 16, p[FEATURE_THICKNESS][i]) * smoothstep(0.24f, 0.42f, slope) *
+                                smoothstep(45, 130, speed * f->ice->crevassing);
         // Shallow ice has too much shear, which would hide how an icefall is pulled along its way.
         Vec2 way = unit2(vec2(p[FEATURE_VELOCITY_X][i], p[FEATURE_VELOCITY_Y][i]));
         float pull = 1.5f * shear * smoothstep(0.15f, 0.4f, slope);
