@@ -16,7 +16,8 @@ static const Column record_columns[] = {
     COLUMN(Record, time, double),        COLUMN(Record, elapsed, double),    COLUMN(Record, snow_depth, double),
     COLUMN(Record, swe, double),         COLUMN(Record, snow_cover, double), COLUMN(Record, water, double),
     COLUMN(Record, ice, double),         COLUMN(Record, icicles, double),    COLUMN(Record, lost, double),
-    COLUMN(Record, temperature, double), COLUMN(Record, sand, double),       COLUMN(Record, sand_lost, double)};
+    COLUMN(Record, temperature, double), COLUMN(Record, sand, double),       COLUMN(Record, sand_lost, double),
+    COLUMN(Record, avalanche, double)};
 static const Column reel_columns[] = {COLUMN(Reel, frames, size_t),       COLUMN(Reel, hold.taken, bool),
                                       COLUMN(Reel, hold.position, float), COLUMN(Reel, hold.target, float),
                                       COLUMN(Reel, hold.axes, float),     COLUMN(Reel, hold.focus, float),
@@ -55,8 +56,9 @@ static bool mark_settings(Context *ctx, Paths *marks, const Job *job) {
         bool matters = true;
         for (size_t k = 0; k < COUNT_OF(idle); k++)
             matters &= strcmp(setting->name, idle[k]) != 0;
-        ok = !matters || (add_mark(ctx, marks, "--", setting->name, setting->value) &&
-                          (!task_reads_file(&job->task, setting->name) || mark_file(ctx, marks, setting->value)));
+        const char *file = task_file_in(&job->task, setting);
+        ok = !matters ||
+             (add_mark(ctx, marks, "--", setting->name, setting->value) && (!file || mark_file(ctx, marks, file)));
     }
     for (size_t i = 0; ok && i < job->outputs.count; i++)
         ok = add_mark(ctx, marks, "the list of outputs", "", job->outputs.items[i]);

@@ -9,10 +9,13 @@ static const double WARMEST_FALL = -3;  // C
 static double foresee_snow(const World *world, const StageOptions *stage, Weather *weather) {
     const double settled = 200; // kg/m3
     double mass = 0, east = 0, north = 0, wind = 0;
-    for (size_t index = 0; index < stage->span.steps; index++) {
-        Forcing f = clock_step(&world->weather, &world->climate, stage->timing, &stage->span, index).forcing;
+    Span span = stage->span; // a terrain sees the weather within its long steps
+    size_t parts = world->fields.count ? (size_t)fmax(ceil(span.step / (0.5 * HOUR)), 1) : 1;
+    span.step /= (double)parts, span.steps *= parts;
+    for (size_t index = 0; index < span.steps; index++) {
+        Forcing f = clock_step(&world->weather, &world->climate, stage->timing, &span, index).forcing;
         // Rain may be snow higher up.
-        double fall = (f.snowfall + (world->fields.count ? f.rainfall : 0)) * stage->span.step;
+        double fall = (f.snowfall + (world->fields.count ? f.rainfall : 0)) * span.step;
         mass += fall, wind += fall * f.wind;
         east -= fall * f.wind * f.downwind.x, north -= fall * f.wind * f.downwind.y;
     }
@@ -39,6 +42,7 @@ bool season_lay_snow(Context *ctx, World *world, StageOptions *stage, SeasonOpti
     double deepest = fmin(0.4, 0.08 * largest3(box_size(bounds))), spacing = stage->spacing;
     Weather storm = world->weather;
     double coming = fmin(foresee_snow(world, stage, &storm), deepest);
+    bool edited = options->edits.count && world->fields.count; // a terrain needs its stores even if nothing falls
     if (isnan(options->depth))
         options->depth =
             shallowest_landing(world) > 0 || world->climate.series.count || coming > 0 ? 0 : fmin(USUAL_DEPTH, deepest);
@@ -49,7 +53,7 @@ bool season_lay_snow(Context *ctx, World *world, StageOptions *stage, SeasonOpti
         !let_fall(ctx, world, stage, world->weather, options->depth, options->density))
         return false;
     // A much thinner snowfall tells little of how this snow will lie.
-    if (coming < LEAST_SNOWFALL || shallowest_landing(world) > coming / 3)
+    if ((coming < LEAST_SNOWFALL && !edited) || shallowest_landing(world) > coming / 3)
         return true;
     stage->spacing = spacing;
     return let_fall(ctx, world, stage, storm, fmax(coming, deepest / 8), NAN);
