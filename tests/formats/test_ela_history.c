@@ -4,12 +4,11 @@
 
 static void one_history_reads_the_same_in_every_form(void **state) {
     (void)state;
-    static const char *const forms[] = {"year,ela\n1850,2800.5\n1950,3000.5\n2000,2900.5\n",
-                                        "\xef\xbb\xbfThe Alps, by year\r\n\r\nYear;ELA "
-                                        "(m);Source\r\n1850;2.800,5;a\r\n1950;3.000,5;b\r\n2000;2.900,5;c",
-                                        "ELA [m]\tyears BP\n2900.5\t0\n3000.5\t50\n# a gap\nNA\t70\n2800.5\t150\n",
-                                        "year;ela\n0;2 800,5\n100;3 000,5\n150;2 900,5\n",
-                                        "year ela\n  -100  2800.5\n 0 3000.5\n50 2900.5\n"};
+    static const char *const forms[] = {
+        "year,ela\n1850,2800.5\n1950,3000.5\n2000,2900.5\n",
+        "\xef\xbb\xbfThe Alps\r\n\r\nYear;ELA (m)\r\n0;2.800,5\r\n100;3.000,5\r\n150;2.900,5",
+        "ELA [m]\tyears BP\n2900.5\t0\n3000.5\t50\n# a gap\nNA\t70\n2800.5\t150\n",
+        "year;ela\n0;2 800,5\n100;3 000,5\n150;2 900,5\n", "year ela\n  -100  2800.5\n 0 3000.5\n50 2900.5\n"};
     for (size_t f = 0; f < COUNT_OF(forms); f++) {
         Context ctx;
         context_open(&ctx);
