@@ -1,6 +1,6 @@
-// Right triangles are halved through their long sides for as long as the midpoint's error is over a tolerance (Evans,
-// Kirkpatrick and Townsend's hierarchy). A point's error includes those of the points that need it, so no cracks open.
-// The bottom is a coarser cut of the same hierarchy that shares the top's rim.
+// Right triangles are halved through their long sides for as long as the midpoint's error is over a tolerance. A
+// point's error includes those of the points that need it, so no cracks open. The bottom is a coarser cut of the same
+// hierarchy that shares the top's rim.
 #include "export/glacier/shell.h"
 
 #include <string.h>
