@@ -4,12 +4,12 @@
 #include "export/snow_look.h"
 
 static const Vec3 OLD_FIRN = {0.6f, 0.6f, 0.59f}, WHITE_ICE = {0.52f, 0.58f, 0.62f}, BLUE_ICE = {0.22f, 0.295f, 0.36f};
-static const Vec3 DIRTY_ICE = {0.11f, 0.115f, 0.12f}, BROKEN_ICE = {0.56f, 0.64f, 0.69f};
+static const Vec3 DIRTY_ICE = {0.11f, 0.115f, 0.12f}, BROKEN_ICE = {0.5f, 0.59f, 0.65f};
 static const Vec3 CREVASSE_LIP = {0.13f, 0.24f, 0.32f}, CREVASSE_DEPTHS = {0.012f, 0.035f, 0.06f};
 static const Vec3 DARK_DEBRIS = {0.045f, 0.044f, 0.046f}, PALE_DEBRIS = {0.115f, 0.107f, 0.1f};
 static const Vec3 TILL = {0.185f, 0.178f, 0.168f}, SCREE = {0.155f, 0.147f, 0.135f};
 static const Vec3 GREY_ROCK = {0.068f, 0.071f, 0.079f}, RUSTY_ROCK = {0.098f, 0.086f, 0.078f},
-                  MELTWATER = {0.2f, 0.26f, 0.27f};
+                  MELTWATER = {0.2f, 0.235f, 0.245f};
 
 // Each octave of one channel of the noise, times its own weight.
 static float mix_noise(const Texel *t, int channel, float broad, float middling, float fine, float finest) {
@@ -95,6 +95,8 @@ static void add_breaks(const Texel *t, float buried, Shade *shade) {
     if (broken > 0) {
         Serac serac = serac_at(t);
         shade->detail += broken * serac.height;
+        shade->colour =
+            lerp3(shade->colour, BLUE_ICE, 0.6f * broken * smoothstep(2, -6, serac.height)); // low ones are shaded
         crack = maxf(crack, minf(24 / t->size, 6) * broken * serac.gap);
     }
     crack *= 1 - 0.7f * buried;
@@ -133,7 +135,7 @@ static float ground_snow(const Texel *t, float slope, float hollow) {
 static Shade shade_ground(const Portrait *p, const Texel *t, float ridge) {
     float above = t->is[FEATURE_ABOVE_LINE], slope = p->features.steepness * length2(slope_of(t)),
           hollow = clampf(t->is[FEATURE_HOLLOW], -0.6f, 0.6f);
-    float snow = ground_snow(t, slope, hollow), extent = t->is[FEATURE_EXTENT] + 0.15f * t->wash;
+    float snow = ground_snow(t, slope, hollow), extent = t->is[FEATURE_EXTENT] + 0.3f * t->wash;
     bool scoured = extent * expf(mix_noise(t, 1, 0.5f, 0.45f, 0.4f, 0.5f)) > 0.025f;
     bool barren = p->paints_rock && above + 450 * slope + mix_noise(t, 1, 35, 35, 50, 70) > -300;
     float craggy = smoothstep(0.6f, 0.85f, slope - 0.5f * hollow - mix_noise(t, CREASES, 0.05f, 0.12f, 0.12f, 0.08f));
