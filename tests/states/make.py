@@ -64,6 +64,18 @@ RECIPES = {
         stages:
           - {effect: snow-sim, method: dem, pour: "0,1.3,0", amount: 4l, spacing: 3cm, duration: 0.5s}
     """,
+    "glacier": """
+        inputs: table.glb
+        units: 1000
+        stages:
+          - {effect: glacier, spacing: 100m, duration: 40y}
+    """,
+    "slide": """
+        inputs: ramp.asc
+        stages:
+          - {effect: season, depth: 60cm, temperature: -8C, duration: 2d, skiers: 5}
+          - {effect: avalanche, method: particles, thickness: 40cm, spacing: 40cm, powder: true, duration: 1.9s}
+    """,
     "pit": """
         inputs: pit.asc
         spacing: 5m
@@ -83,6 +95,8 @@ def write_inputs(folder):
     Image.new("L", (4, 4), 250).save(folder / "mask.png")
     rows = "\n".join(" ".join(str(abs(x - 3) + abs(y - 3)) for x in range(7)) for y in range(7))
     (folder / "pit.asc").write_text(f"ncols 7\nnrows 7\nxllcorner 500\nyllcorner 900\ncellsize 5\n{rows}\n")
+    rows = "\n".join(" ".join([str(60 - 5 * y)] * 6) for y in range(12))
+    (folder / "ramp.asc").write_text(f"ncols 6\nnrows 12\nxllcorner 0\nyllcorner 0\ncellsize 5\n{rows}\n")
 
 
 with tempfile.TemporaryDirectory() as name:
