@@ -42,7 +42,14 @@ static bool add_scenic_snow(Context *ctx, World *world, const StageOptions *stag
     bool ok = !pool.failed && slopes_receive_snow(ctx, &slopes, depth, field->cover, &fallen, &lost);
     if (ok)
         scour(&world->slide, depth, field);
-    ok = ok && land_add_meshes(ctx, world, stage, SIZE_MAX, NAN, &(Appearance){0});
+    StageOptions seen = *stage; // the ground's detail goes where the avalanche is
+    if (isnan(seen.viewpoint[0])) {
+        Box region = world->slide.region;
+        model_point_from_world(&world->model, raised(box_centre(region), 0.5f * length3(box_size(region))),
+                               seen.viewpoint);
+        seen.aim[0] = NAN;
+    }
+    ok = ok && land_add_meshes(ctx, world, &seen, SIZE_MAX, NAN, &(Appearance){0});
     field->loose = NULL, field->cover = NULL, field->typical_depth = 0;
     pool_free(&pool);
     return ok;

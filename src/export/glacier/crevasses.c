@@ -13,12 +13,12 @@ typedef struct Crevasse {
 } Crevasse;
 
 typedef struct Cracker {
-    Portrait *portrait;
+    Icescape *scape;
     bool *taken; // texels that are too near a crevasse for another
 } Cracker;
 
 static bool is_taken(const Cracker *c, Vec2 place) {
-    const Canvas *canvas = &c->portrait->canvas;
+    const Canvas *canvas = &c->scape->canvas;
     Stroke s = canvas_stroke(canvas, place, place, 0);
     return s.left == canvas->x.count || s.top == canvas->y.count ||
            c->taken[(size_t)s.top * (size_t)canvas->x.count + (size_t)s.left];
@@ -32,7 +32,7 @@ static Vec2 way_across_stretch(const Features *f, Probe probe, float turn) {
 
 // Returns how many strides it has gone.
 static int trace(const Cracker *c, Vec2 *points, int side, int most, float stride, float wander, uint64_t key) {
-    const Features *f = &c->portrait->features;
+    const Features *f = &c->scape->features;
     Vec2 last = scale2(way_across_stretch(f, features_probe(f, *points), 0), (float)side);
     for (int k = 0; k < most; k++, points += side) {
         Probe probe = features_probe(f, *points);
@@ -48,7 +48,7 @@ static int trace(const Cracker *c, Vec2 *points, int side, int most, float strid
 
 // It is widest in the middle, with steep walls.
 static void draw(const Cracker *c, const Crevasse *crevasse) {
-    const Canvas *canvas = &c->portrait->canvas;
+    const Canvas *canvas = &c->scape->canvas;
     for (int k = crevasse->first; k < crevasse->last; k++) {
         Stroke s = canvas_stroke(canvas, crevasse->points[k], crevasse->points[k + 1], crevasse->clearance);
         float blur = 0.6f * canvas_texel(canvas, s.from);
@@ -62,21 +62,21 @@ static void draw(const Cracker *c, const Crevasse *crevasse) {
                 float gape = 4 * share * (1 - share), half = crevasse->half_width * gape;
                 float depth = crevasse->depth * minf(1.8f * half / (half + blur), 1) * sqrtf(gape) *
                               smoothstep(half + blur, 0.3f * half, distance);
-                c->portrait->cracks[i] = maxf(c->portrait->cracks[i], depth);
+                c->scape->cracks[i] = maxf(c->scape->cracks[i], depth);
                 c->taken[i] |= distance < crevasse->clearance * (0.4f + 0.6f * gape);
             }
     }
 }
 
 static void try_crevasse(const Cracker *c, Vec2 place, uint64_t key) {
-    const Features *f = &c->portrait->features;
+    const Features *f = &c->scape->features;
     Probe probe = features_probe(f, place);
     float strength = feature_at(f, FEATURE_CREVASSES, probe), icefall = feature_at(f, FEATURE_ICEFALL, probe);
     float firn = smoothstep(-40, 120, feature_at(f, FEATURE_ABOVE_LINE, probe)) * (1 - 0.7f * icefall);
     // Snow bridges most of those in the firn, and the rest gape wide.
     if (random_unit(key, 3) > square(strength) * lerpf(1, 0.08f, firn) || is_taken(c, place))
         return;
-    float scale = maxf(canvas_texel(&c->portrait->canvas, place) / 4, 1), size = square(random_unit(key, 4));
+    float scale = maxf(canvas_texel(&c->scape->canvas, place) / 4, 1), size = square(random_unit(key, 4));
     Crevasse crevasse = {.half_width = cbrtf(scale) * lerpf(1.3f, 4.2f, size) *
                                        (0.5f + 0.5f * strength + 0.9f * firn + 0.7f * icefall)};
     crevasse.depth = minf((5 + 3 * crevasse.half_width) / sqrtf(scale), 0.7f * feature_at(f, FEATURE_THICKNESS, probe));
@@ -91,10 +91,10 @@ static void try_crevasse(const Cracker *c, Vec2 place, uint64_t key) {
 }
 
 // Each round tries every cell once, so that no side of a field is filled first.
-bool portrait_draw_crevasses(Context *ctx, Portrait *portrait) {
+bool icescape_draw_crevasses(Context *ctx, Icescape *scape) {
     const float area_per_try = 420; // m2
-    const Features *f = &portrait->features;
-    Cracker cracker = {portrait, NEW(ctx, bool, canvas_texels(&portrait->canvas))};
+    const Features *f = &scape->features;
+    Cracker cracker = {scape, NEW(ctx, bool, canvas_texels(&scape->canvas))};
     float tries = minf(f->cell.x * f->cell.y / area_per_try, 40);
     for (int round = 0; (float)round < tries; round++)
         for (size_t i = 0; i < relief_cells(&f->grid) && context_running(ctx); i++) {

@@ -29,7 +29,7 @@ static void space_evenly(const CanvasAxis *axis, float cell, float length, int s
     }
 }
 
-bool portrait_build_ice(Context *ctx, const Portrait *p, int most_side, size_t most_triangles, Shell *shell) {
+bool icescape_build_ice(Context *ctx, const Icescape *p, int most_side, size_t most_triangles, Shell *shell) {
     const Relief texels = {p->canvas.x.count, p->canvas.y.count};
     Pool pool = {ctx};
     Lattice l = lattice_create(
@@ -54,7 +54,7 @@ bool portrait_build_ice(Context *ctx, const Portrait *p, int most_side, size_t m
 }
 
 // Marks the point nearest to each texel that hides the ground.
-static void want_hidden_ground(const Portrait *p, Vec2 step, Lattice *l) {
+static void want_hidden_ground(const Icescape *p, Vec2 step, Lattice *l) {
     const uint8_t *texel = p->colours.rgba;
     for (int y = 0; y < p->canvas.y.count; y++) {
         size_t row = (size_t)clampf((p->canvas.y.centres[y] - l->ys[0]) / step.y + 0.5f, 0, (float)l->side - 1);
@@ -67,7 +67,7 @@ static void want_hidden_ground(const Portrait *p, Vec2 step, Lattice *l) {
 
 // With a point between the cells' centres, its triangles can follow either diagonal, and so lie on the terrain's. Where
 // there may not be so many, it is lifted clear by its error; and it is left out if that would show.
-bool portrait_build_film(Context *ctx, const Portrait *p, int most_side, size_t most_triangles, Shell *shell) {
+bool icescape_build_film(Context *ctx, const Icescape *p, int most_side, size_t most_triangles, Shell *shell) {
     const Relief *ground = &p->ground;
     int spans = 2 * ((ground->width > ground->height ? ground->width : ground->height) - 1), stride = 1;
     while (spans > stride * (most_side - 1))

@@ -12,7 +12,7 @@ static const size_t TRIANGLES[] = {300000, 1000000, 4000000};
 static const double BYTES_PER_TEXEL = 48;
 
 // Texels crowd toward the user's camera, but the farthest are no more than some times as long as the nearest.
-static bool lay_canvas(Context *ctx, const World *world, const StageOptions *stage, double texture_size, Portrait *p) {
+static bool lay_canvas(Context *ctx, const World *world, const StageOptions *stage, double texture_size, Icescape *p) {
     const Relief *bed = &world->glacier.ice.bed;
     Vec2 size = p->features.size, cell = relief_cell_size(bed), focus = {0};
     float longest = maxf(size.x, size.y), reach = INFINITY;
@@ -40,7 +40,7 @@ static bool lay_canvas(Context *ctx, const World *world, const StageOptions *sta
 }
 
 // Later snow lies on the bed. It is smoothed, since the bed's cliffs that shed it may be under the ice.
-static bool find_lying_snow(Context *ctx, const World *world, Portrait *p) {
+static bool find_lying_snow(Context *ctx, const World *world, Icescape *p) {
     const Features *f = &p->features;
     if (!(world_snow(world).water > 0))
         return true;
@@ -65,7 +65,7 @@ static bool find_lying_snow(Context *ctx, const World *world, Portrait *p) {
 }
 
 static bool make_portrait(Context *ctx, const World *world, const StageOptions *stage, double texture_size,
-                          Portrait *p) {
+                          Icescape *p) {
     const Icefield *ice = &world->glacier.ice;
     const Field *field = world->fields.count ? world->fields.items : NULL;
     p->paints_rock =
@@ -87,11 +87,11 @@ static bool make_portrait(Context *ctx, const World *world, const StageOptions *
         else if (job == 2)
             trails_draw_outwash(ctx, &p->features, &p->canvas, p->wash);
         else
-            portrait_draw_crevasses(ctx, p);
-    return context_progress(ctx, "meshing", 0.2) && portrait_paint_ice(ctx, p);
+            icescape_draw_crevasses(ctx, p);
+    return context_progress(ctx, "meshing", 0.2) && icescape_paint(ctx, p);
 }
 
-static void portrait_free(Portrait *p) {
+static void icescape_free(Icescape *p) {
     image_free(&p->colours);
     image_free(&p->normals);
     grain_free(&p->grain);
@@ -101,7 +101,7 @@ static void portrait_free(Portrait *p) {
 }
 
 // From the features' frame to the world's. Normals are the smooth surface's, since the picture has the rest.
-static bool dress(Context *ctx, const Portrait *p, Shell *shell) {
+static bool dress(Context *ctx, const Icescape *p, Shell *shell) {
     const Features *f = &p->features;
     Mesh *mesh = &shell->mesh;
     mesh->normals = NEW(ctx, Vec3, mesh->vertex_count), mesh->tangents = NEW(ctx, Vec4, mesh->vertex_count);
@@ -129,7 +129,7 @@ static bool dress(Context *ctx, const Portrait *p, Shell *shell) {
     return true;
 }
 
-static bool add_shell(Context *ctx, Scene *scene, const Portrait *p, Shell *shell, const char *name, Material material,
+static bool add_shell(Context *ctx, Scene *scene, const Icescape *p, Shell *shell, const char *name, Material material,
                       Appearance *added) {
     if (!shell->mesh.triangle_count)
         return true;
@@ -140,7 +140,7 @@ static bool add_shell(Context *ctx, Scene *scene, const Portrait *p, Shell *shel
     return scene_add_object(ctx, scene, &shell->mesh);
 }
 
-static bool add_shells(Context *ctx, Scene *scene, Portrait *p, Shell *ice, Shell *film, Appearance *added) {
+static bool add_shells(Context *ctx, Scene *scene, Icescape *p, Shell *ice, Shell *film, Appearance *added) {
     if (!ice->mesh.triangle_count && !film->mesh.triangle_count)
         return true;
     Material material = material_plain(vec3(1, 1, 1), 0.8f);
@@ -159,18 +159,18 @@ bool glacier_add_meshes(Context *ctx, World *world, const StageOptions *stage, s
                         double texture_size, Appearance *added) {
     if (!glacier_exists(&world->glacier))
         return true;
-    Portrait portrait = {{ctx}};
+    Icescape scape = {{ctx}};
     Shell ice = {0}, film = {0};
     int side = LATTICES[stage->quality];
     size_t usual = TRIANGLES[stage->quality];
     bool limited = most_triangles != SIZE_MAX;
     bool ok =
-        make_portrait(ctx, world, stage, texture_size, &portrait) && context_progress(ctx, "meshing", 0.6) &&
-        portrait_build_film(ctx, &portrait, side, limited ? most_triangles / 3 : 2 * usual, &film) &&
-        portrait_build_ice(ctx, &portrait, side, limited ? most_triangles - film.mesh.triangle_count : usual, &ice) &&
-        add_shells(ctx, &world->model.scene, &portrait, &ice, &film, added);
+        make_portrait(ctx, world, stage, texture_size, &scape) && context_progress(ctx, "meshing", 0.6) &&
+        icescape_build_film(ctx, &scape, side, limited ? most_triangles / 3 : 2 * usual, &film) &&
+        icescape_build_ice(ctx, &scape, side, limited ? most_triangles - film.mesh.triangle_count : usual, &ice) &&
+        add_shells(ctx, &world->model.scene, &scape, &ice, &film, added);
     mesh_free(&ice.mesh);
     mesh_free(&film.mesh);
-    portrait_free(&portrait);
+    icescape_free(&scape);
     return ok;
 }

@@ -42,12 +42,12 @@ static void blend_rows(const Features *f, Taps rows, float (*blended)[FEATURE_CO
 }
 
 // The noise is solid and drawn out upward, so that on steep ground it runs down the slope. Each octave is turned.
-static Octave noise_at(const Portrait *portrait, const Texel *t, float length, Vec2 turn) {
+static Octave noise_at(const Icescape *scape, const IceTexel *t, float length, Vec2 turn) {
     float strength = smoothstep(0.8f * t->size, 2 * t->size, length);
     if (strength == 0)
         return (Octave){0};
     Vec3 point = vec3(dot2(turn, t->place), cross2(turn, t->place), 0.45f * t->is[FEATURE_SURFACE]);
-    Four noise = grain_at(&portrait->grain, scale3(point, 1 / length));
+    Four noise = grain_at(&scape->grain, scale3(point, 1 / length));
     Octave octave = {.v[CREASES] = strength * (fabsf(noise.v[0]) - 0.8f)};
     for (int k = 0; k < CREASES; k++)
         octave.v[k] = strength * noise.v[k];
@@ -60,18 +60,18 @@ static uint8_t byte_of(float share) {
 
 enum { TONES = 4096 };
 
-static void paint_row(Portrait *p, int y, const Taps *columns, const uint8_t tones[TONES],
+static void paint_row(Icescape *p, int y, const Taps *columns, const uint8_t tones[TONES],
                       float (*blended)[FEATURE_COUNT]) {
     const Features *f = &p->features;
     blend_rows(f, taps_at(p->canvas.y.centres[y], f->cell.y, f->grid.height), blended);
     for (int x = 0; x < p->canvas.x.count; x++) {
         size_t i = (size_t)y * (size_t)p->canvas.x.count + (size_t)x;
-        Texel t = {vec2(p->canvas.x.centres[x], p->canvas.y.centres[y]),
-                   .debris = p->debris[i],
-                   .band = p->bands[i],
-                   .wash = p->wash[i],
-                   .crack = p->cracks[i],
-                   .seed = f->ice->seed};
+        IceTexel t = {vec2(p->canvas.x.centres[x], p->canvas.y.centres[y]),
+                      .debris = p->debris[i],
+                      .band = p->bands[i],
+                      .wash = p->wash[i],
+                      .crack = p->cracks[i],
+                      .seed = f->ice->seed};
         for (int k = 0; k < 4; k++)
             for (int n = 0; n < FEATURE_COUNT; n++)
                 t.is[n] += columns[x].weights[k] * blended[columns[x].cells[k]][n];
@@ -88,7 +88,7 @@ static void paint_row(Portrait *p, int y, const Taps *columns, const uint8_t ton
 }
 
 // As in glTF, green points up the picture.
-static void paint_normals(Context *ctx, Portrait *p) {
+static void paint_normals(Context *ctx, Icescape *p) {
     const CanvasAxis *across = &p->canvas.x, *down = &p->canvas.y;
     PARALLEL_FOR(ctx, 16)
     for (int y = 0; y < down->count; y++) {
@@ -107,7 +107,7 @@ static void paint_normals(Context *ctx, Portrait *p) {
     }
 }
 
-bool portrait_paint_ice(Context *ctx, Portrait *p) {
+bool icescape_paint(Context *ctx, Icescape *p) {
     enum { BAND = 16 };
     const Features *f = &p->features;
     int width = p->canvas.x.count, height = p->canvas.y.count;

@@ -8,7 +8,7 @@
 #include "world/world.h"
 
 // The glacier and its surroundings, texel by texel.
-typedef struct Portrait {
+typedef struct Icescape {
     Pool pool;
     Features features;
     Canvas canvas;
@@ -23,7 +23,7 @@ typedef struct Portrait {
     float *heights;         // of the ice and its moraines, which dip under the ground where they end
     float *detail;          // the part of the height that the normal map shows
     Image colours, normals; // the first one's alpha is whether snow or rubble hides the ground
-} Portrait;
+} Icescape;
 
 // Where the ground shows. Some programs multiply colours by alpha, which the ice's own mesh ignores.
 enum { CLEAR_ALPHA = 100 };
@@ -31,12 +31,12 @@ enum { CLEAR_ALPHA = 100 };
 // The height of the terrain's own triangles; NAN in a void.
 float ground_height(const Relief *bed, Vec2 place);
 
-bool portrait_draw_crevasses(Context *ctx, Portrait *portrait);
-bool portrait_paint_ice(Context *ctx, Portrait *portrait);
+bool icescape_draw_crevasses(Context *ctx, Icescape *scape);
+bool icescape_paint(Context *ctx, Icescape *scape);
 
 // Their lattices have at most so many points on a side.
-bool portrait_build_ice(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);
-bool portrait_build_film(Context *ctx, const Portrait *portrait, int most_side, size_t most_triangles, Shell *shell);
+bool icescape_build_ice(Context *ctx, const Icescape *scape, int most_side, size_t most_triangles, Shell *shell);
+bool icescape_build_film(Context *ctx, const Icescape *scape, int most_side, size_t most_triangles, Shell *shell);
 
 // Independent values with a deviation of about 1. The last is creased: it has sharp minima.
 enum { CREASES = 4 };
@@ -45,14 +45,14 @@ typedef struct Octave {
 } Octave;
 
 // What is known of one texel.
-typedef struct Texel {
+typedef struct IceTexel {
     Vec2 place;
     float size, ground;
     float is[FEATURE_COUNT];
     float debris, band, wash, crack, lying;
     Octave broad, middling, fine, finest; // noise, about 200, 55, 15 and 4 m across; what is too fine to show is 0
     uint64_t seed;
-} Texel;
+} IceTexel;
 
 typedef struct Shade {
     Vec3 colour;
@@ -60,4 +60,4 @@ typedef struct Shade {
     bool hides_ground;
 } Shade;
 
-Shade shade_texel(const Portrait *portrait, const Texel *texel);
+Shade shade_texel(const Icescape *scape, const IceTexel *texel);

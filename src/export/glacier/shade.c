@@ -12,12 +12,12 @@ static const Vec3 GREY_ROCK = {0.068f, 0.071f, 0.079f}, RUSTY_ROCK = {0.098f, 0.
                   MELTWATER = {0.2f, 0.235f, 0.245f};
 
 // Each octave of one channel of the noise, times its own weight.
-static float mix_noise(const Texel *t, int channel, float broad, float middling, float fine, float finest) {
+static float mix_noise(const IceTexel *t, int channel, float broad, float middling, float fine, float finest) {
     return broad * t->broad.v[channel] + middling * t->middling.v[channel] + fine * t->fine.v[channel] +
            finest * t->finest.v[channel];
 }
 
-static Vec2 slope_of(const Texel *t) {
+static Vec2 slope_of(const IceTexel *t) {
     return vec2(t->is[FEATURE_SLOPE_X], t->is[FEATURE_SLOPE_Y]);
 }
 
@@ -26,7 +26,7 @@ typedef struct Serac {
 } Serac;
 
 // Blocks are the cells round scattered points, each raised and tilted in its own way.
-static Serac serac_at(const Texel *t) {
+static Serac serac_at(const IceTexel *t) {
     const float side = 24;
     Vec2 at = scale2(add2(t->place, vec2(2.5f * t->fine.v[0], 2.5f * t->fine.v[1])), 1 / side), offset = {0};
     Vec2 downhill = unit2(slope_of(t));
@@ -48,7 +48,7 @@ static Serac serac_at(const Texel *t) {
 }
 
 // One wave a year, which travels with the ice. It fades where the waves are too close to show.
-static float ogive_at(const Texel *t, double years) {
+static float ogive_at(const IceTexel *t, double years) {
     float wavelength = hypotf(t->is[FEATURE_VELOCITY_X], t->is[FEATURE_VELOCITY_Y]);
     float phase = t->is[FEATURE_AGE] - (float)fmod(years, 1) + mix_noise(t, 1, 0.05f, 0.04f, 0.025f, 0);
     return t->is[FEATURE_OGIVES] * smoothstep(3 * t->size, 8 * t->size, wavelength) * smoothstep(15, 45, wavelength) *
@@ -56,11 +56,11 @@ static float ogive_at(const Texel *t, double years) {
 }
 
 // From 0 to 1: the thin end and sides of a tongue, where dirt gathers.
-static float snout_at(const Texel *t) {
+static float snout_at(const IceTexel *t) {
     return smoothstep(80, 20, t->is[FEATURE_THICKNESS]) * smoothstep(-120, -600, t->is[FEATURE_ABOVE_LINE]);
 }
 
-static Shade shade_bare_ice(const Portrait *p, const Texel *t) {
+static Shade shade_bare_ice(const Icescape *p, const IceTexel *t) {
     float melted = maxf(-t->is[FEATURE_ABOVE_LINE], 0), icefall = t->is[FEATURE_ICEFALL];
     float ogive = t->is[FEATURE_OGIVES] > 0 ? ogive_at(t, p->features.ice->years) : 0;
     Vec3 colour = lerp3(BLUE_ICE, WHITE_ICE,
@@ -75,7 +75,7 @@ static Shade shade_bare_ice(const Portrait *p, const Texel *t) {
 }
 
 // Returns the share that it hides.
-static float add_debris(const Portrait *p, const Texel *t, float bare, Shade *shade) {
+static float add_debris(const Icescape *p, const IceTexel *t, float bare, Shade *shade) {
     float edge = smoothstep(35, 10, t->is[FEATURE_THICKNESS]) * smoothstep(-80, -350, t->is[FEATURE_ABOVE_LINE]);
     float layers = (t->debris + p->features.ice->debris * (1.3f * square(snout_at(t)) + edge) * expf(-0.4f * t->band)) *
                    bare * (1 - 0.8f * t->is[FEATURE_ICEFALL]) * expf(mix_noise(t, 1, 0, 0.12f, 0.2f, 0.25f));
@@ -88,7 +88,7 @@ static float add_debris(const Portrait *p, const Texel *t, float bare, Shade *sh
     return cover;
 }
 
-static void add_breaks(const Texel *t, float buried, Shade *shade) {
+static void add_breaks(const IceTexel *t, float buried, Shade *shade) {
     float broken =
               smoothstep(0.25f, 0.8f, t->is[FEATURE_ICEFALL] + 0.12f * t->middling.v[2]) * smoothstep(16, 6, t->size),
           crack = t->crack;
@@ -106,7 +106,7 @@ static void add_breaks(const Texel *t, float buried, Shade *shade) {
                           smoothstep(0.2f, 3 + 0.4f * t->size, crack));
 }
 
-static Shade shade_glacier(const Portrait *p, const Texel *t) {
+static Shade shade_glacier(const Icescape *p, const IceTexel *t) {
     float above = t->is[FEATURE_ABOVE_LINE] + 7 * t->band + 150 * t->is[FEATURE_HOLLOW] + mix_noise(t, 2, 18, 12, 7, 4);
     float firn = smoothstep(-62, -48, above),
           snow = maxf(smoothstep(-16, -6, above), smoothstep(0.01f, 0.15f, t->lying));
@@ -123,7 +123,7 @@ static Shade shade_glacier(const Portrait *p, const Texel *t) {
 }
 
 // Snow outlasts the summer in gullies and on gentle ground, and less and less below the line.
-static float ground_snow(const Texel *t, float slope, float hollow) {
+static float ground_snow(const IceTexel *t, float slope, float hollow) {
     float above = t->is[FEATURE_ABOVE_LINE];
     float holding = lerpf(0.6f, 1.05f, smoothstep(-150, 550, above)) + 0.55f * hollow +
                     0.02f * minf(t->is[FEATURE_THICKNESS], 12) - minf(slope, 0.65f + 0.35f * slope);
@@ -132,7 +132,7 @@ static float ground_snow(const Texel *t, float slope, float hollow) {
            smoothstep(-60, -40, above + 380 * hollow + mix_noise(t, 2, 40, 35, 22, 12));
 }
 
-static Shade shade_ground(const Portrait *p, const Texel *t, float ridge) {
+static Shade shade_ground(const Icescape *p, const IceTexel *t, float ridge) {
     float above = t->is[FEATURE_ABOVE_LINE], slope = p->features.steepness * length2(slope_of(t)),
           hollow = clampf(t->is[FEATURE_HOLLOW], -0.6f, 0.6f);
     float snow = ground_snow(t, slope, hollow), extent = t->is[FEATURE_EXTENT] + 0.3f * t->wash;
@@ -156,13 +156,13 @@ static Shade shade_ground(const Portrait *p, const Texel *t, float ridge) {
 }
 
 // A moraine stands along the greatest outline that the ice has had below the snow line.
-static float ridge_height(const Portrait *p, const Texel *t) {
+static float ridge_height(const Icescape *p, const IceTexel *t) {
     float crest = (t->is[FEATURE_EXTENT] * (1 + 0.06f * t->middling.v[0]) - 0.3f) / 0.24f;
     return 11 * minf(p->features.ice->debris, 2) * maxf(1 - fabsf(crest), 0) *
            smoothstep(-150, -500, t->is[FEATURE_ABOVE_LINE]) * (1 + 0.2f * t->broad.v[3]);
 }
 
-Shade shade_texel(const Portrait *p, const Texel *t) {
+Shade shade_texel(const Icescape *p, const IceTexel *t) {
     float ground = isnan(t->ground) ? t->is[FEATURE_SURFACE] : t->ground, thickness = t->is[FEATURE_THICKNESS];
     float ridge = ridge_height(p, t), sunk = p->sunk * (1 + mix_noise(t, 3, 0, 0.25f, 0.2f, 0.1f));
     // Thin ice dips under the ground, which draws its outline.

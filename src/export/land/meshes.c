@@ -25,11 +25,11 @@ static bool is_landscape(const World *world, const Field *field) {
            !churn_exists(&world->churn) && !world_retextures(world);
 }
 
-// Anything else in the world lies against the terrain's own triangles.
+// An avalanche's debris is draped on whatever is shown. Anything else lies against the terrain's own triangles.
 static bool is_alone(const World *world) {
-    Matter all = world_total(world), snow = world_snow(world);
+    Matter all = world_total(world), snow = matter_sum(world_snow(world), snowslide_total(&world->slide));
     return world->model.inputs.count == 1 && !world->coat.runoff.wettings && !world->waters.plan.exists &&
-           !snowslide_exists(&world->slide) && all.water <= (1 + 1e-9) * snow.water && all.mineral <= snow.mineral;
+           all.water <= (1 + 1e-9) * snow.water && all.mineral <= snow.mineral;
 }
 
 static void aim(Sitting *sitting, Vec3 forward, double fov, double aspect) {
@@ -50,7 +50,8 @@ static Sitting plan_sitting(const World *world, const Field *field, const StageO
         sitting.eye = view->position;
         aim(&sitting, view->forward, view->fov, 16.0 / 9);
     }
-    sitting.graded = field->strata.profiles && is_alone(world);
+    sitting.graded =
+        (field->strata.profiles || (snowslide_exists(&world->slide) && !isnan(sitting.eye.x))) && is_alone(world);
     return sitting;
 }
 
@@ -150,9 +151,9 @@ static bool add_landscape(Showing *s, const Sitting *sitting, size_t room, Appea
     Scene *scene = &s->world->model.scene;
     size_t near = room < NEAR_TRIANGLES[sitting->quality] ? room : NEAR_TRIANGLES[sitting->quality];
     Mesh mesh = {0};
-    bool ok = paint_ground(s, sitting) &&
-              (s->field->strata.profiles ? build_near(s, sitting->eye, near, &mesh)
-                                         : blanket_on_cells(s->ctx, scene, s->field, false, room, &mesh));
+    bool ok = paint_ground(s, sitting) && (s->field->strata.profiles || sitting->graded
+                                               ? build_near(s, sitting->eye, near, &mesh)
+                                               : blanket_on_cells(s->ctx, scene, s->field, false, room, &mesh));
     if (ok && mesh.triangle_count) {
         Affine in_place = affine_identity();
         s->painted.double_sided = false, s->painted.substance = SUBSTANCE_SNOW;
