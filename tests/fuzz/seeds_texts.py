@@ -1,4 +1,4 @@
-"""Writes small valid terrains, weather files, routes and recipes.
+"""Writes small valid terrains, weather files, routes, climates and recipes.
 
 python3 tests/fuzz/seeds_texts.py FOLDER
 """
@@ -16,6 +16,7 @@ SEEDS = {
         "inputs: [a.obj, {path: b.glb, at: [1, 2, 3], turn: 5deg}]\nweather: {file: w.csv, wind: 3}\nstages: snow\n",
         "stages:\n- &a {effect: age, years: [1, 2], material: [x=iron], outputs: a.png}\n- *a\nimage-size: [64, 64]\n",
     ],
+    "climate": ["year,ela\n1000,3180\n1850,3020\n", "years BP;warming\n900;-1,5\n0;0,5\n"],
     "route": [
         "time,x,y,z\n0,0,0,0\n1.5,1,0,2\n",
         "Walk\nZ (cm);X [cm];y\n1,5;0;0\n2;3;4\n",
