@@ -215,7 +215,8 @@ static bool is_glazed(const Stage *stage) {
 // A backdrop of the colour at a mountain's rim would flash in a film with each snowfall.
 static bool has_snowy_terrain(const Stage *stage) {
     for (size_t i = 0; i < stage->scene->instances.count; i++)
-        if (stage->props[i].material.name && strcmp(stage->props[i].material.name, "terrain_snowy") == 0)
+        if (stage->props[i].material.name && (strcmp(stage->props[i].material.name, "terrain_snowy") == 0 ||
+                                              text_starts_with(stage->props[i].material.name, "sastrugi_glacier")))
             return true;
     return false;
 }

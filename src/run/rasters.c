@@ -92,7 +92,7 @@ static void sample_runoff(const Coat *coat, const Field *field, size_t cell, flo
     }
 }
 
-// The bands are those in use, snow first.
+// The bands are those in use. An avalanche's come first, and a glacier's unless snow has fallen since.
 static bool write_results(Context *ctx, const char *path, const World *world) {
     enum { SNOW, SWE, WATER, ICE, PEAK_DEPTH, PEAK_SPEED, BANDS };
     const Field *field = &world->fields.items[0];
@@ -129,10 +129,12 @@ static bool write_results(Context *ctx, const char *path, const World *world) {
         float depth = all[SNOWSLIDE_BANDS - 1].values[i];
         planes[SNOW][i] += depth, planes[SWE][i] += depth * world->slide.flow.density;
     }
-    before += icy ? glacier_bands(&pool, &world->glacier, all + before) : 0;
+    bool snowed = icy && fields_total(&world->fields).water > 0;
+    before += icy && !snowed ? glacier_bands(&pool, &world->glacier, all + before) : 0;
     memcpy(all + before, bands, count * sizeof *bands);
     count += before;
     count += field_bands(&pool, field, all + count);
+    count += snowed ? glacier_bands(&pool, &world->glacier, all + count) : 0;
     bool ok = !pool.failed && write_bands(ctx, path, grid, all, count);
     pool_free(&pool);
     return ok;

@@ -99,8 +99,8 @@ static const ParameterTable matter_parameters = {"Particles and volumes", matter
 
 static const Parameter brief_items[] = {
     {"duration", offsetof(Options, timing.duration), PARAMETER_NUMBER, "auto",
-     "How much time passes; by default a few seconds, and more on scenes over 2m high", QUANTITY_TIME, 0, 604800, 0.5,
-     20},
+     "How much time passes; by default a few seconds, more on scenes over 2m high, and for an avalanche until it stops",
+     QUANTITY_TIME, 0, 604800, 0.5, 20},
     {"playback", offsetof(Options, timing.playback), PARAMETER_NUMBER, "auto",
      "The seconds that pass in one second of frames; by default 1, but a run of over a minute plays in 10s",
      QUANTITY_NONE, 0.001, 1e5, 0.1, 60},

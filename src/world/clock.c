@@ -67,9 +67,13 @@ static double choose_start(const Clock *clock, const Climate *climate, const Tim
     double now = clock->runs ? clock->now : NAN;
     if (!series->count) {
         double start = clock->dated || isnan(climate->moment) ? fmax(now, climate->moment) : climate->moment;
-        Date usual = timing->yearly_swing > 0 ? (Date){2000, climate_latitude(climate) < 0 ? 5 : 11, 1, 12 * HOUR}
-                                              : (Date){2001, 2, 15, 12 * HOUR};
-        return isnan(start) ? date_seconds(usual) : start;
+        double plain = date_seconds((Date){2001, 2, 15, 12 * HOUR});
+        if (!(timing->yearly_swing > 0))
+            return isnan(start) ? plain : start;
+        // A clock that nothing has set waits for the next autumn.
+        double autumn = date_seconds((Date){2000, climate_latitude(climate) < 0 ? 5 : 11, 1, 12 * HOUR});
+        bool unset = !clock->dated && isnan(climate->moment) && fabs(now - clock->elapsed - plain) < 1;
+        return isnan(start) ? autumn : unset ? autumn + YEAR * ceil((now - autumn) / YEAR) : start;
     }
     double first = series->times[0], last = series->times[series->count - 1];
     return fmin(fmax(fmax(now >= first && now <= last ? now : NAN, climate->moment), first), last);

@@ -123,6 +123,26 @@ static bool put(const Mantle *m, uint32_t cell, Matter snow) {
     return true;
 }
 
+// Returns the kilograms that are not over the relief.
+static double drop_cloud(const PowderCloud *cloud, const Relief *relief, double *mass) {
+    double gone = 0;
+    for (int y = cloud->low[1]; y < cloud->high[1]; y++)
+        for (int x = cloud->low[0]; x < cloud->high[0]; x++) {
+            double column = 0;
+            for (int z = 0; z < cloud->size[2]; z++)
+                column += (double)cloud->snow[cloud_index(cloud, x, y, z)] * cloud->cell * cloud->cell * cloud->cell;
+            Load loads[4];
+            size_t count = column > 0
+                               ? relief_share_out(relief, cloud_to_world(cloud, vec2((float)x + 0.5f, (float)y + 0.5f)),
+                                                  column, loads)
+                               : 0;
+            for (size_t k = 0; k < count; k++)
+                mass[loads[k].cell] += loads[k].mass;
+            gone += count ? 0 : column;
+        }
+    return gone;
+}
+
 bool snowslide_return(Context *ctx, World *world) {
     Snowslide *slide = &world->slide;
     const Relief *relief = &slide->flow.relief;
@@ -136,9 +156,10 @@ bool snowslide_return(Context *ctx, World *world) {
         field->loose = NEW(ctx, Matter, cells), field->cover = NEW(ctx, float, cells),
         field->typical_depth = slide->flow.scale;
     }
-    double *mass = NEW(ctx, double, relief_cells(relief)), gone = cloud_mass(&slide->cloud);
+    double *mass = NEW(ctx, double, relief_cells(relief));
     Matter total = snowslide_total(slide), each = matter_scaled(total, total.water > 0 ? 1 / total.water : 0);
     if ((ok = ok && context_running(ctx))) {
+        double gone = drop_cloud(&slide->cloud, relief, mass);
         avalanche_spread(&slide->flow, mass);
         for (uint32_t c = 0; c < relief_cells(relief); c++)
             gone += mass[c] > 0 && !put(&mantle, c, matter_scaled(each, mass[c])) ? mass[c] : 0;

@@ -19,5 +19,5 @@ Matter mantle_at(const Mantle *mantle, uint32_t cell);
 Matter mantle_take(const Mantle *mantle, uint32_t cell, double kilograms);
 
 // Makes the world's avalanche part of its lying snow, which keeps the mass and not the detail. Powder still in the air
-// leaves the world. Where no snow can lie, the avalanche stays as it is.
+// falls where it is. Where no snow can lie, the avalanche stays as it is.
 bool snowslide_return(Context *ctx, World *world);

@@ -15,7 +15,7 @@ typedef struct Snowslide {
     Matter carried;    // all but the water and the volume of both
     Loads slab;        // what was released
     int method;        // a SlideMethod
-    float mu;          // as used, which may have been fitted
+    Friction friction; // as used, which may have been fitted
     float wetness;     // for its look, 0 to 1
     Vec3 trigger;
     // From a rehearsal: how long it takes, s; the ground that it covers, m2; and the bounds and outline of that.

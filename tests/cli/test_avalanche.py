@@ -124,11 +124,35 @@ def test_powder_rises_from_the_flow_and_is_a_vdbs_density(sastrugi):
 
 
 def test_an_avalanche_goes_on_from_its_state(sastrugi):
-    whole = slide(sastrugi, *SLAB, "-o", "out.tif")
-    half = slide(sastrugi, *SLAB, "--duration", "8s", "-o", "half.sastrugi")
+    whole = slide(sastrugi, *SLAB, "--xi", "600", "-o", "out.tif")
+    half = slide(sastrugi, *SLAB, "--xi", "600", "--duration", "8s", "-o", "half.sastrugi")
     rest = slide(sastrugi, "half.sastrugi", "-o", "out.tif")
     assert half["runout_m"] < 0.7 * whole["runout_m"]
     assert rest["runout_m"] == pytest.approx(whole["runout_m"], abs=2 * CELL)
+    assert rest["stopped"] == 1
+    assert "under way" in sastrugi("avalanche", "half.sastrugi", "--powder", "-o", "out.tif", code=2).stderr
+
+
+def test_a_seasons_overloaded_weak_layer_gives_the_slab(sastrugi):
+    weather = ("--temperature", "-12C", "--precipitation", "1mm/h", "--duration", "5d", "--quality", "draft")
+    sastrugi(
+        "season",
+        "slope.asc",
+        *weather,
+        "--avalanches",
+        "0",
+        "--weak-layer",
+        "100Pa",
+        "-o",
+        "winter.sastrugi",
+        "-o",
+        "winter.tif",
+    )
+    metrics = slide(sastrugi, "winter.sastrugi", "--duration", "0.01s", "--quality", "draft", "-o", "out.tif")
+    names = [band["description"] for band in gdal_info("winter.tif")["bands"]]
+    weak, released = gdal_band("winter.tif", names.index("weak_slab") + 1), gdal_band("out.tif") > 0.2
+    assert metrics["released_kg"] > 1e4
+    assert (weak[released] > 0).mean() > 0.9
 
 
 def test_a_mesh_serves_as_the_mountain(sastrugi):

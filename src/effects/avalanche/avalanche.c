@@ -1,6 +1,7 @@
 // The `avalanche` effect in time.
 #include "effects/avalanche/parts.h"
 #include "solvers/avalanche/powder.h"
+#include "solvers/avalanche/runout.h"
 #include "world/bodies.h"
 
 static const char *const METHOD_NAMES[] = {"depth-averaged", "mpm", "particles"};
@@ -11,9 +12,11 @@ typedef struct State {
     Mantle mantle;
     Descent *descent;
     DescentAccount account;
+    size_t finale; // the step that goes on until the flow has stopped, or SIZE_MAX
 } State;
 
 static bool foresee(Context *ctx, World *world, StageOptions *stage, void *options, double *duration) {
+    ((AvalancheOptions *)options)->runs_out = isnan(stage->timing->duration);
     bool ok = avalanche_start(ctx, world, stage, options);
     *duration = world->slide.duration;
     return ok;
@@ -25,6 +28,7 @@ static bool open_avalanche(Context *ctx, World *world, StageOptions *stage, void
     State *state = *opened = NEW(ctx, State, 1);
     if (!state)
         return false;
+    state->finale = o->runs_out ? stage->span.steps - 1 : SIZE_MAX;
     bool collides =
         slide->method == SLIDE_MPM || (slide->method == SLIDE_PARTICLES && world->model.scene.instances.count > 1);
     Obstacles *obstacles = collides ? world_open_obstacles(ctx, world, stage) : NULL;
@@ -41,7 +45,8 @@ static bool advance(Context *ctx, World *world, void *opened, const Step *step) 
     State *state = opened;
     Snowslide *slide = &world->slide;
     DescentAccount *account = &state->account;
-    if (!descent_advance(ctx, state->descent, step->seconds, account))
+    if (!descent_advance(ctx, state->descent, step->seconds, account) ||
+        (step->index == state->finale && !descent_run_out(ctx, state->descent, slide->flow.time, account)))
         return false;
     for (const Load *load = account->eroded.items; load < account->eroded.items + account->eroded.count; load++) {
         Matter taken = mantle_take(&state->mantle, load->cell, load->mass);
@@ -91,7 +96,7 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
     report_outline(flow, outcome);
     outcome_add(outcome, "released_kg", slide->released);
     outcome_add(outcome, "entrained_kg", slide->eroded);
-    outcome_add(outcome, "left_map_kg", slide->lost);
+    outcome_add(outcome, "left_map_kg", fmax(slide->lost, 0));
     outcome_add(outcome, "held_by_forest_kg", slide->held_by_forest);
     outcome_add(outcome, "lifted_kg", slide->lifted);
     outcome_add(outcome, "airborne_kg", cloud_mass(&slide->cloud));
@@ -99,13 +104,20 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
     outcome_add(outcome, "stopped", flow->stopped);
     outcome_add(outcome, "parcels", (double)flow->parcels.count);
     outcome_add(outcome, "solver_steps", slide->steps);
-    outcome_add(outcome, "mu", slide->mu);
+    outcome_add(outcome, "mu", slide->friction.mu);
     if (state->course.observed)
         outcome_add(outcome, "fit_overlap", outline_overlap(flow, state->course.observed));
     if (slide->released == 0)
         context_warn(ctx, "nothing faces the sky, so there is no slab; check --up, or give a terrain");
     else if (flow->stopped && flow->peak_energy < 0.5 * slide->released * GRAVITY * flow->scale)
         context_warn(ctx, "the slab hardly moves; put it on a steeper slope, or lower --mu or --cohesion");
+    if (!flow->stopped && state->finale != SIZE_MAX)
+        context_warn(ctx, "the flow still creeps after %.0f s; give a longer --duration to see it stop", flow->time);
+    if (slide->eroded > 8 * slide->released)
+        context_warn(ctx,
+                     "the flow has grown %.0f times over, and piles up more than real ones do; lower --entrainment or "
+                     "--erodible",
+                     1 + slide->eroded / slide->released);
     if (slide->lost > 0.05 * (slide->released + slide->eroded) && !slide->cloud.snow)
         context_warn(ctx, "%.0f%% of the snow ran off the edge of the ground, so the run-out is cut short",
                      100 * slide->lost / (slide->released + slide->eroded));

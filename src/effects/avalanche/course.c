@@ -44,16 +44,10 @@ static float *read_area(Context *ctx, const World *world, const char *option, co
 
 bool course_open(Context *ctx, World *world, const AvalancheOptions *o, const Obstacles *obstacles, Course *course) {
     const Snowslide *slide = &world->slide;
-    *course = (Course){{&descent_depth_averaged,
-                        {o->friction, slide->mu, (float)o->xi, (float)o->cohesion},
-                        (float)o->curvature,
-                        (float)o->entrainment,
-                        .viscosity = (float)o->viscosity,
-                        (float)o->strength,
-                        (float)o->stability,
-                        slide->trigger,
-                        STOPS_AT},
-                       {ctx}};
+    *course =
+        (Course){{&descent_depth_averaged, slide->friction, (float)o->curvature, (float)o->entrainment,
+                  .viscosity = (float)o->viscosity, (float)o->strength, (float)o->stability, slide->trigger, STOPS_AT},
+                 {ctx}};
     float *forest = o->forest ? read_area(ctx, world, "forest", o->forest, &course->pool) : NULL;
     for (size_t c = 0; forest && c < relief_cells(&slide->flow.relief); c++)
         forest[c] *= (float)o->forest_braking;

@@ -22,8 +22,8 @@ static const Parameter parameters[] = {
      "How far the slab reaches from that point; by default 70m, or less in a small scene", QUANTITY_LENGTH, 0.01, 1e4,
      10, 300, .group = "Release"},
     {"thickness", AT(thickness), PARAMETER_NUMBER, "auto",
-     "Of the slab, normal to the slope; by default 1m, or what lies there if that is less", QUANTITY_LENGTH, 0.001, 50,
-     0.2, 3, .group = "Release"},
+     "Of the slab, normal to the slope; by default what lies there up to 1m, and 1m on all but bare ground",
+     QUANTITY_LENGTH, 0.001, 50, 0.2, 3, .group = "Release"},
     {"density", AT(density), PARAMETER_NUMBER, "200", "Of the slab and the flow", QUANTITY_DENSITY, 30, 917, 100, 500,
      .group = "Release"},
 
@@ -54,7 +54,7 @@ static const Parameter parameters[] = {
     {"depth", AT(depth), PARAMETER_NUMBER, "0m", "Snow to lay over the scene first", QUANTITY_LENGTH, 0, 20, 0, 3,
      .group = "The path"},
     {"entrainment", AT(entrainment), PARAMETER_NUMBER, "0.005",
-     "Metres of lying snow that the flow takes up for each metre that it travels", QUANTITY_NONE, 0, 1, 0, 0.05,
+     "Metres of lying snow that the flow takes up for each metre that it travels", QUANTITY_NONE, 0, 0.1, 0, 0.05,
      .group = "The path"},
     {"erodible", AT(erodible), PARAMETER_NUMBER, "40cm", "The most of it that the flow can take", QUANTITY_LENGTH, 0,
      20, 0, 2, .group = "The path"},
@@ -63,8 +63,8 @@ static const Parameter parameters[] = {
      "Feistl's K: 5Pa for open larch, to 50Pa for dense, rough evergreens", QUANTITY_PRESSURE, 0, 1e4, 5, 100,
      .group = "The path"},
 
-    {"powder", AT(powder), PARAMETER_FLAG, "false", "Raise a cloud of powder snow, for pictures and .vdb files",
-     .group = "Powder"},
+    {"powder", AT(powder), PARAMETER_FLAG, "false",
+     "Raise a cloud of powder snow, for pictures and .vdb files; --powder=false for none", .group = "Powder"},
     {"lift", AT(lift), PARAMETER_NUMBER, "0.4", "How readily the flow sheds snow into it", QUANTITY_NONE, 0, 3, 0.05, 1,
      .group = "Powder"},
     {"vorticity", AT(vorticity), PARAMETER_NUMBER, "2", "How strongly its eddies are kept alive", QUANTITY_NONE, 0, 5,
@@ -82,7 +82,8 @@ static const Preset presets[] = {
       {"mu", "0.3"},
       {"xi", "700"},
       {"cohesion", "300Pa"},
-      {"viscosity", "30"}}},
+      {"viscosity", "30"},
+      {"powder", "false"}}},
 };
 
 static const Preset scenes[] = {

@@ -5,6 +5,8 @@
 #include "world/effect.h"
 #include "world/mantle.h"
 
+enum { PRESET_DRY, PRESET_POWDER, PRESET_WET };
+
 typedef struct AvalancheOptions {
     int preset, method;
     const char *release;
@@ -16,6 +18,7 @@ typedef struct AvalancheOptions {
     double forest_braking;
     bool powder;
     double lift, vorticity;
+    bool runs_out; // the user gave no duration; not in the table
 } AvalancheOptions;
 
 #define OUTLINE_THICKNESS 0.1f // m; the flow's outline is where its peak thickness passes this

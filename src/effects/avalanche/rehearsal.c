@@ -24,7 +24,7 @@ static bool run_trial(Context *ctx, const Snowslide *slide, const DescentSetup *
         flow->erodible ? memory_copy(ctx, flow->erodible, relief_cells(&flow->relief), sizeof(double)) : NULL;
     bool ok = avalanche_open(ctx, trial) &&
               avalanche_sow_layer(ctx, trial, &slide->slab, parcels, parcels < FIT_PARCELS ? 1 : 2, ctx->seed) &&
-              (descent = descent_open(ctx, setup, trial, true)) && descent_run_out(ctx, descent, &account);
+              (descent = descent_open(ctx, setup, trial, true)) && descent_run_out(ctx, descent, INFINITY, &account);
     descent_close(descent);
     ARRAY_FREE(&account.eroded);
     return ok;
@@ -48,14 +48,14 @@ static bool fit_friction(Context *ctx, Snowslide *slide, Course *course) {
             return false;
         bool upward = (k - FIT_SCAN) % 2 == 0;
         if (k >= FIT_SCAN && upward)
-            centre = slide->mu, ratio = sqrtf(ratio);
+            centre = slide->friction.mu, ratio = sqrtf(ratio);
         float mu = k < FIT_SCAN ? centre * powf(ratio, (float)k) : upward ? centre * ratio : centre / ratio;
         double overlap = try_friction(ctx, slide, course, mu);
         if (overlap > best)
-            best = overlap, slide->mu = mu;
+            best = overlap, slide->friction.mu = mu;
     }
-    course->setup.friction.mu = slide->mu;
-    context_note(ctx, "--fit: --mu %.3f matches the outline best", slide->mu);
+    course->setup.friction.mu = slide->friction.mu;
+    context_note(ctx, "--fit: --mu %.3f matches the outline best, with an overlap of %.2f", slide->friction.mu, best);
     if (best < 0.5)
         context_warn(ctx, "--fit: the best friction overlaps the outline by only %.2f; check --release and --thickness",
                      best);

@@ -19,7 +19,7 @@ static bool refuse(Context *ctx, const World *world, bool idle, const char *name
 }
 
 static bool check_options(Context *ctx, const World *world, const StageOptions *stage, AvalancheOptions *o) {
-    bool preset = is_stated(world, "preset"), thin = o->method == SLIDE_DEPTH_AVERAGED; // a preset suits every method
+    bool preset = o->preset == PRESET_WET, thin = o->method == SLIDE_DEPTH_AVERAGED; // its values suit every method
     if (o->friction < 0)
         o->friction = is_stated(world, "xi") ? FRICTION_VOELLMY : FRICTION_SAMOS;
     if (o->fit && !thin)
@@ -121,6 +121,12 @@ static bool sow(Context *ctx, World *world, const StageOptions *stage) {
                 : avalanche_sow_volume(ctx, &slide->flow, &slide->slab, count, spacing, ctx->seed);
 }
 
+static float usual_mu(const Snowslide *slide, const AvalancheOptions *o) {
+    return !isnan(o->mu)                     ? (float)o->mu
+           : o->friction == FRICTION_COULOMB ? 0.45f
+                                             : samos_mu(slide->released / slide->flow.density);
+}
+
 static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOptions *o) {
     Snowslide *slide = &world->slide;
     StageOptions snowing = *stage;
@@ -138,10 +144,34 @@ static bool release(Context *ctx, World *world, StageOptions *stage, AvalancheOp
     Mantle mantle;
     bool ok = mantle_open(ctx, world, &slide->flow.relief, &mantle) && release_slab(ctx, world, &mantle, o);
     mantle_close(&mantle);
-    slide->mu = !isnan(o->mu)                     ? (float)o->mu
-                : o->friction == FRICTION_COULOMB ? 0.45f
-                                                  : samos_mu(slide->released / o->density);
+    slide->friction = (Friction){o->friction, usual_mu(slide, o), (float)o->xi, (float)o->cohesion};
+    if (ok && slide->released > 0)
+        context_note(ctx, "the slab is %.2g m thick, and weighs %.4g t", o->thickness, slide->released / 1000);
     return ok && sow(ctx, world, stage) && rehearse(ctx, world, stage, o);
+}
+
+// An avalanche under way keeps its friction unless the user gives another, and all else that it started with.
+static bool go_on(Context *ctx, World *world, const AvalancheOptions *o) {
+    Snowslide *slide = &world->slide;
+    const char *fixed = is_stated(world, "method") && o->method != slide->method                  ? "method"
+                        : is_stated(world, "density") && (float)o->density != slide->flow.density ? "density"
+                        : o->powder && !slide->cloud.snow                                         ? "powder"
+                        : !isnan(o->release_radius)                                               ? "release-radius"
+                        : o->fit                                                                  ? "fit"
+                                                                                                  : NULL;
+    if (fixed)
+        return bad_input(
+            ctx,
+            "--%s: cannot change the avalanche that is under way; give it when that starts, or give a new --release",
+            fixed);
+    Friction *friction = &slide->friction;
+    bool other_law = (is_stated(world, "friction") || is_stated(world, "xi")) && o->friction != (int)friction->law;
+    friction->law = other_law ? (FrictionLaw)o->friction : friction->law;
+    friction->mu = other_law || !isnan(o->mu) ? usual_mu(slide, o) : friction->mu;
+    friction->xi = is_stated(world, "xi") ? (float)o->xi : friction->xi;
+    friction->cohesion = is_stated(world, "cohesion") ? (float)o->cohesion : friction->cohesion;
+    slide->duration = fmax(ceil(slide->duration - slide->flow.time), 1);
+    return true;
 }
 
 bool avalanche_start(Context *ctx, World *world, StageOptions *stage, AvalancheOptions *o) {
@@ -151,13 +181,11 @@ bool avalanche_start(Context *ctx, World *world, StageOptions *stage, AvalancheO
     bool fresh = !stage->resumed && !goes_on(world, o);
     if (fresh && !release(ctx, world, stage, o))
         return false;
-    if (!fresh && is_stated(world, "method") && o->method != slide->method)
-        return bad_input(ctx, "--method: the avalanche under way has another; leave it out, or give a new --release");
-    if (!fresh && !stage->resumed) {
-        slide->duration = fmax(ceil(slide->duration - slide->flow.time), 1);
-        slide->mu = isnan(o->mu) ? slide->mu : (float)o->mu;
-    }
-    o->method = slide->method, o->mu = slide->mu, o->density = slide->flow.density;
+    if (!fresh && !stage->resumed && !go_on(ctx, world, o))
+        return false;
+    o->method = slide->method, o->density = slide->flow.density;
+    o->friction = (int)slide->friction.law, o->mu = slide->friction.mu, o->xi = slide->friction.xi,
+    o->cohesion = slide->friction.cohesion;
     stage->spacing = slide->method == SLIDE_DEPTH_AVERAGED
                          ? sqrtf(relief_cell_area(&slide->flow.relief))
                          : slide->flow.spacing * (slide->method == SLIDE_MPM ? 2.0 : 1.0);

@@ -161,8 +161,8 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
     outcome_add(outcome, "cell_steps", state->account.cell_steps);
 
     if (covered == 0)
-        context_warn(ctx, "no ice is over 1 m thick; give a longer --duration, such as 500y, or an --ela below %.5g m",
-                     line);
+        context_warn(
+            ctx, "no ice is over 1 m thick, with the equilibrium line at %.5g m; lower --ela, or give more time", line);
 }
 
 static void close_glacier(void *opened) {

@@ -11,8 +11,7 @@ static const Parameter parameters[] = {
      "What melts the snow; by default its energy balance, unless --melt-factor is given",
      .choices = (const char *const[]){"energy-balance", "degree-day", NULL}},
     {"depth", AT(depth), PARAMETER_NUMBER, "auto",
-     "Snow to start with; by default 25 cm, or none if snow lies already or there is a series", QUANTITY_LENGTH, 0, 10,
-     0, 1},
+     "Snow to start with; by default 25 cm, or none if snow lies already or may fall", QUANTITY_LENGTH, 0, 10, 0, 1},
     {"density", AT(density), PARAMETER_NUMBER, "180", "The density of that snow", QUANTITY_DENSITY, 10, 917, 50, 500},
     {"warm", AT(warm), PARAMETER_GLOBS, NULL,
      "Heat objects or materials from inside, to a temperature, behind insulation in m2 K/W; by default 18C behind 1.2, "

@@ -42,10 +42,12 @@ bool season_lay_snow(Context *ctx, World *world, StageOptions *stage, SeasonOpti
     double deepest = fmin(0.4, 0.08 * largest3(box_size(bounds))), spacing = stage->spacing;
     Weather storm = world->weather;
     double coming = fmin(foresee_snow(world, stage, &storm), deepest);
-    bool edited = options->edits.count && world->fields.count; // a terrain needs its stores even if nothing falls
+    bool stormy = stage->timing->storm_interval > 0;
+    bool expected = stormy || (options->edits.count && world->fields.count); // these need stores even if nothing falls
     if (isnan(options->depth))
-        options->depth =
-            shallowest_landing(world) > 0 || world->climate.series.count || coming > 0 ? 0 : fmin(USUAL_DEPTH, deepest);
+        options->depth = shallowest_landing(world) > 0 || world->climate.series.count || coming > 0 || stormy
+                             ? 0
+                             : fmin(USUAL_DEPTH, deepest);
     if (stage->resumed)
         return true;
     stage->later_steps = stage->span.steps;
@@ -53,7 +55,7 @@ bool season_lay_snow(Context *ctx, World *world, StageOptions *stage, SeasonOpti
         !let_fall(ctx, world, stage, world->weather, options->depth, options->density))
         return false;
     // A much thinner snowfall tells little of how this snow will lie.
-    if ((coming < LEAST_SNOWFALL && !edited) || shallowest_landing(world) > coming / 3)
+    if ((coming < LEAST_SNOWFALL && !expected) || shallowest_landing(world) > coming / 3)
         return true;
     stage->spacing = spacing;
     return let_fall(ctx, world, stage, storm, fmax(coming, deepest / 8), NAN);

@@ -17,8 +17,23 @@ typedef struct Ball {
 } Ball;
 typedef ARRAY(Ball) Balls;
 
+// Its knobs roll over the top as it ages, the way of a unit vector.
+static bool add_knobbly(Context *ctx, Ball ball, uint64_t key, Vec2 ahead, float age, Balls *balls) {
+    bool ok = ARRAY_PUSH(ctx, balls, ball);
+    for (uint64_t k = 0; ok && k < KNOBS; k++) {
+        float side = 2 * random_unit(key, 1 + 3 * k) - 1, turn = 2 * PI_F * random_unit(key, 2 + 3 * k) - 0.25f * age;
+        float ring = sqrtf(1 - side * side);
+        Vec2 level = add2(scale2(ahead, ring * cosf(turn)), scale2(vec2(-ahead.y, ahead.x), side));
+        Ball knob = ball;
+        knob.centre = along3(ball.centre, at_height(level, ring * sinf(turn)), 0.95f * ball.radius);
+        knob.radius *= 0.17f + 0.33f * square(random_unit(key, 3 + 3 * k));
+        ok = ARRAY_PUSH(ctx, balls, knob);
+    }
+    return ok;
+}
+
 // Young billows swell out of the cloud. As they thin, they blur.
-static bool add_balls(Context *ctx, const PowderCloud *cloud, const Billow *billow, Balls *balls) {
+static bool add_billow(Context *ctx, const PowderCloud *cloud, const Billow *billow, Balls *balls) {
     uint64_t key = random_key(ctx->seed ^ 77, billow->id);
     float snow = cloud_sample(cloud, cloud->snow, billow->at), age = billow->age * sqrtf((float)GRAVITY / cloud->cell);
     float size = random_unit(key, 0),
@@ -27,19 +42,7 @@ static bool add_balls(Context *ctx, const PowderCloud *cloud, const Billow *bill
                             cloud_ground_at(cloud, plan(billow->at)) + cloud->cell * billow->at.z);
     Ball ball = {centre, cloud->cell * (0.7f + 1.1f * size * size * size) * smoothstep(-0.3f, 1.2f, age),
                  EXTINCTION * lerpf(0.04f, 1, firm) * maxf(snow - 0.3f * VISIBLE_POWDER, 0), lerpf(0.9f, 0, firm)};
-    bool ok = ARRAY_PUSH(ctx, balls, ball);
-    for (int k = 0; ok && k < KNOBS; k++) {
-        // Knobs roll forward over the top.
-        float side = 2 * random_unit(key, 1 + 3 * (uint64_t)k) - 1,
-              turn = 2 * PI_F * random_unit(key, 2 + 3 * (uint64_t)k) - 0.25f * age;
-        float ring = sqrtf(1 - side * side);
-        Vec3 way = at_height(cloud_turn_out(cloud, vec2(ring * cosf(turn), side)), ring * sinf(turn));
-        Ball knob = ball;
-        knob.centre = along3(centre, way, 0.95f * ball.radius),
-        knob.radius *= 0.17f + 0.33f * square(random_unit(key, 3 + 3 * (uint64_t)k));
-        ok = ARRAY_PUSH(ctx, balls, knob);
-    }
-    return ok;
+    return add_knobbly(ctx, ball, key, cloud->along, age, balls);
 }
 
 // Only within the layers from `first` up to `end`.
@@ -68,29 +71,54 @@ static void draw_balls(Context *ctx, const Volume *volume, float voxel, const Ba
                       first + LAYERS < volume->size[2] ? first + LAYERS : volume->size[2]);
 }
 
+// Voxels are of that size if they fit, on a lattice that is fixed in the world.
+static bool add_volume(Context *ctx, Scene *scene, const Balls *balls, float voxel) {
+    Box box = box_empty();
+    for (const Ball *ball = balls->items; ball < balls->items + balls->count; ball++)
+        box = box_union(box, box_padded((Box){ball->centre, ball->centre}, ball->radius + 4 * voxel));
+    if (box_is_empty(box))
+        return true;
+    Vec3 size = box_size(box);
+    while (size.x / voxel * size.y / voxel * size.z / voxel > fmin(MOST_VOXELS, ctx->memory_limit / 16))
+        voxel *= 1.26f;
+    box.low = scale3(vec3(floorf(box.low.x / voxel), floorf(box.low.y / voxel), floorf(box.low.z / voxel)), voxel);
+    Volume volume;
+    if (!cloud_add(ctx, scene, box, voxel, vec3(0.98f, 0.99f, 1), &volume))
+        return false;
+    draw_balls(ctx, &volume, voxel, balls);
+    scene->volumes.items[scene->volumes.count - 1].is_powder = true;
+    return cloud_find_clearance(ctx, &scene->volumes.items[scene->volumes.count - 1]);
+}
+
 bool avalanche_add_cloud(Context *ctx, World *world, Quality quality) {
     const PowderCloud *cloud = &world->slide.cloud;
-    Scene *scene = &world->model.scene;
     Balls balls = {0};
-    Box box = box_empty();
     bool ok = true;
     for (size_t b = 0; ok && b < cloud->billows.count; b++)
-        ok = add_balls(ctx, cloud, &cloud->billows.items[b], &balls);
-    for (const Ball *ball = balls.items; ball < balls.items + balls.count; ball++)
-        box = box_union(box, box_padded((Box){ball->centre, ball->centre}, ball->radius + cloud->cell));
-    if (ok && balls.count) {
-        Vec3 size = box_size(box);
-        float voxel = cloud->cell / VOXELS[quality];
-        while (size.x / voxel * size.y / voxel * size.z / voxel > fmin(MOST_VOXELS, ctx->memory_limit / 16))
-            voxel *= 1.26f;
-        box.low = scale3(vec3(floorf(box.low.x / voxel), floorf(box.low.y / voxel), floorf(box.low.z / voxel)), voxel);
-        Volume volume;
-        if ((ok = cloud_add(ctx, scene, box, voxel, vec3(0.98f, 0.99f, 1), &volume))) {
-            draw_balls(ctx, &volume, voxel, &balls);
-            scene->volumes.items[scene->volumes.count - 1].is_powder = true;
-            ok = cloud_find_clearance(ctx, &scene->volumes.items[scene->volumes.count - 1]);
-        }
+        ok = add_billow(ctx, cloud, &cloud->billows.items[b], &balls);
+    ok = ok && add_volume(ctx, &world->model.scene, &balls, cloud->cell / VOXELS[quality]);
+    ARRAY_FREE(&balls);
+    return ok;
+}
+
+// Some parcels each trail a ball, which grows with their speed.
+bool dust_add_volume(Context *ctx, World *world, Quality quality) {
+    const float puffs = 1500, unit = world->slide.flow.scale;
+    const Avalanche *flow = &world->slide.flow;
+    float wave = sqrtf((float)GRAVITY * unit), dryness = 1 - world->slide.wetness;
+    Balls balls = {0};
+    bool ok = true;
+    for (const Parcel *p = flow->parcels.items; ok && p < flow->parcels.items + flow->parcels.count; p++) {
+        uint64_t key = random_key(ctx->seed ^ 78, p->id);
+        float haste = dryness * smoothstep(4.5f, 12, length3(p->velocity) / wave), size = random_unit(key, 100);
+        if (haste == 0 || random_unit(key, 0) * (float)flow->most_parcels > 5 * puffs)
+            continue;
+        float radius = unit * sqrtf(haste) * (4 + 12 * size * size * size);
+        Ball ball = {raised(along3(p->position, unit3(p->velocity), -2 * radius), unit + (0.3f + size) * radius),
+                     radius, 0.4f * haste / unit, 0.2f};
+        ok = add_knobbly(ctx, ball, key, unit2(plan(p->velocity)), 4 * (float)flow->time, &balls);
     }
+    ok = ok && add_volume(ctx, &world->model.scene, &balls, unit * (quality == QUALITY_DRAFT ? 2.5f : 1.6f));
     ARRAY_FREE(&balls);
     return ok;
 }

@@ -34,6 +34,9 @@ static void spread_depth(Context *ctx, const Snowslide *slide, const float *dept
             continue;
         float depth = relief_sample_smooth(&flow->relief, depths, at) *
                       (flow->points.count ? share * churned : lerpf(1, share, churned));
+        depth *= flow->points.count || !(depth > 0)
+                     ? 1
+                     : 1 + 0.9f * churned * ridge_at(ctx, flow, at, point, lattice->across.x);
         Vec2 track = has_track ? track_at(ctx, flow, at, point, lattice->across.x) : vec2(0, 0);
         debris->depth[i] = maxf(depth > THINNEST * flow->scale ? depth : 0, churned * track.x);
         debris->shade[i] = churned * lerpf(track.y, 0.75f, smoothstep(0, 0.4f * flow->scale, depth));

@@ -30,11 +30,11 @@ static bool is_ground(const World *world, size_t instance, const Vec3 corners[3]
     if (!flow->relief.fineness || world->model.inputs.count == 1 ||
         instance == world->fields.items[0].terrain->instance)
         return true;
-    const Field *field = &world->fields.items[0];
-    float ground =
-        relief_sample(&flow->relief, flow->relief.ground, relief_from_world(&flow->relief, plan(corners[0])));
-    return world->model.scene.instances.items[instance].input == NO_INDEX &&
-           corners[0].z < ground + 1.5f * field->typical_depth + 1;
+    uint32_t cell = relief_cell_at(&flow->relief, plan(corners[0]));
+    return world->model.scene.instances.items[instance].input == NO_INDEX && cell != NO_INDEX &&
+           corners[0].z <
+               relief_sample(&flow->relief, flow->relief.ground, relief_from_world(&flow->relief, plan(corners[0]))) +
+                   1 + 1.5f * field_depth(&world->fields.items[0], relief_coarse_cell(&flow->relief, cell));
 }
 
 void lattice_drape(const World *world, Relief *lattice) {

@@ -40,6 +40,8 @@ static bool add_scenic_snow(Context *ctx, World *world, const StageOptions *stag
                      .allowed = everywhere,
                      .seed = ctx->seed};
     bool ok = !pool.failed && slopes_receive_snow(ctx, &slopes, depth, field->cover, &fallen, &lost);
+    for (size_t c = 0; ok && world->model.inputs.count > 1 && c < cells; c++) // it must not bury the user's models
+        depth[c] = fmin(depth[c], 0.25);
     if (ok)
         scour(&world->slide, depth, field);
     StageOptions seen = *stage; // the ground's detail goes where the avalanche is
@@ -62,5 +64,6 @@ bool avalanche_add_drawing(Context *ctx, World *world, const StageOptions *stage
     return (!is_bare || add_scenic_snow(ctx, world, stage)) &&
            debris_add_mesh(ctx, world, debris_step(&world->slide, stage->quality, steady),
                            is_bare || world_snow(world).water > 0, SIZE_MAX, &(Appearance){0}) &&
-           avalanche_add_cloud(ctx, world, stage->quality);
+           (world->slide.cloud.snow ? avalanche_add_cloud(ctx, world, stage->quality)
+                                    : dust_add_volume(ctx, world, stage->quality));
 }

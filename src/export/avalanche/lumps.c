@@ -40,16 +40,19 @@ static void press_lumps(const Context *ctx, const Snowslide *slide, const float 
     for (int k = 0; k < (int)(minf(count, 64) + random_unit(key, 0)); k++) {
         uint64_t own = random_key(key, 1 + (uint64_t)k);
         Vec2 point = add2(plan(p->position), scale2(random_normal_pair(own, 0), 0.5f * spread));
-        float depth = relief_sample(&flow->relief, depths, relief_from_world(&flow->relief, point)),
-              size = random_unit(own, 2);
+        Vec2 at = relief_from_world(&flow->relief, point);
+        float ridge = churned * ridge_at(ctx, flow, at, point, step);
+        float depth = relief_sample(&flow->relief, depths, at) * (1 + 0.9f * ridge), size = random_unit(own, 2);
         float radius = minf(1.15f * step * powf(1 - size, -0.36f - 0.08f * slide->wetness),
                             maxf(4 * step, 1.5f * flow->scale)),
               turn = 2 * PI_F * random_unit(own, 3);
-        float height = churned * minf(0.8f * radius, (0.3f + 1.4f * size * size) * sqrtf(flow->scale * depth));
-        press_boulder(
-            &flow->relief, debris,
-            &(Boulder){point, scale2(vec2(cosf(turn), sinf(turn)), 1 / radius), maxf(0.85f * depth - 0.2f * height, 0),
-                       height, 0.6f * (1 - slide->wetness) * random_unit(own, 4), 0.5f * square(random_unit(own, 5))});
+        float height = churned * minf(0.8f * radius,
+                                      (0.3f + 1.4f * size * size) * (1 + 1.2f * ridge) * sqrtf(flow->scale * depth));
+        press_boulder(&flow->relief, debris,
+                      &(Boulder){point, scale2(vec2(cosf(turn), sinf(turn)), 1 / radius),
+                                 maxf(0.85f * depth - 0.2f * height, 0), height,
+                                 (1 - 0.7f * slide->wetness) * sqrtf(random_unit(own, 4)),
+                                 saturate(0.6f * square(random_unit(own, 5)) - ridge)});
     }
 }
 

@@ -42,7 +42,7 @@ static bool lay_sheet(Context *ctx, const Debris *debris, Sheet *sheet) {
 // Dry debris is a little bluer and duller than the cover. Wet debris carries soil.
 static bool thicken(Context *ctx, Debris *debris, const Sheet *sheet, float wetness, Mesh *mesh) {
     Vec3 *outer = NEW(ctx, Vec3, sheet->vertices.count),
-         dull = lerp3(vec3(0.8f, 0.84f, 0.89f), vec3(0.5f, 0.44f, 0.36f), wetness);
+         dull = lerp3(vec3(0.8f, 0.84f, 0.89f), vec3(0.36f, 0.29f, 0.21f), wetness);
     for (size_t v = 0; outer && v < sheet->vertices.count; v++)
         outer[v] = raised(sheet->vertices.items[v].position, sheet->vertices.items[v].depth);
     bool ok = outer && sheet_thicken(ctx, sheet, outer, mesh) && (mesh->colours = NEW(ctx, Vec4, mesh->vertex_count));

@@ -25,7 +25,9 @@ void debris_free(Debris *debris);
 // `depths` are the flow's, on its relief.
 void debris_add_lumps(const Context *ctx, const Snowslide *slide, const float *depths, Debris *debris);
 bool debris_add_crown(Context *ctx, const Snowslide *slide, Debris *debris);
-// The track's depth and shade at a point, which is `at` on the flow's relief.
+// At a point, which is `at` on the flow's relief: how much of a ridge or a furrow lies there; and the track's depth and
+// shade.
+float ridge_at(const Context *ctx, const Avalanche *flow, Vec2 at, Vec2 point, float step);
 Vec2 track_at(const Context *ctx, const Avalanche *flow, Vec2 at, Vec2 point, float step);
 
 // Fills `smooth` with its ground, blurred over about so many metres.
@@ -34,3 +36,5 @@ bool lattice_blur(Context *ctx, const Relief *lattice, float width, float *smoot
 void lattice_drape(const World *world, Relief *lattice);
 float debris_step(const Snowslide *slide, Quality quality, bool steady); // of the lattice, m
 bool debris_add_mesh(Context *ctx, World *world, float step, bool has_track, size_t most_triangles, Appearance *added);
+// The low veil of dust over a dry flow that has no cloud. It is for the eye, and holds no snow.
+bool dust_add_volume(Context *ctx, World *world, Quality quality);

@@ -3,15 +3,20 @@
 #include "compute/parallel.h"
 #include "export/avalanche/parts.h"
 
-// The contours of the peak thickness run along the flow, so noise that follows them looks like its furrows. Clods lie
-// strewn between, and most along the edges.
+// The contours of the peak thickness run along the flow, so noise that follows them looks like its ridges.
+float ridge_at(const Context *ctx, const Avalanche *flow, Vec2 at, Vec2 point, float step) {
+    float peak = maxf(relief_sample_smooth(&flow->relief, flow->peak_thickness, at) / flow->scale, 0);
+    return clampf(noise3(random_key(ctx->seed, 74), at_height(scale2(point, 0.02f / step), 6 * sqrtf(peak))), -0.7f,
+                  0.7f);
+}
+
+// Clods lie strewn between the ridges, and most along the edges.
 Vec2 track_at(const Context *ctx, const Avalanche *flow, Vec2 at, Vec2 point, float step) {
     float peak = relief_sample_smooth(&flow->relief, flow->peak_thickness, at) / flow->scale;
     if (peak < 2 * THINNEST)
         return vec2(0, 0);
-    Vec3 slow = at_height(scale2(point, 0.02f / step), 9 * sqrtf(peak)),
-         fast = at_height(scale2(point, 0.37f / step), 0.5f);
-    float furrow = noise3(random_key(ctx->seed, 74), slow), edge = smoothstep(0.5f, 0.15f, peak);
+    Vec3 fast = at_height(scale2(point, 0.37f / step), 0.5f);
+    float furrow = ridge_at(ctx, flow, at, point, step), edge = smoothstep(0.5f, 0.15f, peak);
     float clod = maxf(noise3(random_key(ctx->seed, 75), fast) - 0.3f + 0.2f * edge + 0.2f * furrow, 0);
     float size = minf(step, flow->scale) * smoothstep(2 * THINNEST, 4 * THINNEST, peak);
     return vec2(size * (0.2f + 0.35f * maxf(furrow + 0.3f, 0) + 1.6f * clod), 0.35f - 0.6f * furrow);

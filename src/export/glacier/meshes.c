@@ -64,7 +64,21 @@ static bool find_lying_snow(Context *ctx, const World *world, Icescape *p) {
     return true;
 }
 
-static bool make_portrait(Context *ctx, const World *world, const StageOptions *stage, double texture_size,
+// Between samples of a mesh the bed is a ramp, which would stick out of a sheer wall. Such ground is left out, unless
+// the ice buries it.
+static void skip_walls(const Relief *bed, Icescape *p) {
+    const float sheer = 1.8f;
+    Vec2 cell = relief_cell_size(bed);
+    for (size_t i = 0; i < relief_cells(bed); i++) {
+        Vec2 at = relief_place(bed, i);
+        float rise = isnan(bed->ground[i]) ? 0 : length2(relief_gradient(bed, i));
+        Probe probe = features_probe(&p->features, vec2((at.x + 0.5f) * cell.x, (at.y + 0.5f) * cell.y));
+        if (rise > sheer && feature_at(&p->features, FEATURE_THICKNESS, probe) < rise * cell.x)
+            p->ground.ground[i] = NAN;
+    }
+}
+
+static bool make_icescape(Context *ctx, const World *world, const StageOptions *stage, double texture_size,
                           Icescape *p) {
     const Icefield *ice = &world->glacier.ice;
     const Field *field = world->fields.count ? world->fields.items : NULL;
@@ -78,6 +92,8 @@ static bool make_portrait(Context *ctx, const World *world, const StageOptions *
     if (!features_find(ctx, ice, &p->features) || !lay_canvas(ctx, world, stage, texture_size, p) ||
         !find_lying_snow(ctx, world, p))
         return false;
+    if (!field)
+        skip_walls(&ice->bed, p);
     PARALLEL_FOR(ctx, 1)
     for (int job = 0; job < 4; job++)
         if (job == 0)
@@ -165,7 +181,7 @@ bool glacier_add_meshes(Context *ctx, World *world, const StageOptions *stage, s
     size_t usual = TRIANGLES[stage->quality];
     bool limited = most_triangles != SIZE_MAX;
     bool ok =
-        make_portrait(ctx, world, stage, texture_size, &scape) && context_progress(ctx, "meshing", 0.6) &&
+        make_icescape(ctx, world, stage, texture_size, &scape) && context_progress(ctx, "meshing", 0.6) &&
         icescape_build_film(ctx, &scape, side, limited ? most_triangles / 3 : 2 * usual, &film) &&
         icescape_build_ice(ctx, &scape, side, limited ? most_triangles - film.mesh.triangle_count : usual, &ice) &&
         add_shells(ctx, &world->model.scene, &scape, &ice, &film, added);

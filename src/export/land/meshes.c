@@ -146,14 +146,15 @@ static bool build_near(const Showing *s, Vec3 eye, size_t most_triangles, Mesh *
     return ok;
 }
 
-// One snowfall's blanket lies on every cell, and a season's as far as its triangles go.
+// One snowfall's blanket lies on every cell if it may. Any other reaches as far as its triangles go.
 static bool add_landscape(Showing *s, const Sitting *sitting, size_t room, Appearance *added) {
     Scene *scene = &s->world->model.scene;
-    size_t near = room < NEAR_TRIANGLES[sitting->quality] ? room : NEAR_TRIANGLES[sitting->quality];
+    bool limited = room < SIZE_MAX / 1024; // it may have been shared out
+    size_t near = limited ? room : NEAR_TRIANGLES[sitting->quality];
+    bool is_whole = !s->field->strata.profiles && !sitting->graded && room >= 4 * grid_cells(&s->field->terrain->grid);
     Mesh mesh = {0};
-    bool ok = paint_ground(s, sitting) && (s->field->strata.profiles || sitting->graded
-                                               ? build_near(s, sitting->eye, near, &mesh)
-                                               : blanket_on_cells(s->ctx, scene, s->field, false, room, &mesh));
+    bool ok = paint_ground(s, sitting) && (is_whole ? blanket_on_cells(s->ctx, scene, s->field, false, room, &mesh)
+                                                    : build_near(s, sitting->eye, near, &mesh));
     if (ok && mesh.triangle_count) {
         Affine in_place = affine_identity();
         s->painted.double_sided = false, s->painted.substance = SUBSTANCE_SNOW;

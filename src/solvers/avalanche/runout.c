@@ -10,10 +10,11 @@ struct Runout {
     Descent *descent;
 };
 
-bool descent_run_out(Context *ctx, Descent *descent, DescentAccount *account) {
+bool descent_run_out(Context *ctx, Descent *descent, double seconds, DescentAccount *account) {
     const Relief *relief = &descent->avalanche->relief;
     // In units of the time that a fall across the relief would take.
-    double unit = sqrt(descent->cell * fmax(relief->width, relief->height) / GRAVITY), end = 40 * unit;
+    double unit = sqrt(descent->cell * fmax(relief->width, relief->height) / GRAVITY),
+           end = descent->avalanche->time + fmin(seconds, 40 * unit);
     bool ok = true;
     while (ok && !descent->avalanche->stopped && descent->avalanche->time < end)
         ok = descent_advance(ctx, descent, unit / 8, account);
@@ -40,7 +41,8 @@ bool runout_run(Context *ctx, Runout *runout, const Friction *friction, float de
     a->density = density, a->time = 0, a->parcels.count = a->next_id = 0;
     runout->descent->setup.friction = *friction;
     deposited->count = 0;
-    if (!avalanche_sow_layer(ctx, a, released, PARCELS, 2, key) || !descent_run_out(ctx, runout->descent, &account) ||
+    if (!avalanche_sow_layer(ctx, a, released, PARCELS, 2, key) ||
+        !descent_run_out(ctx, runout->descent, INFINITY, &account) ||
         !ARRAY_RESERVE(ctx, deposited, 4 * a->parcels.count + 1))
         return false;
     for (const Parcel *p = a->parcels.items; p < a->parcels.items + a->parcels.count; p++)

@@ -12,5 +12,5 @@ bool runout_run(Context *ctx, Runout *runout, const Friction *friction, float de
                 uint64_t key, Loads *deposited, double *lost);
 void runout_close(Runout *runout);
 
-// Moves an avalanche on until it stops, or for as long as a very slow one could need.
-bool descent_run_out(Context *ctx, Descent *descent, DescentAccount *account);
+// Moves an avalanche on until it stops, but for at most so many seconds, and no longer than a very slow one could need.
+bool descent_run_out(Context *ctx, Descent *descent, double seconds, DescentAccount *account);

@@ -59,12 +59,14 @@ void upland_put(Upland *upland, size_t cell, Matter snow, Stratum stratum, Ledge
 
 void upland_tread(Upland *upland, size_t cell, float share) {
     const float trodden = 400; // kg/m3
+    const float crust = 0.25f; // of it stays a stable layer, or it would pass for the last patches of spring
     PackBlock *p = &upland->thaw.pack->blocks[cell / PACK_LANES];
     float *mass = upland->strata->profiles[cell].mass, left = 0;
     size_t i = cell % PACK_LANES;
     for (int k = STRATUM_POWDER; k <= STRATUM_UNSTABLE; k++) {
         left += mass[k] * upland_cosine(upland, cell);
-        mass[STRATUM_COMPACTED] += share * mass[k], mass[k] *= 1 - share;
+        mass[STRATUM_COMPACTED] += share * (1 - crust) * mass[k], mass[STRATUM_STABLE] += share * crust * mass[k];
+        mass[k] *= 1 - share;
     }
     for (int k = 0; k < SNOW_LAYERS && left > 0; k++) {
         float reached = left < p->mass[k][i] ? left / p->mass[k][i] : 1;

@@ -69,7 +69,8 @@ bool upland_trigger(Context *ctx, Upland *upland, size_t cell, uint64_t key, Led
 bool upland_slide(Context *ctx, Upland *upland, const Moments *moments, Ledger *ledger) {
     size_t cells = relief_cells(&upland->relief);
     uint64_t key = random_key(moments->key, upland->key);
-    double days = moments->seconds / 86400, room = ceil(MOST_IN_A_DAY * days), passed = 0;
+    double days = moments->seconds / 86400, room = floor(MOST_IN_A_DAY * days + random_unit(key, UINT32_MAX)),
+           passed = 0;
     double expected = fmin(upland->law.avalanches * days * upland->area * 1e-6, 1) * (double)cells;
     for (uint64_t n = 0; room > 0 && (passed -= log(1 - (double)random_unit(key, 3 * n))) < expected; n++) {
         size_t cell = random_key(key, 3 * n + 1) % cells;

@@ -5,7 +5,8 @@
 #include "solvers/upland/parts.h"
 
 enum { MOST_LOTS = 20000, MOST_SPILLS = 500 };
-static const float HEAP_SLOPE = 0.15f, HEAP_STEP = 0.3f;       // the slope of a heap's flank, and a step in it, m
+static const float HEAP_SLOPE = 0.15f, HEAP_STEP = 0.3f; // the slope of a heap's flank, and a step in it, m
+static const float HEAP_RISE = 1.5f;                     // the most from one cell to the next, however wide they are, m
 static const float DEBRIS_DENSITY = 300, RUBBLE_DENSITY = 380; // kg/m3
 static const float STOPPING_LENGTH = 25;                       // over which level ground stops it, m
 
@@ -54,15 +55,18 @@ static Ways find_ways(const Relief *relief, size_t cell) {
 }
 
 // The depth to which snow can pile on a cell, and the neighbour that it then spills to. A heap stands on its
-// neighbours' snow, and may fill a hollow to their level besides.
+// neighbours' snow, and may fill a hollow to their level besides. Beyond the map's edge, which is SIZE_MAX, the ground
+// is no higher.
 static float brim_of(const Upland *upland, size_t cell, const Ways *ways, size_t *spills_to) {
     const float *ground = upland->relief.ground;
     float lowest = INFINITY;
     for (int k = 0; k < ways->count; k++) {
-        float level = upland_depth(upland, ways->cells[k]) + maxf(ground[ways->cells[k]] - ground[cell], 0) +
-                      HEAP_SLOPE * ways->lengths[k];
+        float flank = upland_depth(upland, ways->cells[k]) + minf(HEAP_SLOPE * ways->lengths[k], HEAP_RISE);
+        float level = flank + maxf(ground[ways->cells[k]] - ground[cell], 0);
         if (level < lowest)
             lowest = level, *spills_to = ways->cells[k];
+        if (flank < lowest && ways->count < 8)
+            lowest = flank, *spills_to = SIZE_MAX;
     }
     return lowest + HEAP_STEP;
 }
@@ -84,12 +88,14 @@ void upland_heap(Upland *upland, size_t cell, Matter snow, bool rubble, Ledger *
         Matter part = matter_scaled(snow, 1.0 / lots);
         float depth = minf((float)part.volume / upland->area, 0.8f * HEAP_STEP);
         size_t at = cell, next = cell;
-        for (int spills = 0; spills < MOST_SPILLS; spills++, at = next) {
+        for (int spills = 0; spills < MOST_SPILLS && at != SIZE_MAX; spills++, at = next) {
             Ways ways = find_ways(&upland->relief, at);
             if (upland_depth(upland, at) + depth <= brim_of(upland, at, &ways, &next))
                 break;
         }
-        if (rubble)
+        if (at == SIZE_MAX)
+            ledger->out = matter_sum(ledger->out, part);
+        else if (rubble)
             lay_rubble(upland, at, part, ledger);
         else
             upland_put(upland, at, part, STRATUM_STABLE, ledger);

@@ -12,7 +12,10 @@ static const Column slide_columns[] = {COLUMN(Snowslide, flow.density, float),
                                        COLUMN(Snowslide, flow.peak_energy, double),
                                        COLUMN(Snowslide, flow.stopped, bool),
                                        COLUMN(Snowslide, method, int32_t),
-                                       COLUMN(Snowslide, mu, float),
+                                       COLUMN(Snowslide, friction.law, int32_t),
+                                       COLUMN(Snowslide, friction.mu, float),
+                                       COLUMN(Snowslide, friction.xi, float),
+                                       COLUMN(Snowslide, friction.cohesion, float),
                                        COLUMN(Snowslide, wetness, float),
                                        COLUMN(Snowslide, trigger, float),
                                        COLUMN(Snowslide, duration, double),
@@ -78,6 +81,11 @@ static void archive_cloud(Archive *a, PowderCloud *cloud) {
 static void check_flow(Archive *a, const Snowslide *slide) {
     const Avalanche *flow = &slide->flow;
     archive_expect(a, slide->method >= 0 && slide->method < SLIDE_METHODS, "method");
+    const Friction *friction = &slide->friction;
+    archive_expect(a,
+                   (unsigned)friction->law <= FRICTION_COULOMB && friction->mu >= 0 && friction->xi >= 1 &&
+                       friction->cohesion >= 0,
+                   "friction.law");
     archive_expect(a, is_size(flow->density) && is_size(flow->spacing) && is_size(flow->scale), "flow.spacing");
     archive_expect(a,
                    slide->reach >= 0 && slide->duration >= 0 && slide->duration < 1e9 && flow->time >= 0 &&
