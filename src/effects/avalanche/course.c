@@ -2,7 +2,8 @@
 #include "effects/avalanche/parts.h"
 #include "world/landscape.h"
 
-static const float STOPS_AT = 0.01f; // of the greatest kinetic energy
+// Of the greatest kinetic energy. Crumbs of a slab trickle on for minutes after its blocks have stopped.
+static const float STOPS_AT = 0.01f, SLAB_STOPS_AT = 0.05f;
 
 static void mark_cells(const Relief *relief, Box box, bool *built) {
     Box cells = box_empty();
@@ -44,10 +45,10 @@ static float *read_area(Context *ctx, const World *world, const char *option, co
 
 bool course_open(Context *ctx, World *world, const AvalancheOptions *o, const Obstacles *obstacles, Course *course) {
     const Snowslide *slide = &world->slide;
-    *course =
-        (Course){{&descent_depth_averaged, slide->friction, (float)o->curvature, (float)o->entrainment,
-                  .viscosity = (float)o->viscosity, (float)o->strength, (float)o->stability, slide->trigger, STOPS_AT},
-                 {ctx}};
+    *course = (Course){{&descent_depth_averaged, slide->friction, (float)o->curvature, (float)o->entrainment,
+                        .viscosity = (float)o->viscosity, (float)o->strength, (float)o->stability, slide->trigger,
+                        slide->method == SLIDE_MPM ? SLAB_STOPS_AT : STOPS_AT},
+                       {ctx}};
     float *forest = o->forest ? read_area(ctx, world, "forest", o->forest, &course->pool) : NULL;
     for (size_t c = 0; forest && c < relief_cells(&slide->flow.relief); c++)
         forest[c] *= (float)o->forest_braking;
