@@ -31,7 +31,7 @@ static void measure_cell(const Icefield *ice, double datum, const Features *f, c
     values[SURFACE] = (float)(surface - datum);
     values[GREATEST] = ice->greatest[i] > trace ? maxf(ice->greatest[i], values[THICKNESS]) : values[THICKNESS];
     values[BALANCE] =
-        balance_at(ice->balance, surface - (float)ice->line - ice->shift[i]) + (ice->extra ? ice->extra[i] : 0);
+        mass_balance_at(ice->balance, surface - (float)ice->line - ice->shift[i]) + (ice->extra ? ice->extra[i] : 0);
     if (!icy)
         return;
     values[SPEED] = length2(feature_pair(f, FEATURE_VELOCITY_X, probe));

@@ -276,6 +276,17 @@ static void edits_add_remove_pack_and_release_within_their_area(void **state) {
     finish(untouched);
 }
 
+static void a_made_up_winter_starts_bare_and_in_autumn_even_after_a_glacier(void **state) {
+    (void)state;
+    Staged *staged = staged_run("glacier", terrain(cone).text, "ela=1950 duration=20y quality=draft");
+    staged_continue(staged, "season", "preset=winter duration=1h quality=draft precipitation=0");
+    assert_int_equal(date_at(staged->world.clock.now).month, 11);
+    assert_true(world_snow(&staged->world).water == 0);
+    staged_continue(staged, "season", "preset=winter duration=35d time-step=1d quality=draft");
+    assert_int_equal(date_at(staged->world.clock.now).month, 12);
+    finish(staged);
+}
+
 static void made_up_storms_come_and_go(void **state) {
     (void)state;
     Timing timing;
@@ -346,6 +357,7 @@ int main(void) {
         cmocka_unit_test(skiers_weave_down_from_their_area_and_snow_buries_their_tracks),
         cmocka_unit_test(edits_add_remove_pack_and_release_within_their_area),
         cmocka_unit_test(made_up_storms_come_and_go),
+        cmocka_unit_test(a_made_up_winter_starts_bare_and_in_autumn_even_after_a_glacier),
         cmocka_unit_test(snow_is_geometry_near_the_camera_and_texture_beyond),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -100,7 +100,7 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
     outcome_add(outcome, "held_by_forest_kg", slide->held_by_forest);
     outcome_add(outcome, "lifted_kg", slide->lifted);
     outcome_add(outcome, "airborne_kg", cloud_mass(&slide->cloud));
-    outcome_add(outcome, "flow_time_s", flow->time);
+    outcome_add(outcome, "simulated_s", flow->time);
     outcome_add(outcome, "stopped", flow->stopped);
     outcome_add(outcome, "parcels", (double)flow->parcels.count);
     outcome_add(outcome, "solver_steps", slide->steps);

@@ -105,7 +105,7 @@ bool balance_shed_snow(Context *ctx, const Relief *bed, const double *thickness,
     bool ok = !pool.failed && sort_order(ctx, keys, count, order);
     for (size_t k = 0; ok && k < count; k++) {
         size_t i = steep[order[k]];
-        float load = slide.load[i], own = maxf(balance_at(law, surface[i] - line[i]), 0);
+        float load = slide.load[i], own = maxf(mass_balance_at(law, surface[i] - line[i]), 0);
         float leaving = maxf(slide.shed[i] * (own + load), load - deepest_cone * law.most);
         if (leaving > 0 && pass_down(&slide, i, leaving))
             extra[i] -= leaving;

@@ -95,7 +95,7 @@ void ice_flow_close(IceFlow *flow) {
 }
 
 static bool is_live(const FlowGrid *g, ptrdiff_t i) {
-    return g->ice[i] > 0 || balance_at(g->balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
+    return g->ice[i] > 0 || mass_balance_at(g->balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
 }
 
 // Ice spreads by at most a cell in a step, so the spans hold it until the next survey. They never shrink, which keeps

@@ -27,7 +27,7 @@ typedef struct BalanceLaw {
     float gradient, most;
 } BalanceLaw;
 
-static inline float balance_at(BalanceLaw law, float above) {
+static inline float mass_balance_at(BalanceLaw law, float above) {
     return minf(law.gradient * above, law.most);
 }
 

@@ -82,7 +82,7 @@ void KERNEL(ice_flow_cells)(const FlowGrid *grid, ptrdiff_t first, ptrdiff_t end
     for (ptrdiff_t i = first; i < end; i++) {
         int32_t moved =
             ice[i] + ((int32_t)east[i - 1] - (int32_t)east[i]) + ((int32_t)south[i - stride] - (int32_t)south[i]);
-        float gain = (balance_at(balance, surface[i] - line[i]) + extra[i]) * (years * QUANTA);
+        float gain = (mass_balance_at(balance, surface[i] - line[i]) + extra[i]) * (years * QUANTA);
         int32_t change = (int32_t)clampf(gain + copysignf(0.5f, gain), -most_change, most_change);
         change = change < -moved ? -moved : change;
         change = change > thickest - moved ? thickest - moved : change;
