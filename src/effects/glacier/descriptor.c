@@ -3,6 +3,8 @@
 
 #define AT(field) offsetof(GlacierOptions, field)
 static const Parameter parameters[] = {
+    {"method", AT(method), PARAMETER_CHOICE, "shallow-ice", "How the ice flows",
+     .choices = (const char *const[]){"shallow-ice", NULL}},
     {"ela", AT(ela), PARAMETER_NUMBER, "auto",
      "The altitude of the equilibrium line, above which snow outlasts the summer; by default an earlier glacier's, or "
      "one that gives valley glaciers",

@@ -6,6 +6,7 @@
 typedef enum GlacierEdges { GLACIER_OPEN, GLACIER_WALLS } GlacierEdges;
 
 typedef struct GlacierOptions {
+    int method;
     double ela, ela_rise;
     const char *climate;
     double gradient, accumulation, sunshine, repose;
