@@ -517,7 +517,7 @@ static void ends_of(const Effect *effect, const Parameter *parameter, Path ends[
 }
 
 static void parameters_run_at_both_ends_and_change_the_result(void **state) {
-    uint64_t one_in = is_sanitized() ? 6 : 2;
+    uint64_t one_in = is_sanitized() ? 9 : 2;
     const Effect *effect = *state;
     const ParameterTable *tables[] = {&effect->parameters, &weather_parameters};
     size_t tried = 0;

@@ -60,4 +60,4 @@ typedef struct Shade {
     bool hides_ground;
 } Shade;
 
-Shade shade_texel(const Icescape *scape, const IceTexel *texel);
+Shade shade_texel(const Icescape *p, const IceTexel *t);
