@@ -29,6 +29,9 @@ endif()
 if(SASTRUGI_SANITIZE OR SASTRUGI_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer -g)
   add_link_options(-fsanitize=address,undefined)
+  if(SASTRUGI_FUZZ) # Clang counts an empty array, NULL plus 0, as an overflow; the build with gcc keeps this check
+    add_compile_options(-fno-sanitize=pointer-overflow)
+  endif()
 endif()
 
 include(cmake/dependencies.cmake)
