@@ -144,7 +144,7 @@ static void a_stream_freezes_along_its_way(void **state) {
 static void a_blow_clouds_only_where_it_lands(void **state) {
     (void)state;
     Staged *s = staged_run("melt", cube().text, "spacing=3mm duration=0 impact=1,0,0.03");
-    assert_true(cloud_at(s, vec3(0.027f, 0, 0.03f)) > 0.05f && cloud_at(s, vec3(-0.02f, 0, 0.03f)) == 0);
+    assert_true(cloud_at(s, vec3(0.027f, 0, 0.03f)) > 0.5f && cloud_at(s, vec3(-0.02f, 0, 0.03f)) == 0);
     assert_true(s->world.icework->flaws.count > 20);
     finish(s);
     staged_free(s);

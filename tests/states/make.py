@@ -102,6 +102,12 @@ RECIPES = {
           - {effect: freeze, only: geometry_1, spacing: 8cm, duration: 1d, dissolved-air: 2}
           - {effect: melt, duration: 3h}
     """,
+    "cast": """
+        inputs: table.glb
+        stages:
+          - {effect: melt, only: geometry_1, spacing: 8cm, duration: 1h, impact: "0,0,0"}
+          - {effect: snow, depth: 5cm, spacing: 12cm}
+    """,
     "pit": """
         inputs: pit.asc
         spacing: 5m

@@ -40,7 +40,7 @@ static bool spindles_mesh(Context *ctx, Spindles *spindles, Lathe form, Mesh *me
 }
 
 static bool is_in_ice(const Icework *ice, Vec3 point) {
-    return voxels_sample(&ice->grid, ice->level, voxels_from_world(&ice->grid, point)) < -0.1f;
+    return voxels_sample(&ice->grid, ice->level, voxels_from_world(&ice->grid, point)) < -0.01f;
 }
 
 // Where melting has reached a thread, only its inner part is left.

@@ -1,23 +1,16 @@
-// The ice's own surface and the cloud in it, and the materials of all icework.
+// The ice's own surface and its white core, and the materials of all icework.
 #include <string.h>
 
 #include "base/random.h"
 #include "base/text.h"
-#include "compute/parallel.h"
-#include "export/plume.h"
 #include "export/snow_look.h"
 #include "export/stefan/parts.h"
 #include "meshing/isosurface.h"
 #include "meshing/simplify.h"
 
-static const float TRAIL = 18;                        // the air round a thread, relative to its cross-section
-static const float CLEAR_SKIN = 0.8f;                 // cells, over the white of a cascade
-static const float EXTINCTION = 400;                  // per metre, of ice that were all bubbles
-static const Vec3 CLOUD_WHITE = {1.16f, 1.2f, 1.23f}; // over 1, for the light that the ice keeps in by reflection
-static const float PUDDLE_HAZE = 110;                 // per metre: a thin sheet freezes fast, and keeps its air
-static const float CORE_HAZE = 3.5f;                  // the densest feather of haze, over the mean
-static const float CLOUD_CELLS = 34; // through the ice's thickness: rays march through each, and a cloud is soft
-static const float WHITE_CORE = 3;   // the optical depth through the ice's thickness at which files show a core
+static const float CLEAR_SKIN = 0.8f; // cells, over the white of a cascade
+static const float PUDDLE_HAZE = 110; // per metre: a thin sheet freezes fast, and keeps its air
+static const float WHITE_CORE = 3;    // the optical depth through the ice's thickness at which files show a core
 
 static Material clear_material(bool frozen, float roughness) {
     Material material = material_plain(frozen ? vec3(0.94f, 0.98f, 1) : vec3(1, 1, 1), roughness);
@@ -72,98 +65,6 @@ static bool join(Context *ctx, Mesh *mesh, Mesh *more) {
     return ok;
 }
 
-// Finer bubbles trail each thread.
-static void add_trails(const Icework *ice, float *cloud) {
-    for (const Flaw *flaw = ice->flaws.items; flaw < ice->flaws.items + ice->flaws.count; flaw++) {
-        Vec3 from = voxels_from_world(&ice->grid, flaw->from), to = voxels_from_world(&ice->grid, flaw->to);
-        int steps = (int)minf(2 * length3(sub3(to, from)), 1000) + 1;
-        float air = minf(TRAIL * square(flaw->radius / ice->grid.spacing), 1);
-        for (int step = 0; step < steps; step++) {
-            float share = ((float)step + 0.5f) / (float)steps;
-            Octet at = voxels_octet(&ice->grid, lerp3(from, to, share));
-            for (int k = 0; k < 8; k++)
-                cloud[octet_cell(&ice->grid, at, k)] += air * share * octet_weight(at, k);
-        }
-    }
-}
-
-// Twice along each axis, over voxels that are `reach` apart.
-static void blur(Context *ctx, const Voxels *grid, size_t reach, float *values) {
-    size_t count = voxels_count(grid);
-    float *spare = NEW(ctx, float, count);
-    for (int pass = 0; values && spare && pass < 6; pass++) {
-        const float *from = pass % 2 ? spare : values;
-        float *to = pass % 2 ? values : spare;
-        size_t stride = reach * voxels_stride(grid, pass % 3);
-        PARALLEL_FOR_MANY(ctx, 65536, count)
-        for (size_t i = stride; i < count - stride; i++)
-            to[i] = (from[i - stride] + from[i] + from[i + stride]) / 3;
-    }
-    free(spare);
-}
-
-// Cast ice is nearly clear outside and in its thin parts, and its haze stands in upright feathers within the thick
-// ones.
-static void add_haze(Context *ctx, const Icework *ice, float *cloud) {
-    const Voxels *grid = &ice->grid;
-    size_t count = voxels_count(grid);
-    float *buried = NEW(ctx, float, count), peak = CORE_HAZE * ice->haze / (ice->thickness * EXTINCTION);
-    if (!buried)
-        return;
-    for (size_t i = 0; i < count; i++)
-        buried[i] = level_fill(ice->level[i]);
-    blur(ctx, grid, 1, buried);
-    blur(ctx, grid, (size_t)clampf(0.13f * ice->thickness / grid->spacing, 1, ICE_MARGIN), buried);
-    PARALLEL_FOR(ctx, 65536)
-    for (size_t i = 0; i < count; i++) {
-        if (ice->level[i] >= 0)
-            continue;
-        Vec3 p = mul3(voxels_to_world(grid, voxels_place(grid, i)), scale3(vec3(9, 9, 3), 1 / ice->thickness));
-        float feathers = saturate(0.45f + 0.6f * noise3(1, p) + 0.6f * noise3(2, scale3(p, 2.3f)));
-        cloud[i] += peak * (0.025f + smoothstep(0.75f, 1, buried[i]) * square(feathers));
-    }
-    free(buried);
-}
-
-// Per metre: the trapped air, blurred, and kept within the surface. For free(); NULL on failure.
-static float *find_extinction(Context *ctx, const Icework *ice, bool is_drawn) {
-    size_t count = voxels_count(&ice->grid);
-    float *extinction = memory_copy(ctx, ice->cloud, count, sizeof(float));
-    blur(ctx, &ice->grid, 1, extinction);
-    if (extinction && is_drawn)
-        add_trails(ice, extinction);
-    if (extinction && is_drawn && ice->haze > 0)
-        add_haze(ctx, ice, extinction);
-    for (size_t i = 0; extinction && i < count; i++)
-        extinction[i] *= EXTINCTION * saturate(-ice->level[i] - 0.3f);
-    return extinction;
-}
-
-// The volume is no larger than what shows.
-static bool add_cloud(Context *ctx, Scene *scene, const Icework *ice) {
-    const Voxels *grid = &ice->grid;
-    float *extinction = find_extinction(ctx, ice, true);
-    Box box = box_empty();
-    for (size_t i = 0; extinction && i < voxels_count(grid); i++)
-        box = extinction[i] * ice->thickness > 0.05f ? box_with(box, voxels_place(grid, i)) : box;
-    bool ok = extinction != NULL;
-    Volume volume;
-    float step = clampf(ice->thickness / grid->spacing / CLOUD_CELLS, 1, 2);
-    Vec3 first = box_padded(box, step).low;
-    if (ok && !box_is_empty(box) &&
-        (ok = cloud_add(ctx, scene,
-                        (Box){voxels_to_world(grid, box_padded(box, 1.5f * step).low),
-                              voxels_to_world(grid, box_padded(box, step).high)},
-                        step * grid->spacing, CLOUD_WHITE, &volume))) {
-        Voxels part = {.size = {volume.size[0], volume.size[1], volume.size[2]}};
-        for (size_t i = 0; i < voxels_count(&part); i++)
-            volume.extinction[i] = voxels_sample(grid, extinction, along3(first, voxels_place(&part, i), step));
-        ok = cloud_find_clearance(ctx, &scene->volumes.items[scene->volumes.count - 1]);
-    }
-    free(extinction);
-    return ok;
-}
-
 // From -1 to 1, in upright streaks that are about so many cells wide, as running water leaves them.
 static float streaks_at(const Icework *ice, Vec3 point, float width) {
     Vec3 p = mul3(point, scale3(vec3(1, 1, 0.09f), 1 / (width * ice->grid.spacing)));
@@ -178,7 +79,7 @@ static float clear_skin(const Icework *ice, size_t i) {
 
 // A cascade is white wherever it is more than an icicle thick, in flutes under its clear skin.
 static bool core_mesh(Context *ctx, const Icework *ice, Mesh *mesh) {
-    float *values = find_extinction(ctx, ice, false), least = WHITE_CORE / ice->thickness;
+    float *values = ice_extinction(ctx, ice, false), least = WHITE_CORE / ice->thickness;
     for (size_t i = 0; values && i < voxels_count(&ice->grid); i++)
         values[i] = ice->is_bonded ? maxf(1 - values[i], ice->level[i] + clear_skin(ice, i))
                                    : maxf(1 - values[i] / least, ice->level[i] + 1);
@@ -201,7 +102,7 @@ static bool add_body(Context *ctx, World *world, Mesh *mesh, Appearance *added) 
         material.alpha_mode = ALPHA_BLEND, material.colour.w = 0.55f;
     if (ice->is_bonded)
         material.cloudiness = 9, material.roughness = 0.07f;
-    else if (ice->haze > 0) // small things are given some of the blue that large ones have
+    else // small things are given some of the blue that large ones have
         material.cloudiness = added ? ice->haze / ice->thickness : 0, // pictures have it as a volume
             material.colour_depth = 0.25f * ice->thickness * (1 + 2 * ice->thickness);
     return sums.solid > 0.01 * sums.liquid
@@ -293,7 +194,7 @@ static bool tint_core(Context *ctx, const Icework *ice, Mesh *mesh) {
 static bool add_air(Context *ctx, Scene *scene, const Icework *ice) {
     Mesh mesh = {0};
     bool ok = (ice->is_bonded ? core_mesh(ctx, ice, &mesh) && tint_core(ctx, ice, &mesh)
-                              : add_cloud(ctx, scene, ice) && flaws_mesh(ctx, ice, SIZE_MAX, &mesh)) &&
+                              : ice_add_cloud(ctx, scene, ice) && flaws_mesh(ctx, ice, SIZE_MAX, &mesh)) &&
               add_as(ctx, scene, &mesh, "sastrugi_ice_air", "sastrugi_ice_air", air_material(ice, true), NULL);
     mesh_free(&mesh);
     return ok;

@@ -8,3 +8,9 @@ bool flaws_mesh(Context *ctx, const Icework *ice, size_t most_triangles, Mesh *m
 bool ice_drops_mesh(Context *ctx, const Icework *ice, Mesh *mesh);
 bool heater_mesh(Context *ctx, const Icework *ice, bool glowing, Mesh *mesh); // its element, or its stand
 bool puddle_mesh(Context *ctx, const World *world, Mesh *mesh);               // before the ice is added to the scene
+
+// cloud.c
+
+// Per metre: the trapped air, blurred, and kept within the surface. For free(); NULL on failure.
+float *ice_extinction(Context *ctx, const Icework *ice, bool is_drawn);
+bool ice_add_cloud(Context *ctx, Scene *scene, const Icework *ice);

@@ -1,17 +1,10 @@
-// What makes ice white: air that the front traps, and the damage from blows.
-#include "base/random.h"
+// Air that the freezing front traps, as a cloud and as threads.
 #include "solvers/stefan/parts.h"
 
 // Air piles up ahead of a front by 1 + speed / MIXING, and bubbles form where that passes NUCLEATION times saturation.
 static const float MIXING = 1.5e-6f; // m/s
 static const float NUCLEATION = 10;
 static const float THREADS = 3200; // in a cube that is cloudy throughout
-enum { MOST_FLAWS = 40000 };
-
-static Vec3 random_way(uint64_t key, uint64_t counter) {
-    Vec2 pair = random_normal_pair(key, counter);
-    return unit3(at_height(pair, random_normal_pair(key, counter + 1).x));
-}
 
 // Toward the liquid that is near a voxel.
 static Vec3 front_normal(const Icework *ice, Vec3 place, float reach) {
@@ -61,57 +54,5 @@ bool flaws_trap_air(Context *ctx, Stefan *s, double seconds) {
             !sow_thread(ctx, ice, s->front.items[k], speed, key))
             return false;
     }
-    return true;
-}
-
-static Vec3 onto_surface(const Icework *ice, Vec3 place, float depth) {
-    for (int round = 0; round < 3; round++)
-        place = along3(place, unit3(voxels_slope_at(&ice->grid, ice->level, place, 1)),
-                       -voxels_sample(&ice->grid, ice->level, place) - depth);
-    return place;
-}
-
-// A jagged line that runs away from a blow, just under the surface.
-static bool scratch(Context *ctx, Icework *ice, Vec3 place, float length, uint64_t key) {
-    enum { LEGS = 7 };
-    Vec3 way = random_way(key, 0);
-    float radius = minf(0.006f * length, 0.3f), depth = 0.2f + 2 * radius;
-    for (uint64_t leg = 0; leg < LEGS && ice->flaws.count < MOST_FLAWS; leg++) {
-        Vec3 normal = unit3(voxels_slope_at(&ice->grid, ice->level, place, 1));
-        way = unit3(in_plane3(along3(way, random_way(key, 2 + 2 * leg), 0.3f), normal));
-        Vec3 next = onto_surface(ice, along3(place, way, length / LEGS), depth);
-        if (leg && !ARRAY_PUSH(ctx, &ice->flaws,
-                               (Flaw){voxels_to_world(&ice->grid, lerp3(place, next, -0.25f)),
-                                      voxels_to_world(&ice->grid, lerp3(place, next, 1.25f)),
-                                      ice->grid.spacing * radius * (1.2f - (float)leg / LEGS)}))
-            return false;
-        place = next;
-    }
-    return true;
-}
-
-// The cloud spreads in proportion to the blow, and scratches run down its gradient (Kim and others 2016).
-bool icework_strike(Context *ctx, Icework *ice, Vec3 point, double joules, uint64_t key) {
-    const double crushing = 2e5; // J/m3
-    const Voxels *grid = &ice->grid;
-    Vec3 aim = voxels_from_world(grid, point), centre = aim;
-    float least = INFINITY;
-    for (size_t i = 0, count = voxels_count(grid); i < count; i++)
-        if (ice->level[i] < 0 && ice->level[i] > -1 && length3(sub3(voxels_place(grid, i), aim)) < least)
-            centre = voxels_place(grid, i), least = length3(sub3(centre, aim));
-    if (least == INFINITY || !(joules > 0))
-        return true;
-    float radius = minf((float)cbrt(joules / crushing), 0.4f * ice->thickness) / grid->spacing;
-    PARALLEL_FOR(ctx, 65536)
-    for (size_t i = 0; i < voxels_count(grid); i++) {
-        Vec3 offset = scale3(sub3(voxels_place(grid, i), centre), 1 / maxf(radius, 1));
-        if (dot3(offset, offset) > 4 || level_fill(ice->level[i]) == 0)
-            continue;
-        float ragged = length3(offset) * (1 + 0.6f * noise3(key, scale3(unit3(offset), 3)));
-        ice->cloud[i] = minf(ice->cloud[i] + 0.3f * square(smoothstep(1.2f, 0, ragged)), 1);
-    }
-    for (uint64_t k = 0; k < 16; k++)
-        if (!scratch(ctx, ice, centre, radius * (1 + 1.8f * random_unit(key, k)), random_key(key, k)))
-            return false;
     return true;
 }

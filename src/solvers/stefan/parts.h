@@ -1,6 +1,7 @@
 // What the files of the Stefan solver share.
 #pragma once
 
+#include "base/random.h"
 #include "compute/parallel.h"
 #include "numerics/poisson.h"
 #include "solvers/stefan/stefan.h"
@@ -98,6 +99,10 @@ void exposure_find(Context *ctx, Stefan *s);
 bool conduction_step(Context *ctx, Stefan *s, double seconds, double *heat);
 
 // flaws.c: traps dissolved air behind the front.
+enum { MOST_FLAWS = 40000 };
+static inline Vec3 random_way(uint64_t key, uint64_t counter) {
+    return unit3(at_height(random_normal_pair(key, counter), random_normal_pair(key, counter + 1).x));
+}
 bool flaws_trap_air(Context *ctx, Stefan *s, double seconds);
 
 // draught.c
