@@ -58,7 +58,7 @@ if(NOT APPLE AND NOT WIN32) # C++ templates would else be exported too
 endif()
 
 # The command sees the public header alone. It holds the engine itself, so that it can be copied elsewhere.
-add_executable(sastrugi apps/cli/main.c apps/cli/console.c apps/cli/pages.c $<TARGET_OBJECTS:engine>)
+add_executable(sastrugi apps/cli/main.c apps/cli/console.c apps/cli/pages.c apps/host/host.c $<TARGET_OBJECTS:engine>)
 target_include_directories(sastrugi PRIVATE include)
 target_link_libraries(sastrugi PRIVATE ${SASTRUGI_LIBRARIES})
 add_dependencies(sastrugi sastrugi_vdb)

@@ -7,7 +7,8 @@ if(NOT SASTRUGI_VIEWER OR NOT CIVETWEB_LIBRARY OR NOT NPM)
   return()
 endif()
 
-add_executable(sastrugi-view apps/viewer/main.c apps/viewer/command.c apps/viewer/routes.c apps/viewer/session.c)
+add_executable(sastrugi-view apps/viewer/main.c apps/viewer/command.c apps/viewer/routes.c apps/viewer/session.c
+               apps/host/host.c)
 target_include_directories(sastrugi-view PRIVATE include)
 target_compile_definitions(sastrugi-view PRIVATE SASTRUGI_DATADIR="${CMAKE_INSTALL_DATADIR}")
 target_link_libraries(sastrugi-view PRIVATE libsastrugi ${CIVETWEB_LIBRARY} jansson Threads::Threads)

@@ -25,6 +25,11 @@ ROWS = [
 ROW_OF = {folder: row for row, folders in enumerate(ROWS) for folder in folders}
 PUBLIC = "include/sastrugi"
 CLIENTS = ("apps", "bindings")
+HOST = "apps/host"
+SYSTEM_FILES = ("src/base/system.c", "src/base/child.c", "apps/host/host.c")
+SYSTEM_HEADER = re.compile(
+    r"#\s*include\s*<(sys/.*|dirent|dlfcn|fcntl|ftw|poll|pthread|signal|spawn|unistd|windows)\.h>"
+)
 INCLUDE = re.compile(r'\s*#\s*include\s*[<"]([^>"]+)[>"]')
 
 
@@ -42,7 +47,7 @@ def objection(file: Path, header: Path) -> str | None:
     user, used = folder_of(file), folder_of(header)
     if family_of(header) not in (None, family_of(file)) and user == "src/effects":
         return "an effect never includes another family; move what they share into a solver or material"
-    if user == used:
+    if user == used or (file.parts[0] == "apps" and used == HOST):
         return None
     if file.parts[0] in CLIENTS or user == PUBLIC:
         return None if used == PUBLIC else f"{user} may use only {PUBLIC}"
@@ -71,6 +76,8 @@ def violations(root: Path) -> Iterator[str]:
             if top not in CLIENTS and folder_of(file) not in (*ROW_OF, PUBLIC):
                 yield f"{file}: {folder_of(file)} is in no layer; add it to scripts/check_layers.py"
                 continue
+            if file.as_posix() not in SYSTEM_FILES and (match := SYSTEM_HEADER.search(path.read_text("utf-8"))):
+                yield f"{file}: includes {match[1]}.h, but system calls belong in {', '.join(SYSTEM_FILES)}"
             for number, header in includes(root, file):
                 if reason := objection(file, header):
                     yield f"{file}:{number}: includes {header}, but {reason}"

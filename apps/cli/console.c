@@ -1,20 +1,13 @@
 // The three styles of progress.
-#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
 #include "console.h"
 
 #include <stdio.h>
 #include <string.h>
-#include <time.h>
-#include <unistd.h>
 
-static double now(void) {
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
-}
+#include "../host/host.h"
 
 Console console_open(void) {
-    return (Console){isatty(STDERR_FILENO) ? PROGRESS_BAR : PROGRESS_PLAIN, .start = now()};
+    return (Console){host_errors_go_to_terminal() ? PROGRESS_BAR : PROGRESS_PLAIN, .start = host_seconds()};
 }
 
 static void clear_bar(Console *console) {
@@ -58,7 +51,7 @@ static void draw_bar(Console *console, const char *activity, double fraction, do
 
 static void show_progress(Console *console, const char *activity, double fraction) {
     static const double intervals[] = {[PROGRESS_BAR] = 0.1, [PROGRESS_PLAIN] = 5, [PROGRESS_JSON] = 0.25};
-    double time = now(), elapsed = time - console->start,
+    double time = host_seconds(), elapsed = time - console->start,
            left = fraction > 0.05 ? elapsed * (1 - fraction) / fraction : -1;
     if (strncmp(activity, console->activity, sizeof console->activity - 1) == 0 &&
         time - console->last_shown < intervals[console->style])

@@ -1,10 +1,8 @@
 // The `sastrugi` command: turns arguments into a job, and runs it.
-#define _POSIX_C_SOURCE 200809L // NOLINT(bugprone-reserved-identifier)
-#include <signal.h>
 #include <stdio.h>
 #include <string.h>
-#include <unistd.h>
 
+#include "../host/host.h"
 #include "console.h"
 #include "pages.h"
 
@@ -21,18 +19,6 @@ static sas_job *running; // for the signal handler
 static void interrupt(int signal_number) {
     (void)signal_number;
     sas_job_cancel(running);
-}
-
-// A signal may arrive twice, from a terminal and from a wrapper, so none ends the process outright.
-static void catch_signals(sas_job *job) {
-    running = job;
-    struct sigaction action = {.sa_handler = interrupt, .sa_flags = SA_RESTART};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGHUP, &action, NULL);
-    // These become write errors, which remove the unfinished file.
-    signal(SIGPIPE, SIG_IGN);
-    signal(SIGXFSZ, SIG_IGN);
 }
 
 static bool is(const char *text, const char *word) {
@@ -130,13 +116,9 @@ static sas_status run_task(Command *command, const char *name) {
 
 // The viewer is a program of its own, beside this one. `arguments` starts with a place for its name.
 static sas_status start_viewer(Command *command, char **arguments) {
-    static const char name[] = "sastrugi-view";
-    char path[4096 + sizeof name] = "";
-    if (readlink("/proc/self/exe", path, 4095) > 0) {
-        memcpy(strrchr(path, '/') + 1, name, sizeof name);
-        arguments[0] = path;
-        execv(path, arguments);
-    }
+    Path path = path_of("%s/sastrugi-view", host_own_folder().text);
+    arguments[0] = path.text;
+    host_become(arguments);
     refuse(command, "view", "this build has no viewer; install the packages libcivetweb-dev and npm, and build again");
     return SAS_FAILED;
 }
@@ -179,7 +161,8 @@ static sas_status run_command(Command *command) {
 int main(int count, char **arguments) {
     setvbuf(stderr, NULL, _IOLBF, BUFSIZ);
     Command command = {sas_job_create(), console_open(), arguments + (count > 0)};
-    catch_signals(command.job);
+    running = command.job;
+    host_catch_stops(interrupt);
     sas_status status = run_command(&command);
     if (status)
         console_error(&command.console, command.message[0] ? command.message : sas_job_message(command.job));

@@ -1,10 +1,6 @@
 // `sastrugi view`: serves the viewer's page on loopback until it is interrupted.
-#define _GNU_SOURCE // NOLINT(bugprone-reserved-identifier)
 #include <errno.h>
-#include <signal.h>
-#include <spawn.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "routes.h"
 #include "sastrugi/sastrugi.h"
@@ -66,7 +62,7 @@ static int read_arguments(Session *session, char **rest, bool *opens_browser) {
         char *argument = *rest++;
         if (argument[0] == '-' && argument[1])
             code = read_option(session, argument, &rest, opens_browser);
-        else if (strncmp(argument, "builtin:", 8) != 0 && !strchr(argument, '#') && access(argument, R_OK) != 0)
+        else if (strncmp(argument, "builtin:", 8) != 0 && !strchr(argument, '#') && !host_can_read(argument))
             code = complain(2, argument, "cannot open it; check the path");
         else if (json_array_append_new(session->inputs, json_string(argument)) != 0)
             code = complain(2, argument, "its name is not UTF-8; rename the file");
@@ -76,14 +72,11 @@ static int read_arguments(Session *session, char **rest, bool *opens_browser) {
 
 // The command lies beside this program, and the page's files beside it or where data is installed.
 static bool find_parts(Session *session) {
-    Path own = {{0}};
-    if (readlink("/proc/self/exe", own.text, sizeof own.text - 1) <= 0)
-        return false;
-    *strrchr(own.text, '/') = '\0';
+    Path own = host_own_folder();
     session->program = path_of("%s/sastrugi", own.text);
     for (int k = 0; k < 2; k++) {
         session->assets = path_of("%s/%s", own.text, k ? "../" SASTRUGI_DATADIR "/sastrugi/viewer" : "viewer");
-        if (access(path_of("%s/viewer.js", session->assets.text).text, R_OK) == 0)
+        if (host_can_read(path_of("%s/viewer.js", session->assets.text).text))
             return true;
     }
     return false;
@@ -92,23 +85,18 @@ static bool find_parts(Session *session) {
 // The browser is sent to a private file that leads on, since other users can read a program's arguments.
 static void open_browser(const Session *session, const char *address) {
     Path page = path_of("%s/open.html", session->folder.text);
-    FILE *file = fopen(page.text, "we");
+    FILE *file = host_open(page.text, true);
     if (!file)
         return;
     fprintf(file, "<!doctype html><meta http-equiv=refresh content=\"0;url=%s\">\n", address);
-    pid_t process;
     if (fclose(file) == 0)
-        posix_spawnp(&process, "xdg-open", NULL, NULL, (char *[]){"xdg-open", page.text, NULL}, environ);
+        host_show_in_browser(page.text);
 }
 
 static int serve(Session *session, bool opens_browser) {
-    sigset_t stops;
-    sigemptyset(&stops);
-    sigaddset(&stops, SIGINT), sigaddset(&stops, SIGTERM), sigaddset(&stops, SIGHUP);
-    pthread_sigmask(SIG_BLOCK, &stops, NULL);
-    signal(SIGPIPE, SIG_IGN);
+    host_hold_stops();
     Path place = path_of("127.0.0.1:%d", session->port);
-    struct mg_context *server =
+    struct mg_context *server = session->server =
         mg_start(NULL, NULL, (const char *[]){"listening_ports", place.text, "num_threads", "8", NULL});
     struct mg_server_port port;
     if (!server || mg_get_server_ports(server, 1, &port) != 1)
@@ -121,7 +109,7 @@ static int serve(Session *session, bool opens_browser) {
     fputs("The viewer is at that address. Ctrl-C ends it.\n", stderr);
     if (opens_browser)
         open_browser(session, address.text);
-    sigwait(&stops, &(int){0});
+    host_wait_for_stop();
     mg_stop(server);
     return 130;
 }

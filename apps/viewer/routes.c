@@ -9,7 +9,6 @@
 #include "routes.h"
 
 #include <string.h>
-#include <sys/stat.h>
 
 #include "session.h"
 
@@ -47,12 +46,11 @@ static int refuse(struct mg_connection *connection, int status, const char *mess
 
 static int send_file(struct mg_connection *connection, const char *folder, const char *name, const char *type) {
     Path path = path_of("%s/%s", folder, name);
-    struct stat status;
-    bool found = is_plain_name(name) && stat(path.text, &status) == 0 && S_ISREG(status.st_mode);
-    FILE *file = found ? fopen(path.text, "rbe") : NULL;
+    long long length = is_plain_name(name) ? host_file_size(path.text) : -1;
+    FILE *file = length >= 0 ? host_open(path.text, false) : NULL;
     if (!file)
         return refuse(connection, 404, "there is no such file");
-    begin(connection, 200, type, status.st_size);
+    begin(connection, 200, type, length);
     char block[BLOCK];
     for (size_t size; (size = fread(block, 1, sizeof block, file)) && mg_write(connection, block, size) > 0;)
         ;
@@ -85,15 +83,15 @@ static bool has_token(const char *address, const Session *session) {
 
 // Changes the bytes that the uploads take, unless that passes the limit.
 static bool reserve(Session *session, long long bytes) {
-    pthread_mutex_lock(&session->lock);
+    mg_lock_context(session->server);
     bool fits = bytes <= session->most_upload - session->uploaded;
     session->uploaded += fits ? bytes : 0;
-    pthread_mutex_unlock(&session->lock);
+    mg_unlock_context(session->server);
     return fits;
 }
 
 static bool receive(struct mg_connection *connection, const char *path, long long size) {
-    FILE *file = fopen(path, "wbxe");
+    FILE *file = host_open(path, true);
     char block[BLOCK];
     for (int got; file && size > 0 && (got = mg_read(connection, block, sizeof block)) > 0; size -= got)
         if (fwrite(block, 1, (size_t)got, file) != (size_t)got)
@@ -109,8 +107,7 @@ static int take_upload(struct mg_connection *connection, Session *session, const
         return refuse(connection, 413, "the files pass --max-upload; raise that, or name them when the viewer starts");
     Path path = path_of("%s/uploads/%s", session->folder.text, name);
     Path part = path_of("%s/uploads/.%p", session->folder.text, (void *)connection);
-    struct stat old;
-    long long replaced = stat(path.text, &old) == 0 ? old.st_size : 0;
+    long long old = host_file_size(path.text), replaced = old > 0 ? old : 0;
     bool ok = receive(connection, part.text, size) && rename(part.text, path.text) == 0;
     remove(part.text);
     reserve(session, ok ? -replaced : -size);

@@ -1,39 +1,35 @@
 // What the viewer keeps while it runs: a private folder with the user's uploads, and the runs of the command.
 #pragma once
 
+#include <civetweb.h>
 #include <jansson.h>
-#include <pthread.h>
 #include <stdbool.h>
-#include <sys/types.h>
 
-enum { MOST_RUNS = 16, LONGEST_PATH = 2048, TOKEN_DIGITS = 32 };
+#include "../host/host.h"
 
-typedef struct Path {
-    char text[LONGEST_PATH];
-} Path;
+enum { MOST_RUNS = 16, TOKEN_DIGITS = 32 };
 
 typedef struct Run {
-    int id;        // 0 for a free place
-    pid_t process; // 0 once it has ended
+    int id;       // 0 for a free place
+    long process; // 0 once it has ended
     int code;
 } Run;
 
 typedef struct Session {
     Path program, assets, folder;
     char token[TOKEN_DIGITS + 1];
+    struct mg_context *server;
     int port;
     long long most_upload; // bytes, in all
     json_t *list;          // of the library
     json_t *inputs;        // from the command line
     json_t *options;       // likewise, as pairs of a name and a value
-    pthread_mutex_t lock;  // over what follows
+    // The rest changes, under the server's lock.
     long long uploaded;
     int last_id;
     Run runs[MOST_RUNS];
 } Session;
 
-// Empty if it would be too long.
-__attribute__((format(printf, 1, 2))) Path path_of(const char *format, ...);
 // Whether it names a file within a folder, and no hidden one.
 bool is_plain_name(const char *name);
 

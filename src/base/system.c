@@ -192,6 +192,20 @@ AnyFunction *system_load_function(const char *built_path, const char *name, char
     return function;
 }
 
+bool system_import(const char *library, const Import *imports, size_t count, void *table, char *error,
+                   size_t error_size) {
+    void *module = dlopen(library, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE), *address = module;
+    for (size_t i = 0; address && i < count; i++) {
+        address = dlsym(module, imports[i].name);
+        memcpy((char *)table + imports[i].offset, &address, sizeof address);
+    }
+    if (!address)
+        snprintf(error, error_size, "%s", dlerror());
+    if (module)
+        dlclose(module);
+    return address != NULL;
+}
+
 bool file_is_same(const char *a, const char *b) {
     struct stat first, second;
     if (stat(a, &first) != 0 || stat(b, &second) != 0)

@@ -33,6 +33,13 @@ bool file_check_writable(Context *ctx, const char *path);
 // wheel puts it, from this code's own file, and then at `built_path`. NULL after writing the cause to `error`.
 typedef void AnyFunction(void);
 AnyFunction *system_load_function(const char *built_path, const char *name, char *error, size_t error_size);
+// The same for another project's library, of which many functions are needed. Each is stored at its offset in `table`.
+typedef struct Import {
+    const char *name;
+    size_t offset;
+} Import;
+bool system_import(const char *library, const Import *imports, size_t count, void *table, char *error,
+                   size_t error_size);
 
 // Creates a folder and those above it, unless they exist. Failure is bad input.
 bool folder_create(Context *ctx, const char *path);

@@ -7,8 +7,9 @@
 #include "base/text.h"
 #include "export/aged/aged.h"
 #include "world/contacts.h"
+#include "world/snowfall/shelter.h"
 
-enum { POSITION_COLUMNS = 3, MOST_COLUMNS = 32 };
+enum { POSITION_COLUMNS = 3, MOST_COLUMNS = 32 + SHELTER_WINDS };
 
 // One walk gives both the names of the columns and a row's values.
 typedef struct Row {
@@ -23,6 +24,8 @@ typedef struct Table {
     Affine to_file;
     Contacts contacts;
     double *icicles; // by surfel: what hangs from it, kg
+    float *shelter;  // by wind and site; may be NULL
+    char winds[SHELTER_WINDS][16];
 } Table;
 
 bool sites_file_can_write(const char *extension) {
@@ -54,6 +57,19 @@ static void fill_place_row(const Table *table, const Places *places, size_t i, R
     Vec3 normal = places->field ? field_normal(places->field, i) : places->sites->list.items[i].normal;
     add_place(row, table, position, normal, area / normal.z);
     add_snow(row, matter_scaled(places->loose[i], 1 / area), minf(places->cover[i], 1));
+    for (size_t k = 0; table->shelter && k < SHELTER_WINDS; k++)
+        add(row, table->winds[k], table->shelter[k * places->count + i]);
+}
+
+static bool find_shelter(Context *ctx, Table *table, bool of_surfels) {
+    if (of_surfels || table->world->fields.count) {
+        context_warn(ctx, "--shelter has no effect on terrains, on wet or aged surfaces, or where no snow lies");
+        return true;
+    }
+    for (int k = 0; k < SHELTER_WINDS; k++)
+        snprintf(table->winds[k], sizeof table->winds[k], "sky_%.0f_%.0f", shelter_wind(k).wind,
+                 shelter_wind(k).wind_from);
+    return (table->shelter = shelter_find(ctx, table->world)) != NULL;
 }
 
 static void add_snow_over(Row *row, const Contacts *contacts, size_t s) {
@@ -179,12 +195,13 @@ static size_t write_frost(FILE *stream, bool ply, const Table *table) {
     return rows;
 }
 
-bool sites_file_write(Context *ctx, World *world, const char *path) {
+bool sites_file_write(Context *ctx, World *world, const char *path, bool with_shelter) {
     Table table = {world, affine_inverse(&world->model.inputs.items[0].to_world)};
     OutputFile file;
     bool ply = text_equal_nocase(text_extension(path), "ply");
-    bool ok = world_index(ctx, world) && contacts_find(ctx, world, &table.contacts) && output_open(ctx, &file, path);
+    bool ok = world_index(ctx, world) && contacts_find(ctx, world, &table.contacts);
     bool of_surfels = world_retextures(world) || world->coat.icicles.list.count || !table.contacts.count;
+    ok = ok && (!with_shelter || find_shelter(ctx, &table, of_surfels)) && output_open(ctx, &file, path);
     bool of_frost = !world->coat.skin.coverings && world_snow(world).volume == 0;
     if (ok && !(of_frost && write_frost(file.stream, ply, &table)) &&
         !(of_surfels ? write_surfels(ctx, file.stream, ply, &table) : write_places(ctx, file.stream, ply, &table))) {
@@ -194,5 +211,6 @@ bool sites_file_write(Context *ctx, World *world, const char *path) {
         write_row(file.stream, ply, &header, 0, 0);
     }
     contacts_free(&table.contacts);
+    free(table.shelter);
     return ok && output_close(ctx, &file);
 }

@@ -181,6 +181,8 @@ static void warn_of_idle_options(Context *ctx, const Run *run) {
             !(job->task.effect &&
               (effect_writes(job->task.effect, "wind") || parameter_find(&job->task.effect->parameters, "wind-from"))))
             context_warn(ctx, "--wind-from has no effect in calm air; add --wind 8m/s");
+        if (!mesh->sites && strcmp(name, "shelter") == 0)
+            context_warn(ctx, "--shelter has no effect without --sites");
         if (!run->options.stage.mask && strcmp(name, "mask-space") == 0)
             context_warn(ctx, "--mask-space has no effect without --mask");
         if (mesh->as != AS_TEXTURE && !job->task.retextures && !run->options.maps.folder && !may_have_terrain(run) &&
@@ -346,7 +348,8 @@ static bool write_state(Context *ctx, const Run *run, const char *path) {
 // What is written straight from the world's stores.
 static bool write_stores(Context *ctx, Run *run) {
     const char *sites = run->options.mesh.sites;
-    if (sites && !(sites_file_write(ctx, &run->world, sites) && paths_add(ctx, &run->written, sites)))
+    if (sites &&
+        !(sites_file_write(ctx, &run->world, sites, run->options.mesh.shelter) && paths_add(ctx, &run->written, sites)))
         return false;
     for (size_t i = 0; i < run->job->outputs.count; i++) {
         const char *path = run->job->outputs.items[i];

@@ -87,6 +87,12 @@ static const Parameter mesh_items[] = {
 };
 const ParameterTable mesh_parameters = {"Meshes", mesh_items, COUNT_OF(mesh_items)};
 
+static const Parameter shelter_items[] = {
+    {"shelter", MESH(shelter), PARAMETER_FLAG, "false",
+     "Add to --sites the share of a snowfall that would reach each site in calm air and in 36 winds"},
+};
+static const ParameterTable shelter_parameters = {"Shelter", shelter_items, COUNT_OF(shelter_items)};
+
 // These lie in different parts of Options.
 static const Parameter time_items[] = {
     {"time", offsetof(Options, motion.time), PARAMETER_NUMBER, "auto",
@@ -227,6 +233,8 @@ Tables task_tables(const Task *task) {
         add_table(&tables, &mesh_parameters, offsetof(Options, mesh));
         add_table(&tables, &matter_parameters, 0);
     }
+    if (task->effect == &snow_effect)
+        add_table(&tables, &shelter_parameters, offsetof(Options, mesh));
     if (task->kind == TASK_RENDER || task->kind == TASK_CONVERT)
         add_table(&tables, task->kind == TASK_RENDER ? &time_parameters : &frame_parameters, 0);
     if (task->retextures)
@@ -244,7 +252,7 @@ const char *task_part_of(const Task *task, const ParameterTable *table) {
     if (task->effect && table == &task->effect->parameters)
         return "effect";
     if (table == &mesh_parameters || table == &matter_parameters || table == &map_parameters ||
-        table == &brief_map_parameters)
+        table == &brief_map_parameters || table == &shelter_parameters)
         return "output";
     return table == &render_parameters                       ? "picture"
            : table == &scene_parameters                      ? "scene"

@@ -24,7 +24,7 @@ typedef struct RunOptions {
 typedef struct MeshOptions {
     int as; // a Representation
     double max_triangles, lods, texture_size;
-    bool added_only;
+    bool added_only, shelter;
     const char *sites;
 } MeshOptions;
 

@@ -156,3 +156,16 @@ def test_mtl_states_clamping_where_it_shows(sastrugi, tmp_path, reach, options):
     (tmp_path / "a.obj").write_text(f"mtllib a.mtl\nusemtl tile\n{corners}f 1/1 2/2 3/3\n")
     sastrugi("convert", "a.obj", "-o", "b.obj")
     assert f"map_Kd {options}b_texture0.png" in (tmp_path / "b.mtl").read_text()
+
+
+def test_shelter_lies_downwind_of_a_wall(sastrugi):
+    trimesh.creation.box((0.2, 2, 4)).apply_translation((0, 1, 0)).export("wall.obj")
+    sastrugi("snow", "wall.obj", "--ground", "--quality", "draft", "--sites", "sites.csv", "--shelter")
+    sites = np.genfromtxt("sites.csv", delimiter=",", names=True)
+    assert len([name for name in sites.dtype.names if name.startswith("sky_")]) == 37
+    beside = sites[(sites["y"] < 0.1) & (abs(sites["z"]) < 1) & (abs(abs(sites["x"]) - 0.6) < 0.2)]
+    east, west = beside[beside["x"] > 0], beside[beside["x"] < 0]
+    assert beside["sky_0_0"].mean() == pytest.approx(1, abs=0.02)
+    assert east["sky_10_270"].mean() < 0.6 < 0.95 < west["sky_10_270"].mean()
+    assert west["sky_10_90"].mean() < 0.6 < 0.95 < east["sky_10_90"].mean()
+    assert "without --sites" in sastrugi("snow", "wall.obj", "--quality", "draft", "--shelter", "-o", "a.glb").stderr

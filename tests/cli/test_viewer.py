@@ -51,7 +51,8 @@ def viewer(sastrugi, slab):
 
 def test_the_page_in_chromium(sastrugi, viewer):
     name = "<img src=x onerror=alert(1)> it's.obj"
-    trimesh.creation.box((2, 0.6, 1.5)).export(name)
+    chimney = trimesh.creation.box((0.3, 0.5, 0.6)).apply_translation((0, 0.5, 0))
+    (trimesh.creation.box((2, 0.6, 1.5)) + chimney).export(name)
     script = [Path(__file__).with_name("viewer_side.js"), shutil.which("chromium"), viewer.address, name]
     result = subprocess.run(["node", *script], capture_output=True, text=True, check=False)
     assert result.returncode == 0, result.stderr
@@ -71,6 +72,11 @@ def test_the_page_in_chromium(sastrugi, viewer):
     assert white("after") > 0.1 > 10 * white("before")
     assert white("painted") < 0.9 * white("after")
     assert (picture("channel")[..., 1] - picture("channel")[..., 2] > 30).mean() > 0.1
+
+    def gap(first, second):
+        return np.abs(picture(first) - picture(second)).mean()
+
+    assert gap("east", "east-run") < 0.75 * min(gap("west", "east-run"), gap("channel", "east-run"))
 
     sastrugi(*shlex.split(found["command"])[1:])
     assert Path("snow.glb").read_bytes() == Path("downloaded.glb").read_bytes()

@@ -57,6 +57,20 @@ found.most = Number(await page.textContent("#most"));
 await shoot("channel");
 await page.selectOption("#channel", "");
 
+// No run gets through, so what changes is the page's own work. That leaves out the snow that blows along the ground.
+await page.route("**/runs", () => {});
+await page.selectOption("#channel", "snow_depth");
+await set("wind", "15m/s");
+await shoot("west");
+await set("wind-from", "E");
+await shoot("east");
+await page.unroute("**/runs");
+await settle(() => set("transit", "0"));
+await shoot("east-run");
+await page.selectOption("#channel", "");
+await set("wind-from", "");
+await settle(() => set("wind", ""));
+
 found.command = await copied("#copy-command");
 found.recipe = await copied("#copy-recipe");
 const [download] = await Promise.all([page.waitForEvent("download"), page.click("#download")]);

@@ -27,6 +27,8 @@ def check(root, file, include, header):
         ("src/api/a.c", '"sastrugi/b.h"', "include/sastrugi/b.h"),
         ("apps/cli/a.c", "<sastrugi/b.h>", "include/sastrugi/b.h"),
         ("apps/cli/a.c", '"b.h"', "apps/cli/b.h"),
+        ("apps/cli/a.c", '"../host/host.h"', "apps/host/host.h"),
+        ("src/base/system.c", "<unistd.h>", "src/base/b.h"),
     ],
 )
 def test_allowed(tmp_path, file, include, header):
@@ -58,3 +60,8 @@ def test_a_new_folder_needs_a_layer(tmp_path):
     result = check(tmp_path, "src/extras/a.c", '"base/b.h"', "src/base/b.h")
     assert result.returncode == 1
     assert "src/extras is in no layer" in result.stderr
+
+
+@pytest.mark.parametrize("file", ["src/formats/a.c", "apps/viewer/a.c"])
+def test_system_calls_are_refused_elsewhere(tmp_path, file):
+    assert "system calls belong in" in check(tmp_path, file, "<sys/stat.h>", "src/base/b.h").stderr

@@ -4,12 +4,24 @@ import { UPLOAD } from "./server.js";
 
 /** @import { Effect, Option, Parameter } from "./server.js" */
 /**
- * @typedef {{change: () => void, pick: (done: (point: number[]) => void) => void,
+ * @typedef {{change: (name: string) => void, pick: (done: (point: number[]) => void) => void,
  *   choose: (files: File[], done: (name: string) => void) => void}} Actions
  */
 
 /** Those that would write files of their own, or that the viewer settles. */
-const WITHHELD = ["report", "resume", "checkpoint-every", "sites", "particles", "maps", "snow-mask", "lods", "pass"];
+const WITHHELD = [
+  "report",
+  "resume",
+  "checkpoint-every",
+  "sites",
+  "particles",
+  "maps",
+  "snow-mask",
+  "lods",
+  "pass",
+  "shelter",
+];
+const COMPASS = "N NNE NE ENE E ESE SE SSE S SSW SW WSW W WNW NW NNW".split(" ");
 /** @type {Record<string, [string, number][]>} */
 const SHOWN_UNITS = {
   m: [
@@ -42,6 +54,8 @@ function withUnit({ type, unit }, value) {
 
 /** NaN for what only the program understands. @type {(parameter: Parameter, text: string) => number} */
 function withoutUnit({ unit }, text) {
+  const point = COMPASS.indexOf(text.toUpperCase());
+  if (unit === "deg" && point >= 0) return (360 * point) / COMPASS.length;
   const [, number, name] = text.match(/^([-+\d.e]+)(.*)$/) ?? [];
   const size = name === unit || !name ? 1 : SHOWN_UNITS[unit]?.find(([known]) => known === name)?.[1];
   return Number(number) * (size ?? NaN);
@@ -94,6 +108,14 @@ export class Controls {
     return this.#effect?.parameters.some((parameter) => parameter.name === name) ?? false;
   }
 
+  /** In SI units or degrees; NaN for what only the program understands. @param {string} name */
+  number(name) {
+    const parameter = this.#parameters().find((each) => each.name === name);
+    const text = parameter && (this.values.get(name) ?? this.#usual(parameter));
+    if (!parameter || !text) return NaN;
+    return text === parameter.default ? (parameter.value ?? NaN) : withoutUnit(parameter, text);
+  }
+
   /** @param {string} [part] @returns {Option[]} */
   options(part) {
     return this.#parameters()
@@ -110,7 +132,7 @@ export class Controls {
     if (text) this.values.set(name, text);
     else this.values.delete(name);
     this.refresh();
-    this.actions.change();
+    this.actions.change(name);
   }
 
   refresh() {
@@ -177,8 +199,7 @@ export class Controls {
     const range = make("input", { type: "range", min: "0", max: "1", step: "0.005", ariaLabel: label(name) });
     range.oninput = () => this.set(name, withUnit(parameter, scale.value(range.valueAsNumber)));
     this.#refreshers.push(() => {
-      const value = current() === parameter.default ? (parameter.value ?? NaN) : withoutUnit(parameter, current());
-      if (document.activeElement !== range) range.valueAsNumber = Math.max(scale.share(value) || 0, 0);
+      if (document.activeElement !== range) range.valueAsNumber = Math.max(scale.share(this.number(name)) || 0, 0);
     });
     return [range, text];
   }

@@ -9,7 +9,8 @@
  *   presets: Preset[]}} Effect
  * @typedef {{list: {effects: Effect[]}, inputs: string[], options: Option[], most_upload: number}} Session
  * @typedef {{task: string, inputs: string[], options: Option[], outputs: string[]}} Request
- * @typedef {{inputs: {path: string, unit_m: number, up: string}[], warnings: string[]}} Report
+ * @typedef {{inputs: {path: string, unit_m: number, up: string}[], warnings: string[],
+ *   stages: {parameters: Record<string, unknown>}[]}} Report
  * @typedef {{files: string[], report: Report, address: (name: string) => string, remove: () => void}} Result
  */
 

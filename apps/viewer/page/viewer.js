@@ -28,7 +28,11 @@ let sceneShown = "";
 let picking;
 
 const controls = new Controls(find("controls", HTMLElement), {
-  change: preview,
+  change(name) {
+    if (name.startsWith("wind") && controls.offers("shelter"))
+      display.blow({ speed: controls.number("wind"), from: controls.number("wind-from") });
+    preview();
+  },
   pick(done) {
     picking = done;
     say("Click on the scene");
@@ -82,6 +86,15 @@ function qualities() {
   return controls.offers("quality") ? [...new Set(["draft", chosen])] : [""];
 }
 
+/** Once for a scene, after its result. @param {AbortSignal} signal */
+async function keepShelter(signal) {
+  if (!controls.offers("shelter") || display.hasShelter) return;
+  const request = { ...requestFor([]), options: controls.options("scene") };
+  request.options.push(["quality", "draft"], ["sites", "sites.ply"], ["shelter", "true"]);
+  const result = await runTitled(request, "Other winds", signal);
+  await display.keepShelter(result, signal).finally(result.remove);
+}
+
 function preview() {
   if (controls.values.get("mask") !== UPLOAD + MASK) mask.clear();
   attempt(async (signal) => {
@@ -107,6 +120,7 @@ function preview() {
       warn(result.report.warnings);
       word = `${title} in ${((performance.now() - start) / 1000).toFixed(1)} s`;
     }
+    await keepShelter(signal);
     return word;
   });
 }

@@ -1,7 +1,6 @@
 // Loading GDAL and fencing it in.
 #include "formats/terrain/gdal_api.h"
 
-#include <dlfcn.h>
 #include <string.h>
 
 #include "base/system.h"
@@ -12,30 +11,18 @@ static const char *const settings[][2] = {
     {"GTIFF_REPORT_COMPD_CS", "YES"},           // the vertical CRS has the unit of heights
 };
 
-static bool find_function(void *library, const char *name, void *pointer) {
-    void *address = dlsym(library, name);
-    memcpy(pointer, &address, sizeof address);
-    return address != NULL;
-}
-
-static bool load(void *library, Gdal *gdal) {
+static bool load(Gdal *gdal, char *error, size_t size) {
     static const char *const drivers[] = {"GDALRegister_GTiff", "RegisterOGRShape", "RegisterOGRGeoJSON"};
-    static const struct {
-        const char *name;
-        size_t offset;
-    } functions[] = {
+    static const Import functions[] = {
 #define GDAL_ENTRY(name) {#name, offsetof(Gdal, name)},
         GDAL_FUNCTIONS(GDAL_ENTRY)};
-    for (size_t i = 0; i < COUNT_OF(functions); i++)
-        if (!find_function(library, functions[i].name, (char *)gdal + functions[i].offset))
-            return false;
-    for (size_t i = 0; i < COUNT_OF(drivers); i++) {
-        void (*enrol)(void);
-        if (!find_function(library, drivers[i], (void *)&enrol))
-            return false;
-        enrol();
+    bool ok = system_import(SASTRUGI_GDAL, functions, COUNT_OF(functions), gdal, error, size);
+    for (size_t i = 0; ok && i < COUNT_OF(drivers); i++) {
+        AnyFunction *enrol;
+        if ((ok = system_import(SASTRUGI_GDAL, &(Import){drivers[i]}, 1, (void *)&enrol, error, size)))
+            enrol();
     }
-    return true;
+    return ok;
 }
 
 // GeoJSON may give its CRS as a link, which the library would follow.
@@ -54,14 +41,9 @@ static CPLHTTPResult *refuse_fetch(const char *url, CSLConstList options, GDALPr
 
 bool gdal_enter(Context *ctx, const char *path, Gdal *gdal) {
     *gdal = (Gdal){ctx};
-    void *library = dlopen(SASTRUGI_GDAL, RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
-    bool loaded = library && load(library, gdal);
-    if (!loaded)
-        context_record(ctx, STATUS_FAILED, "%s: needs GDAL: %s; install the package libgdal-dev", path, dlerror());
-    if (library)
-        dlclose(library);
-    if (!loaded)
-        return false;
+    char error[300];
+    if (!load(gdal, error, sizeof error))
+        return run_failed(ctx, "%s: needs GDAL: %s; install the package libgdal-dev", path, error);
     gdal->CPLPushErrorHandler(gdal->CPLQuietErrorHandler);
     gdal->CPLErrorReset();
     gdal->CPLHTTPPushFetchCallback(refuse_fetch, gdal);

@@ -43,6 +43,8 @@ bool sky_buckets_share(Context *ctx, const Sites *sites, const Flight *flight, f
 // The height-span method: a site is exposed when it is the top of its column, the columns leaning
 // with the wind. With `may_split`, flat sites are split along the edges of shelter.
 bool height_spans_mark(Context *ctx, Sites *sites, Launch *launch);
+// The same test for other winds, which leaves the tallies alone: each site's catch, as a share of open level ground's.
+void height_spans_catch(Context *ctx, const Sites *sites, const Flight *flight, float *shares);
 // Splits flat sites, to no less than the patch, where they differ from a neighbour.
 bool split_where_sites_differ(Context *ctx, Sites *sites, Launch *launch, bool *changed);
 // Merges flat sites that agree with all their neighbours.

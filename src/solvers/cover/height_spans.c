@@ -35,3 +35,10 @@ bool height_spans_mark(Context *ctx, Sites *sites, Launch *launch) {
     }
     return context_running(ctx);
 }
+
+void height_spans_catch(Context *ctx, const Sites *sites, const Flight *flight, float *shares) {
+    PARALLEL_FOR(ctx, 1024)
+    for (size_t i = 0; i < sites->list.count; i++)
+        shares[i] =
+            exposure_of(flight, &sites->list.items[i]) * flight_catch(flight, site_gradient(&sites->list.items[i]));
+}

@@ -12,6 +12,7 @@ typedef struct Inputs {
     bool *favoured, *selected; // for each instance
 } Inputs;
 
+Flight snow_plan_flight(const World *world, const Weather *weather, const SnowOptions *options);
 SnowLaw snow_plan_law(const Weather *weather, const SnowOptions *options);
 
 // Lets the snow fall on the selected terrains.

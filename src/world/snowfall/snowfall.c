@@ -80,20 +80,20 @@ static void resolve_defaults(const World *world, StageOptions *stage, SnowOption
         stage->spacing *= 2;
 }
 
-static Flight plan_flight(const World *world, const SnowOptions *options, const Inputs *inputs) {
+Flight snow_plan_flight(const World *world, const Weather *weather, const SnowOptions *options) {
     Box bounds = scene_bounds(&world->model.scene);
-    double drift = NEAR_SURFACE_WIND * world->weather.wind / snow_fall_speed(options->type);
+    double drift = NEAR_SURFACE_WIND * weather->wind / snow_fall_speed(options->type);
     drift *= options->will_drift ? 0.3 : 1; // what the wind does to the rest comes later
     drift /= sqrt(1 + drift * drift / 2);   // gales whirl flakes about rather than lay them flat
     return (Flight){.scene = world->rays,
                     .top = bounds.high.z,
-                    .drift = scale2(weather_downwind(&world->weather), (float)drift),
+                    .drift = scale2(weather_downwind(weather), (float)drift),
                     .wind = world_wind(world),
                     .flutter = (float)hypot(options->flutter, TURBULENCE * drift),
                     .first_leg = 1,
                     .leg_growth = 3,
                     .rebound = (float)options->rebound,
-                    .supply = {inputs->supply.rgba ? &inputs->supply : NULL, bounds}};
+                    .supply = {NULL, bounds}};
 }
 
 SnowLaw snow_plan_law(const Weather *weather, const SnowOptions *options) {
@@ -307,7 +307,8 @@ static bool plan_snowfall(Context *ctx, World *world, const StageOptions *stage,
         snowfall->extra_sites = snowfall->even_sites / 2;
         snowfall->wake = world_wind(world);
     }
-    launch->flight = plan_flight(world, options, inputs);
+    launch->flight = snow_plan_flight(world, &world->weather, options);
+    launch->flight.supply.image = inputs->supply.rgba ? &inputs->supply : NULL;
     launch->mask = (Mask){{inputs->mask.rgba ? &inputs->mask : NULL, inputs->mask_bounds},
                           stage->mask_space == MASK_IN_UVS ? snowfall->scene : NULL};
     launch->focus = plan_focus(world, stage, inputs);
