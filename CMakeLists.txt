@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.18)
+cmake_minimum_required(VERSION 3.20)
 project(sastrugi VERSION 0.1.0 DESCRIPTION "Weather for 3D scenes and terrains" LANGUAGES C CXX)
 
 option(SASTRUGI_TESTS "Build the tests" OFF)

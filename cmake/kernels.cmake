@@ -13,3 +13,19 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
     endforeach()
   endforeach()
 endif()
+
+# Embeds each *.cl that has kernels. OpenCL itself is loaded on demand, so only its headers are needed here.
+find_path(OPENCL_INCLUDE CL/cl.h REQUIRED)
+target_include_directories(engine SYSTEM PRIVATE ${OPENCL_INCLUDE})
+file(GLOB_RECURSE device_sources CONFIGURE_DEPENDS src/*.cl)
+foreach(source ${device_sources})
+  file(STRINGS ${source} kernels REGEX "^kernel ")
+  get_filename_component(name ${source} NAME_WE)
+  set(embedded ${CMAKE_BINARY_DIR}/kernels/${name}_cl.c)
+  if(kernels)
+    add_custom_command(OUTPUT ${embedded} DEPENDS ${source} cmake/embed_source.cmake DEPFILE ${embedded}.d
+      COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR}/src -DSOURCE=${source} -DNAME=${name}_cl -DOUTPUT=${embedded}
+              -P ${PROJECT_SOURCE_DIR}/cmake/embed_source.cmake VERBATIM)
+    target_sources(engine PRIVATE ${embedded})
+  endif()
+endforeach()

@@ -141,11 +141,14 @@ static sas_status run_command(Command *command) {
     if (is(name, "list")) {
         if (is(first, "--schema"))
             return print_description(command, SAS_RECIPE_SCHEMA);
+        if (is(first, "--devices"))
+            return print_description(command, SAS_DEVICES);
         if (is(first, "--man") || is(first, "--words"))
             return print_page(command, is(first, "--man") ? pages_print_manual : pages_print_words);
         if (first && !is(first, "--json") && !is(first, "--markdown") && !is(first, "--help"))
-            return refuse(command, first,
-                          "list has no such option; did you mean --json, --markdown, --schema, --man or --words?");
+            return refuse(
+                command, first,
+                "list has no such option; did you mean --json, --devices, --markdown, --schema, --man or --words?");
         return print_description(command, !first                ? SAS_LIST
                                           : is(first, "--json") ? SAS_LIST_JSON
                                           : is(first, "--help") ? SAS_HELP

@@ -65,6 +65,7 @@ typedef enum sas_topic {
     SAS_LIST_JSON,     // the same in full: methods, parameters, units, ranges and presets
     SAS_LIST_MARKDOWN, // the manual's parameter reference
     SAS_RECIPE_SCHEMA, // a JSON Schema of recipes, for editors
+    SAS_DEVICES,       // the processor and the OpenCL devices, a line each
 } sas_topic;
 
 // Sets `*text` to a description that lasts until the next such call.

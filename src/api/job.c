@@ -2,6 +2,7 @@
 #include "sastrugi/sastrugi.h"
 
 #include "base/system.h"
+#include "compute/device.h"
 #include "run/catalogue.h"
 #include "run/recipe.h"
 
@@ -158,6 +159,8 @@ static bool describe(Context *ctx, const Task *task, sas_topic topic, Bytes *tex
         return catalogue_json(ctx, text);
     case SAS_LIST_MARKDOWN:
         return catalogue_reference(ctx, text);
+    case SAS_DEVICES:
+        return devices_list(ctx, text);
     case SAS_RECIPE_SCHEMA:
         return recipe_schema(ctx, text);
     }

@@ -35,8 +35,10 @@ typedef struct Context {
     atomic_bool cancelled;
     int threads;
     uint64_t seed;
-    double deadline;     // system_seconds() at which refinement stops; infinite without a limit
-    double memory_limit; // bytes
+    double deadline;               // system_seconds() at which refinement stops; infinite without a limit
+    double memory_limit;           // bytes
+    struct Device *device;         // on which solvers run, if they can; or NULL
+    const struct Cluster *cluster; // the processes that share the run; or NULL
 } Context;
 
 void context_open(Context *ctx);

@@ -28,6 +28,11 @@ static inline Vec2 random_normal_pair(uint64_t key, uint64_t counter) {
     return normal_pair(random_unit(key, 2 * counter), random_unit(key, 2 * counter + 1));
 }
 
+// Uniform over the sphere. It uses two counters.
+static inline Vec3 random_way(uint64_t key, uint64_t counter) {
+    return unit3(at_height(random_normal_pair(key, counter), random_normal_pair(key, counter + 1).x));
+}
+
 // Successive multiples of this, modulo 1, spread as evenly as any sequence can.
 #define GOLDEN_FRACTION 0.618033989f
 

@@ -218,6 +218,10 @@ void rays_free(Rays *rays) {
     free(rays);
 }
 
+const Scene *rays_scene(const Rays *rays) {
+    return rays->scene;
+}
+
 static struct RTCRay make_ray(Vec3 origin, Vec3 direction, float reach) {
     return (struct RTCRay){.org_x = origin.x,
                            .org_y = origin.y,

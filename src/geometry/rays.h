@@ -1,6 +1,7 @@
 // Ray queries against a scene. Every triangle is a two-sided barrier, and cut-out texels are holes.
 #pragma once
 
+#include "geometry/margin_physics.h"
 #include "geometry/scene.h"
 
 typedef struct Rays Rays;
@@ -17,6 +18,7 @@ Rays *rays_build(Context *ctx, const Scene *scene);
 // indexed too, as they move while the shutter is open for that many seconds.
 Rays *rays_build_for_light(Context *ctx, const Scene *scene, float shutter);
 void rays_free(Rays *rays);
+const Scene *rays_scene(const Rays *rays);
 
 // Safe on any thread. `direction` need not be a unit vector; `reach` is in its lengths.
 bool rays_hit(const Rays *rays, Vec3 origin, Vec3 direction, float reach, Hit *hit);
@@ -35,8 +37,3 @@ unsigned rays_blocked_bundle(const Rays *rays, const Bundle *bundle);
 // Particles only: `at.instance` is the swarm and `at.triangle` the particle. `time` runs from 0 to 1
 // while the shutter is open. Without `hit`, it only tells whether there is one.
 bool rays_hit_particle(const Rays *rays, Vec3 origin, Vec3 direction, float reach, float time, Hit *hit);
-
-// How far from a surface a ray must start so that rounding does not put it on the other side.
-static inline float rays_margin(Vec3 point) {
-    return 2e-5f + 4e-6f * largest3(point);
-}

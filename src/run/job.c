@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "compute/device.h"
 #include "render/looks.h"
 #include "run/checkpoint.h"
 #include "run/land.h"
@@ -46,6 +47,18 @@ static void set_budgets(Context *ctx, const RunOptions *options) {
     ctx->threads = isnan(options->threads) ? system_cores() : (int)options->threads;
     ctx->deadline = isnan(time_limit) ? INFINITY : system_seconds() + REFINING_SHARE * time_limit;
     ctx->memory_limit = isnan(options->memory_limit) ? system_memory() : options->memory_limit;
+}
+
+// A stage has the device to itself, since another may ask for a different one.
+static bool open_device(Context *ctx, const RunOptions *options) {
+    if (options->device != DEVICE_OPENCL)
+        return isnan(options->device_number) || bad_input(ctx, "--device-number: needs --device opencl; add that");
+    return (ctx->device = device_open(ctx, isnan(options->device_number) ? -1 : (int)options->device_number)) != NULL;
+}
+
+static void close_device(Context *ctx) {
+    device_close(ctx->device);
+    ctx->device = NULL;
 }
 
 // Outputs show what a state file brought, too.
@@ -158,14 +171,17 @@ static bool run_stage(Context *ctx, Run *run) {
                                                           : 0.62;
     if (effect) {
         context_begin_task(ctx, 0.02, effect_share - 0.02);
-        if (!schedule_stage(ctx, run))
+        if (!open_device(ctx, &run->options.run) || !schedule_stage(ctx, run))
             return false;
     }
-
+    if (run->options.run.device == DEVICE_OPENCL && !(ctx->device && device_tally(ctx->device)->launches))
+        context_warn(ctx, "--device opencl: this run of %s has no kernels for a device, and used the processor",
+                     job->task.name);
     if (isfinite(ctx->deadline)) // pictures may take what is left of the whole limit
         ctx->deadline += (1 - REFINING_SHARE) * ctx->stage_share * run->options.run.time_limit;
     if (!reels_write_outputs(ctx, run, effect_share) || (effect && !report_add_stage(ctx, run)))
         return false;
+    close_device(ctx);
     run->position = (Position){run->stage + 1};
     if (job->is_interim)
         checkpoint_offer(ctx, run);
@@ -225,6 +241,7 @@ bool job_run(Context *ctx, const Job *job, Bytes *report, Bytes *summary) {
          context_progress(ctx, "done", 1);
     checkpoints_close(ctx, &run, ok);
     world_free(&run.world);
+    close_device(ctx);
     put_down(&run);
     ARRAY_FREE(&run.reels);
     ARRAY_FREE(&run.history);

@@ -29,7 +29,8 @@ bool rasters_can_write(const Task *task, const char *extension) {
 static bool check_prj(Context *ctx, const Model *model, const char *path) {
     char *prj = asc_prj_path(ctx, path);
     for (size_t i = 0; prj && i < model->inputs.count; i++) {
-        char *own = model->inputs.items[i].terrain ? asc_prj_path(ctx, model->inputs.items[i].path) : NULL;
+        const ModelInput *input = &model->inputs.items[i];
+        char *own = input->terrain && !is_geotiff(input->path) ? asc_prj_path(ctx, input->path) : NULL;
         if (own && file_exists(own) && file_is_same(own, prj))
             context_record(ctx, STATUS_BAD_INPUT,
                            "%s: belongs to an input, and inputs are never overwritten; choose another name for %s", prj,

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compute/device.h"
 #include "run/describe_model.h"
 #include "run/land.h"
 #include "world/bodies.h"
@@ -91,12 +92,22 @@ static json_t *describe_part(Context *ctx, const Run *run, const Part *part) {
                      "seconds", part->seconds, "parameters", parameters, "metrics", metrics);
 }
 
+static json_t *describe_device(Context *ctx, const DeviceTally *tally) {
+    return json_pack("{s:o, s:f, s:f, s:f, s:f, s:f}", "name", json_of_text(ctx, tally->name), "launches",
+                     tally->launches, "transfers", tally->transfers, "sent_bytes", tally->sent, "fetched_bytes",
+                     tally->fetched, "peak_bytes", tally->peak);
+}
+
 bool report_add_stage(Context *ctx, Run *run) {
     if (!run->stages)
         run->stages = json_array();
-    for (size_t p = 0; p < run->part_count; p++)
-        if (json_array_append_new(run->stages, describe_part(ctx, run, &run->parts[p])) != 0)
+    for (size_t p = 0; p < run->part_count; p++) {
+        json_t *part = describe_part(ctx, run, &run->parts[p]);
+        if (ctx->device && p == 0)
+            json_object_set_new(part, "device", describe_device(ctx, device_tally(ctx->device)));
+        if (json_array_append_new(run->stages, part) != 0)
             return run_failed(ctx, "out of memory; free some");
+    }
     return true;
 }
 

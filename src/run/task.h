@@ -14,8 +14,9 @@ typedef struct Task {
     bool retextures, adds; // whether its outputs show changed surfaces, and added matter
 } Task;
 
+enum { DEVICE_CPU, DEVICE_OPENCL };
 typedef struct RunOptions {
-    double seed, threads, time_limit, memory_limit, checkpoint_every;
+    double seed, threads, time_limit, memory_limit, checkpoint_every, device_number;
     bool resume;
     int device;
     const char *report;

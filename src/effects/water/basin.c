@@ -2,7 +2,7 @@
 #include "effects/water/waves.h"
 
 #include "formats/route_read.h"
-#include "solvers/rigid/tree.h"
+#include "geometry/tree.h"
 #include "world/mould.h"
 
 static const double USUAL_CELLS[] = {2.5e4, 9e4, 3.2e5}; // by quality

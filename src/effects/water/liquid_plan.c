@@ -1,8 +1,8 @@
 // From the user's options and the scene to a liquid's stream and spacing, and whether the work can be done.
 #include "effects/water/liquid.h"
 #include "effects/water/waves.h"
+#include "geometry/tree.h"
 #include "materials/water.h"
-#include "solvers/rigid/tree.h"
 #include "world/mould.h"
 #include "world/pouring.h"
 

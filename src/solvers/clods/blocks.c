@@ -1,9 +1,9 @@
 // Which blocks of snow are awake.
 #include <string.h>
 
+#include "geometry/tree.h"
 #include "solvers/clods/parts.h"
 #include "solvers/rigid/shape.h"
-#include "solvers/rigid/tree.h"
 
 enum { SPARSE = 12, LONELY = 24 }; // the most points in a stray's block, and restless ones in the 27 round it
 enum { SOWN_BLOCKS = 3 };          // round one that is stirred: one is awake, and the others hide the seam

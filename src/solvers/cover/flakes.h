@@ -3,6 +3,7 @@
 
 #include "geometry/rays.h"
 #include "geometry/wind_field.h"
+#include "solvers/cover/flake_physics.h"
 
 // A picture laid over the scene's plan, north up. Its brightness is a factor from 0 to 1.
 typedef struct PlanPicture {
@@ -12,8 +13,6 @@ typedef struct PlanPicture {
 
 float picture_brightness(const Image *image, Vec2 uv);
 float plan_picture_at(const PlanPicture *picture, Vec2 point);
-
-#define EDDY_SHARE 0.5f // of flakes in wind, which fall without drifting
 
 typedef struct Flight {
     const Rays *scene;
@@ -27,13 +26,6 @@ typedef struct Flight {
     float rebound;          // the share of flakes that glance off a wall in calm air
     PlanPicture supply;     // how much snow each part of the sky has
 } Flight;
-
-typedef struct Flake {
-    float weight; // how squarely it meets the surface; 0 if it comes from below it
-    bool escaped;
-    Vec2 wander; // its sideways flutter up to where it was blocked or passed `top`, m
-    int legs;
-} Flake;
 
 // Flake number `index` of the evenly spread sequence that `key` selects. `gradient` is the surface's.
 Flake flake_rise(const Flight *flight, Vec3 start, Vec2 gradient, uint64_t key, uint32_t index);

@@ -6,38 +6,86 @@
 #include "base/random.h"
 #include "compute/parallel.h"
 #include "solvers/cover/exposure.h"
+#include "solvers/cover/flakes_device.h"
 
 enum { FIRST_BATCH = 4, MOST_FLAKES = 512, MOST_FLAKES_WHEN_SURE = 16, MOST_ROUNDS = 16 };
 static const float LOWEST_BAR = 1.5f; // a smaller batch is not worth a visit
 
-static void launch_batch(const Sites *sites, const Launch *launch, size_t index, uint32_t batch) {
-    Site *site = &sites->list.items[index];
-    Tally *tally = &site->tally;
-    uint64_t key = site_key(sites, site, launch->seed);
-    Vec2 gradient = launch->slope ? launch->slope[index] : site_gradient(site);
-    float size = site_size(sites, site), lift = 4 * rays_margin(site->position) / site->normal.z;
-    bool on_snow = launch->depth != NULL;
-    if (on_snow)
+enum { FLAKES_AT_ONCE = 1 << 20 }; // on a device
+
+static FlakeStart start_of(const Sites *sites, const Launch *launch, size_t index, uint64_t key, uint32_t k) {
+    const Site *site = &sites->list.items[index];
+    float lift = 4 * rays_margin(site->position) / site->normal.z;
+    Vec2 from = plan(site->position);
+    if (launch->depth) {
         lift += minf(launch->depth[index] + 0.25f * sites->clearance, 0.9f * site->headroom);
-    else if (site->kind == SITE_FLAT)
+    } else if (site->kind == SITE_FLAT) { // any point of the cell, so that no shadow is missed
+        Vec2 within = vec2(random_unit(key, 2 * (uint64_t)k) - 0.5f, random_unit(key, 2 * (uint64_t)k + 1) - 0.5f);
+        from = add2(cell_centre(sites, site->cell), scale2(within, 0.98f * site_size(sites, site)));
         lift += sites->clearance / 4; // clear of what the plane leaves out
-    for (uint32_t k = tally->flakes; k < tally->flakes + batch; k++) {
-        Vec2 from = plan(site->position);
-        if (site->kind == SITE_FLAT && !on_snow) { // any point of the cell, so that no shadow is missed
-            Vec2 within = vec2(random_unit(key, 2 * (uint64_t)k) - 0.5f, random_unit(key, 2 * (uint64_t)k + 1) - 0.5f);
-            from = add2(cell_centre(sites, site->cell), scale2(within, 0.98f * size));
+    }
+    return (FlakeStart){key, at_height(from, site_height_at(site, from) + lift),
+                        launch->slope ? launch->slope[index] : site_gradient(site), k};
+}
+
+static void count_flake(const Launch *launch, const FlakeStart *start, Flake flake, Tally *tally) {
+    tally->flakes++;
+    tally->launched += flake.weight;
+    tally->legs += (uint32_t)flake.legs;
+    if (flake.escaped) {
+        tally->escaped += flake.weight;
+        tally->supplied +=
+            flake.weight * plan_picture_at(&launch->flight.supply, add2(plan(start->position), flake.wander));
+    } else {
+        tally->blocked_drift = add2(tally->blocked_drift, scale2(flake.wander, flake.weight));
+    }
+}
+
+static bool is_too_late(Context *ctx, const Site *site) {
+    return !context_running(ctx) || (site->tally.flakes > 0 && context_past_deadline(ctx));
+}
+
+// A batch that is not launched becomes 0.
+static void launch_batches(Context *ctx, Sites *sites, const Launch *launch, uint16_t *batches) {
+    PARALLEL_FOR(ctx, 128)
+    for (size_t i = 0; i < sites->list.count; i++) {
+        Site *site = &sites->list.items[i];
+        if (!batches[i] || is_too_late(ctx, site)) {
+            batches[i] = 0;
+            continue;
         }
-        Flake flake = flake_rise(&launch->flight, at_height(from, site_height_at(site, from) + lift), gradient, key, k);
-        tally->launched += flake.weight;
-        tally->legs += (uint32_t)flake.legs;
-        if (flake.escaped) {
-            tally->escaped += flake.weight;
-            tally->supplied += flake.weight * plan_picture_at(&launch->flight.supply, add2(from, flake.wander));
-        } else {
-            tally->blocked_drift = add2(tally->blocked_drift, scale2(flake.wander, flake.weight));
+        uint64_t key = site_key(sites, site, launch->seed);
+        for (uint32_t k = 0; k < batches[i]; k++) {
+            FlakeStart start = start_of(sites, launch, i, key, site->tally.flakes);
+            count_flake(launch, &start, flake_rise(&launch->flight, start.position, start.gradient, key, start.index),
+                        &site->tally);
         }
     }
-    tally->flakes = (uint16_t)(tally->flakes + batch);
+}
+
+static void launch_on_device(Context *ctx, Sites *sites, const Launch *launch, FlakeDevice *device, uint16_t *batches) {
+    Pool pool = {ctx};
+    FlakeStart *starts = POOL_NEW(&pool, FlakeStart, FLAKES_AT_ONCE + UINT16_MAX);
+    Flake *flakes = POOL_NEW(&pool, Flake, FLAKES_AT_ONCE + UINT16_MAX);
+    uint32_t *places = POOL_NEW(&pool, uint32_t, sites->list.count);
+    Site *list = sites->list.items;
+    for (size_t first = 0, end = 0; !pool.failed && first < sites->list.count; first = end) {
+        uint32_t count = 0;
+        for (; end < sites->list.count && count < FLAKES_AT_ONCE; count += batches[end++])
+            places[end] = count, batches[end] = batches[end] && is_too_late(ctx, list + end) ? 0 : batches[end];
+        PARALLEL_FOR(ctx, 1024)
+        for (size_t i = first; i < end; i++)
+            for (uint32_t k = 0; k < batches[i]; k++)
+                starts[places[i] + k] =
+                    start_of(sites, launch, i, site_key(sites, list + i, launch->seed), list[i].tally.flakes + k);
+        if (!flake_device_rise(device, &launch->flight, starts, count, flakes))
+            break;
+        PARALLEL_FOR(ctx, 1024)
+        for (size_t i = first; i < end; i++)
+            for (uint32_t k = places[i]; k < places[i] + batches[i]; k++)
+                count_flake(launch, starts + k, flakes[k], &list[i].tally);
+    }
+    pool_free(&pool);
 }
 
 // The number of flakes that a site deserves, over the number that it has had.
@@ -59,7 +107,7 @@ static float importance(const Sites *sites, const Launch *launch, Site *site, fl
 }
 
 // Lets every site that is new, or above the bar, launch. Counts them in `active`.
-static bool run_round(Context *ctx, Sites *sites, Launch *launch, float bar, size_t *active) {
+static bool run_round(Context *ctx, Sites *sites, Launch *launch, FlakeDevice *device, float bar, size_t *active) {
     size_t count = sites->list.count;
     uint16_t *batches = NEW(ctx, uint16_t, count);
     if (!batches)
@@ -74,14 +122,10 @@ static bool run_round(Context *ctx, Sites *sites, Launch *launch, float bar, siz
     }
     for (size_t i = 0; i < count; i++)
         launch->legs -= sites->list.items[i].tally.legs;
-    PARALLEL_FOR(ctx, 128)
-    for (size_t i = 0; i < count; i++) {
-        bool optional = sites->list.items[i].tally.flakes > 0;
-        if (batches[i] && (!context_running(ctx) || (optional && context_past_deadline(ctx))))
-            batches[i] = 0;
-        if (batches[i])
-            launch_batch(sites, launch, i, batches[i]);
-    }
+    if (device)
+        launch_on_device(ctx, sites, launch, device, batches);
+    else
+        launch_batches(ctx, sites, launch, batches);
     for (size_t i = 0; i < count; i++) {
         *active += batches[i] > 0;
         launch->flakes += batches[i];
@@ -91,12 +135,11 @@ static bool run_round(Context *ctx, Sites *sites, Launch *launch, float bar, siz
     return context_running(ctx);
 }
 
-bool launch_flakes(Context *ctx, Sites *sites, Launch *launch) {
-
+static bool run_rounds(Context *ctx, Sites *sites, Launch *launch, FlakeDevice *device) {
     for (int round = 0; round < MOST_ROUNDS; round++) {
         size_t active = 0;
         float bar = maxf(LOWEST_BAR, 8 / (float)(1 << round));
-        if (!run_round(ctx, sites, launch, bar, &active))
+        if (!run_round(ctx, sites, launch, device, bar, &active))
             return false;
         if (context_past_deadline(ctx))
             return true;
@@ -109,4 +152,13 @@ bool launch_flakes(Context *ctx, Sites *sites, Launch *launch) {
             break;
     }
     return !launch->may_split || merge_where_sites_agree(ctx, sites, launch);
+}
+
+bool launch_flakes(Context *ctx, Sites *sites, Launch *launch) {
+    if (!ctx->device || launch->flight.wind)
+        return run_rounds(ctx, sites, launch, NULL);
+    FlakeDevice device;
+    bool ok = flake_device_open(ctx, &launch->flight, &device) && run_rounds(ctx, sites, launch, &device);
+    stock_free(&device.stock);
+    return ok;
 }

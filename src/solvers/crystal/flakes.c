@@ -6,10 +6,6 @@
 // four times as many in wet snow.
 enum { SHELLS = 4, DRY_PIECES = 10, WET_PIECES = 40 };
 
-static Vec3 random_way(uint64_t key, uint64_t counter) {
-    return unit3(at_height(random_normal_pair(key, 2 * counter), random_normal_pair(key, 2 * counter + 1).x));
-}
-
 bool snowflakes_aggregate(Context *ctx, Snowflakes *store, uint32_t flake, uint32_t first, uint32_t kinds, bool is_wet,
                           uint64_t key) {
     size_t inner = store->members.count, count = 1;
@@ -19,7 +15,7 @@ bool snowflakes_aggregate(Context *ctx, Snowflakes *store, uint32_t flake, uint3
             uint64_t own = random_key(key, store->members.count - inner + 1000 * (uint64_t)shell);
             Vec3 base = shell ? store->members.items[inner + k % count].position : vec3(0, 0, 0);
             Vec3 out = shell > 1 ? unit3(along3(random_way(own, 0), unit3(base), 1.1f)) : random_way(own, 0);
-            Vec3 axis = unit3(cross3(out, random_way(own, 1)));
+            Vec3 axis = unit3(cross3(out, random_way(own, 2)));
             uint32_t kind = first + (uint32_t)(random_key(own, 21) % kinds);
             float size = lerpf(0.18f, 0.3f, random_unit(own, 22));
             // It reaches back to the middle of that piece, with an arm or along its column.

@@ -143,6 +143,7 @@ bool pane_grow_dendrites(Context *ctx, Pane *pane, bool with_vapour) {
         frozen += fresh;
         quiet = fresh * 2500 > frozen || field.waiting ? 0 : quiet + 1;
         if (with_vapour) {
+            phase_fetch_front(&field);
             note_front(&field, &hybrid);
             blow(&field, &hybrid);
             release_walkers(&field, &hybrid);
@@ -151,6 +152,7 @@ bool pane_grow_dendrites(Context *ctx, Pane *pane, bool with_vapour) {
                                : context_progress(ctx, "growing frost",
                                                   fmin((double)frozen * law.latent_heat / (double)pane_cells(pane), 1));
     }
+    phase_fetch(&field);
     for (int y = 0; ok && y < pane->height; y++)
         for (int x = 0; x < pane->width; x++) // some has melted again, and nuclei may reach over the edge
             if (pane->freezing[pane_cell(pane, x, y)] <= 0 || field.phase[phase_index(&field, x, y)] < 0.5f)

@@ -3,8 +3,7 @@
 
 #include "base/maths.h"
 #include "base/memory.h"
-
-#define NEVER 1e30f // the arrival of ice at a cell that stays clear
+#include "solvers/frost/pane_physics.h"
 
 typedef struct Nucleus {
     Vec2 at;
@@ -49,9 +48,6 @@ static inline size_t pane_cell_at(const Pane *pane, Vec2 at) {
     return at.x >= 0 && at.y >= 0 && at.x < (float)pane->width && at.y < (float)pane->height
                ? pane_cell(pane, (int)at.x, (int)at.y)
                : SIZE_MAX;
-}
-static inline Vec2 heading_vector(float heading) {
-    return vec2(cosf(heading), sinf(heading));
 }
 
 // Lowers each value to the least sum of any other and the distance to it. All is 0 beyond the grid.

@@ -1,42 +1,20 @@
-// The phase field's band: which tiles are stepped, and the orientation that the front hands on.
+// The phase field's band: which tiles are stepped, and where nuclei are planted.
 #include "solvers/frost/phase.h"
 
 #include <string.h>
 
-#include "base/random.h"
+#include "solvers/frost/front_physics.h"
 
-// A tile sleeps once its liquid freezes, and its cold liquid warms, more slowly than this, in the model's time.
-static const float RESTING_PHASE = 40, RESTING_HEAT = 3, COLD = 0.6f;
-static const float ORIENTED = 0.3f; // the phase from which a cell keeps its orientation
-// These shape ferns, and are set by eye.
-static const float TAPER = 0.13f;     // the share of the undercooling that is lost at a barb's end
-static const float RECENTRING = 0.3f; // the share of its way aside that a tip forgets in a breadth's growth
-static const float SPECKS = 0.7f;     // in a square breadth
-static const float SWEEP = 0.9f;      // twice the radians by which a barb curves toward its spine's tip
-static const float STALL = 96;        // steps: a front that takes longer over a cell has stopped
-enum {
-    STIRS_ITSELF = 1,
-    STIRS_LEFT = 2,
-    STIRS_RIGHT = 4,
-    STIRS_UP = 8,
-    STIRS_DOWN = 16,
-    STIRS_ALL = 31,
-    HAS_STRAYS = 32
-};
-
-static void set_heading(PhaseField *field, ptrdiff_t i, float heading) {
-    field->heading[i] = heading, field->cosine[i] = cosf(6 * heading), field->sine[i] = sinf(6 * heading);
-}
+enum { RADIUS = 3 }; // of a nucleus
 
 static void plant(PhaseField *field, const Nucleus *nucleus) {
-    enum { RADIUS = 3 };
     for (int dy = -RADIUS - 1; dy <= RADIUS + 1; dy++)
         for (int dx = -RADIUS - 1; dx <= RADIUS + 1; dx++) {
             int x = (int)nucleus->at.x + dx, y = (int)nucleus->at.y + dy;
             if (pane_cell_at(field->pane, vec2((float)x, (float)y)) == SIZE_MAX)
                 continue;
             ptrdiff_t i = phase_index(field, x, y);
-            set_heading(field, i, nucleus->heading);
+            phase_set_heading(phase_grid(field), i, nucleus->heading);
             field->reached[i] = (float)field->steps;
             if (dx * dx + dy * dy < RADIUS * RADIUS)
                 field->phase[i] = 1;
@@ -52,6 +30,8 @@ static void plant_those_due(PhaseField *field) {
         const Nucleus *nucleus = &pane->nuclei.items[n];
         uint32_t due = (uint32_t)(nucleus->delay * field->law.longest_delay / PHASE_ROUND) * PHASE_ROUND;
         field->waiting += due > field->steps;
+        if (due == field->steps && field->device)
+            phase_device_edit(field, (int)nucleus->at.x, (int)nucleus->at.y, RADIUS + 1, false);
         if (due == field->steps && field->heat[phase_index(field, (int)nucleus->at.x, (int)nucleus->at.y)] < 0.2f)
             plant(field, nucleus);
     }
@@ -76,10 +56,11 @@ bool phase_open(Context *ctx, PhaseField *field, Pane *pane, PhaseLaw law) {
         for (int x = 0; x < pane->width; x++)
             field->freezing[phase_index(field, x, y)] = maxf(pane->freezing[pane_cell(pane, x, y)], 0);
     plant_those_due(field);
-    return true;
+    return !ctx->device || phase_device_open(ctx, field);
 }
 
 void phase_free(PhaseField *field) {
+    phase_device_close(field);
     pool_free(&field->pool);
     ARRAY_FREE(&field->band);
 }
@@ -97,7 +78,9 @@ static void choose_band(PhaseField *field) {
         int x = tile % columns, y = tile / columns;
         bool awake = field->whole || *s || (x > 0 && s[-1] & STIRS_RIGHT) || (x + 1 < columns && s[1] & STIRS_LEFT) ||
                      (y > 0 && s[-columns] & STIRS_DOWN) || (y + 1 < field->rows && s[columns] & STIRS_UP);
-        for (int j = 0; !awake && field->awake[tile] && j < PHASE_TILE; j++) {
+        if (!awake && field->awake[tile] && field->device)
+            phase_device_rest(field, (uint32_t)tile);
+        for (int j = 0; !awake && field->awake[tile] && !field->device && j < PHASE_TILE; j++) {
             ptrdiff_t i = first_of(field, (uint32_t)tile) + j * field->stride;
             memcpy(field->next_phase + i, field->phase + i, PHASE_TILE * sizeof(float));
             memcpy(field->next_heat + i, field->heat + i, PHASE_TILE * sizeof(float));
@@ -118,50 +101,10 @@ static void mirror_border(const PhaseField *field, float *values) {
     memcpy(values + (height + 1) * field->stride, values + height * field->stride, bytes);
 }
 
-static bool has_stalled(const PhaseField *field, ptrdiff_t i) {
-    return field->law.breadth > 0 && (float)field->steps - field->reached[i] > STALL;
-}
-
-// A cell freezes less readily the further it lies from its spine, so the tip leads and the barbs end. A barb that meets
-// a speck becomes a spine, and its turn is returned. `way` is from the giver, along and across the spine.
-static float shape_fern(PhaseField *field, int x, int y, ptrdiff_t giver, Vec2 way) {
-    enum { SPECK = 6 }; // cells
-    ptrdiff_t i = phase_index(field, x, y);
-    uint64_t key = field->pane->key;
-    float breadth = field->law.breadth, turn = 0;
-    float aside = (field->aside[giver] + way.y / breadth) * (1 - RECENTRING * maxf(way.x, 0) / breadth);
-    if (fabsf(aside) > 0.65f &&
-        random_unit(key + 4, pane_cell(field->pane, x / SPECK, y / SPECK)) < SPECKS * square(SPECK / breadth))
-        turn = copysignf(PI_F / 3, aside), aside = 0;
-    float end = 1 + 0.35f * noise3(key + 5, vec3((float)x / 9, (float)y / 9, 0.5f));
-    field->freezing[i] *= has_stalled(field, giver) || fabsf(aside) > end ? 0 : 1 - TAPER * powf(fabsf(aside), 0.7f);
-    field->aside[i] = aside, field->reached[i] = (float)field->steps;
-    return turn - SWEEP * fabsf(aside) * way.y / breadth;
-}
-
-// A cell at the front takes the orientation of its most solid neighbour, turned a little. Givers are never takers, so
-// the order does not matter, while only those whose phase is at least `most` give and that is ORIENTED.
-static void orient(PhaseField *field, int x, int y, float most) {
-    ptrdiff_t i = phase_index(field, x, y), giver = i;
-    Vec2 way = {0};
-    for (int dy = -1; dy <= 1; dy++)
-        for (int dx = -1; dx <= 1; dx++) {
-            ptrdiff_t other = i + dy * field->stride + dx;
-            if (field->phase[other] >= most && phase_is_oriented(field, other))
-                giver = other, most = field->phase[other], way = vec2((float)-dx, (float)-dy);
-        }
-    if (giver == i)
-        return;
-    Vec3 at = vec3((float)x / field->law.bend_run, (float)y / field->law.bend_run, 0.5f);
-    Vec2 axis = heading_vector(field->heading[giver]);
-    float turn = field->law.bend * 3 * noise3(field->pane->key, at) + cross2(axis, field->law.lean);
-    if (field->law.breadth > 0)
-        turn += shape_fern(field, x, y, giver, vec2(dot2(axis, way), cross2(axis, way)));
-    set_heading(field, i, field->heading[giver] + turn);
-}
-
 void phase_freeze(PhaseField *field, int x, int y) {
     ptrdiff_t i = phase_index(field, x, y);
+    if (field->device)
+        phase_device_edit(field, x, y, 0, true);
     field->heat[i] += field->law.latent_heat * (1 - field->phase[i]);
     field->phase[i] = 1;
     field->stirring[y / PHASE_TILE * field->columns + x / PHASE_TILE] |= STIRS_ITSELF;
@@ -169,48 +112,21 @@ void phase_freeze(PhaseField *field, int x, int y) {
 
 // Returns how many of its cells have newly frozen.
 static size_t review(PhaseField *field, uint32_t tile) {
-    Pane *pane = field->pane;
+    const PhaseGrid grid = phase_grid(field);
     int left = (int)tile % field->columns * PHASE_TILE, top = (int)tile / field->columns * PHASE_TILE;
-    float phase_limit = RESTING_PHASE * field->law.step, heat_limit = RESTING_HEAT * field->law.step;
     size_t frozen = 0;
     unsigned stirring = 0;
-    // A change this near a side wakes the neighbour, before the front's tail gets there.
-    int margin = 3 + (int)(5 * field->law.width / field->law.cell);
-    for (int j = 0; j < PHASE_TILE && top + j < pane->height; j++)
-        for (int k = 0; k < PHASE_TILE && left + k < pane->width; k++) {
-            ptrdiff_t i = phase_index(field, left + k, top + j);
-            float phase = field->phase[i], *arrival = &pane->arrival[pane_cell(pane, left + k, top + j)];
-            if ((*arrival == NEVER && phase - field->next_phase[i] > phase_limit &&
-                 !(phase_is_oriented(field, i) && has_stalled(field, i))) ||
-                (field->heat[i] < COLD * field->freezing[i] && field->heat[i] - field->next_heat[i] > heat_limit))
-                stirring |= STIRS_ITSELF | (k < margin ? STIRS_LEFT : 0) |
-                            (k >= PHASE_TILE - margin ? STIRS_RIGHT : 0) | (j < margin ? STIRS_UP : 0) |
-                            (j >= PHASE_TILE - margin ? STIRS_DOWN : 0);
-            if (phase > 0.005f && phase < ORIENTED && !phase_is_oriented(field, i))
-                orient(field, left + k, top + j, ORIENTED);
-            if (phase >= ORIENTED && !phase_is_oriented(field, i))
-                stirring |= HAS_STRAYS;
-            if (phase > 0.5f && *arrival == NEVER)
-                *arrival = (float)field->steps, frozen++;
+    for (int j = 0; j < PHASE_TILE && top + j < grid.rules.height; j++)
+        for (int k = 0; k < PHASE_TILE && left + k < grid.rules.width; k++) {
+            unsigned found = phase_review_cell(grid, left, top, k, j);
+            stirring |= found, frozen += (found & HAS_FROZEN) != 0;
         }
-    field->stirring[tile] = (uint8_t)stirring;
+    field->stirring[tile] = (uint8_t)(stirring & ~(unsigned)HAS_FROZEN);
     return frozen;
 }
 
-// Cells that the front passed between two reviews may be both takers and givers, so they go in order.
-static void orient_strays(PhaseField *field, uint32_t tile) {
-    int left = (int)tile % field->columns * PHASE_TILE, top = (int)tile / field->columns * PHASE_TILE;
-    for (int y = top; y < top + PHASE_TILE; y++)
-        for (int x = left; x < left + PHASE_TILE; x++)
-            if (field->phase[phase_index(field, x, y)] >= ORIENTED &&
-                !phase_is_oriented(field, phase_index(field, x, y)))
-                orient(field, x, y, -1);
-    field->stirring[tile] &= STIRS_ALL;
-}
-
-size_t phase_advance(Context *ctx, PhaseField *field) {
+static size_t advance_band(Context *ctx, PhaseField *field) {
     PhaseKernel *step_tile = PICK_KERNEL(phase_step_tile, instruction_set());
-    choose_band(field);
     const Indices *band = &field->band;
     for (int s = 0; s < PHASE_ROUND; s++, field->steps++) {
         mirror_border(field, field->phase);
@@ -226,9 +142,17 @@ size_t phase_advance(Context *ctx, PhaseField *field) {
     PARALLEL_FOR_MANY(ctx, 8, band->count)
     for (size_t b = 0; b < band->count; b++)
         frozen += review(field, band->items[b]);
-    for (size_t b = 0; b < band->count; b++)
+    for (size_t b = 0; b < band->count; b++) {
         if (field->stirring[band->items[b]] & HAS_STRAYS)
-            orient_strays(field, band->items[b]);
+            phase_orient_strays(phase_grid(field), (int)band->items[b]);
+        field->stirring[band->items[b]] &= STIRS_ALL;
+    }
+    return frozen;
+}
+
+size_t phase_advance(Context *ctx, PhaseField *field) {
+    choose_band(field);
+    size_t frozen = field->device ? phase_device_advance(ctx, field) : advance_band(ctx, field);
     if (field->waiting)
         plant_those_due(field);
     return frozen;

@@ -4,21 +4,7 @@
 
 #include "compute/kernel.h"
 #include "solvers/frost/pane.h"
-
-enum { PHASE_TILE = 32, PHASE_ROUND = 8 }; // cells along a tile; steps between reviews of the band
-
-typedef struct PhaseLaw {
-    float cell, step;
-    float relaxation, width; // tau and epsilon
-    float anisotropy;        // of the width, six-fold
-    float latent_heat;       // K
-    float noise;             // the greatest share by which it changes the drive
-    float bend;              // about how far the orientation drifts in a cell, radians
-    float bend_run;          // the cells over which it keeps its sense
-    float breadth;           // the cells that barbs reach from their spine; 0 for a crystal that has six equal arms
-    Vec2 lean;               // the way to which a spine turns, and how far at most in a cell, radians
-    float longest_delay;     // of a nucleus, in steps
-} PhaseLaw;
+#include "solvers/frost/phase_physics.h"
 
 static inline PhaseLaw phase_kobayashi(void) {
     return (PhaseLaw){0.03f, 1e-4f, 3e-4f, 0.01f, 0.02f, 1.8f, .bend_run = 1};
@@ -48,7 +34,8 @@ typedef struct PhaseField {
     Indices band;
     bool whole; // every cell is stepped
     uint32_t steps;
-    size_t waiting; // nuclei whose time has not come
+    size_t waiting;             // nuclei whose time has not come
+    struct PhaseDevice *device; // NULL on the processor
     Pool pool;
 } PhaseField;
 
@@ -62,12 +49,40 @@ static inline ptrdiff_t phase_index(const PhaseField *field, int x, int y) {
 static inline bool phase_is_oriented(const PhaseField *field, ptrdiff_t i) {
     return field->cosine[i] != 0 || field->sine[i] != 0;
 }
+static inline PhaseGrid phase_grid(const PhaseField *f) {
+    const Pane *pane = f->pane;
+    return (PhaseGrid){{pane->key, f->law, pane->width, pane->height, f->columns, (int32_t)f->stride, f->steps},
+                       f->phase,
+                       f->heat,
+                       f->next_phase,
+                       f->next_heat,
+                       f->freezing,
+                       f->aside,
+                       f->reached,
+                       f->heading,
+                       f->cosine,
+                       f->sine,
+                       pane->arrival};
+}
+
 // Freezes a cell at once, with its latent heat.
 void phase_freeze(PhaseField *field, int x, int y);
 // Takes PHASE_ROUND steps, and returns how many cells froze in them.
 size_t phase_advance(Context *ctx, PhaseField *field);
+// On a device, the arrays here are out of date until one of these: all of them, or what walkers of vapour need.
+void phase_fetch(PhaseField *field);
+void phase_fetch_front(PhaseField *field);
 size_t phase_frozen_cells(const PhaseField *field);
 
 // One step of the tile whose first cell is given, into the `next` arrays.
 typedef void PhaseKernel(const PhaseField *field, ptrdiff_t first, Vec2 flow);
 DECLARE_KERNEL(PhaseKernel, phase_step_tile);
+
+// phase_device.c
+
+bool phase_device_open(Context *ctx, PhaseField *field);
+void phase_device_close(PhaseField *field);
+void phase_device_rest(PhaseField *field, uint32_t tile); // it has fallen asleep
+// The host is about to change the cells within `reach` of one, and they are sent before the next round.
+void phase_device_edit(PhaseField *field, int x, int y, int reach, bool is_current);
+size_t phase_device_advance(Context *ctx, PhaseField *field); // the band, with its review

@@ -1,6 +1,7 @@
 // The solver's padded grid, the rows' spans that can hold ice, and the length of steps.
 #include <string.h>
 
+#include "solvers/glacier/flow_device.h"
 #include "solvers/glacier/glacier_kernels.h"
 
 enum { PAD = 3, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, FEWEST_SHARED_CELLS = 40000 };
@@ -26,10 +27,11 @@ struct IceFlow {
     size_t active;     // cells in all spans
     double step;       // the last one's length; 0 before the first
     FlowPace pace;
+    FlowDevice device; // unused without a context in its stock
 };
 
 static ptrdiff_t index_of(const IceFlow *flow, int x, int y) {
-    return y * flow->grid.stride + x;
+    return (ptrdiff_t)y * flow->grid.rules.stride + x;
 }
 
 static int32_t quanta_of(double thickness) {
@@ -59,7 +61,7 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
         return NULL;
     ptrdiff_t stride = (ptrdiff_t)(bed->width + PAD + 3 * LANES) / LANES * LANES, corner = PAD * stride + LANES + 1;
     *flow = (IceFlow){{ctx},     bed,
-                      *setup,    {stride, .cell = relief_cell_size(bed), setup->law, setup->balance},
+                      *setup,    {{(int32_t)stride, relief_cell_size(bed), setup->law, setup->balance}},
                       thickness, instruction_set()};
     FlowGrid *g = &flow->grid;
     float **planes[] = {&g->bed, &g->surface, &g->line, &g->extra, &g->east, &g->south};
@@ -90,12 +92,12 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
 
 void ice_flow_close(IceFlow *flow) {
     if (flow)
-        pool_free(&flow->pool);
+        pool_free(&flow->pool), stock_free(&flow->device.stock);
     free(flow);
 }
 
 static bool is_live(const FlowGrid *g, ptrdiff_t i) {
-    return g->ice[i] > 0 || mass_balance_at(g->balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
+    return g->ice[i] > 0 || mass_balance_at(g->rules.balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
 }
 
 // Ice spreads by at most a cell in a step, so the spans hold it until the next survey. They never shrink, which keeps
@@ -139,7 +141,8 @@ static void mirror_walls(IceFlow *flow) {
         g->ice[to] = g->ice[from], g->surface[to] = g->surface[from];
     }
     for (int k = 0; k < 2; k++) {
-        ptrdiff_t from = index_of(flow, -1, k ? height - 1 : 0), to = k ? from + g->stride : from - g->stride;
+        ptrdiff_t from = index_of(flow, -1, k ? height - 1 : 0),
+                  to = k ? from + g->rules.stride : from - g->rules.stride;
         memcpy(g->ice + to, g->ice + from, ((size_t)width + 2) * sizeof *g->ice);
         memcpy(g->surface + to, g->surface + from, ((size_t)width + 2) * sizeof *g->surface);
     }
@@ -172,13 +175,16 @@ static void pass_over_rows(Context *ctx, IceFlow *flow, Pass pass) {
         pass_over_row(flow, pass, y);
 }
 
-static void find_fluxes(Context *ctx, IceFlow *flow, double years) {
+static void find_fluxes(Context *ctx, IceFlow *flow, double years, bool on_device) {
+    float growth = flow->step > 0 ? (float)(years / flow->step) : 0;
+    flow->step = years, flow->pace = (FlowPace){0};
+    if (on_device) {
+        flow->pace = flow_device_cross_faces(&flow->device, flow->setup.walled, (float)years, growth);
+        return;
+    }
     if (flow->setup.walled)
         mirror_walls(flow);
-    pass_over_rows(ctx, flow,
-                   (Pass){PICK_KERNEL(ice_flow_faces, flow->isa), NULL, (float)years,
-                          flow->step > 0 ? (float)(years / flow->step) : 0});
-    flow->step = years, flow->pace = (FlowPace){0};
+    pass_over_rows(ctx, flow, (Pass){PICK_KERNEL(ice_flow_faces, flow->isa), NULL, (float)years, growth});
     for (const Row *row = flow->rows - 1; row <= flow->rows + flow->bed->height; row++)
         flow->pace = flow_faster(flow->pace, row->pace);
 }
@@ -190,11 +196,11 @@ static void find_fluxes(Context *ctx, IceFlow *flow, double years) {
 // fluxes.
 static double choose_step(const IceFlow *flow, double left) {
     const double courant = 0.5, growth = 0.15;
-    double cell = minf(flow->grid.cell.x, flow->grid.cell.y);
+    double cell = minf(flow->grid.rules.cell.x, flow->grid.rules.cell.y);
     double diffusion_time = cell * cell / fmax(flow->pace.diffusivity, 1e-30);
     double lagging =
         fmin(sqrt(RELAXATION * diffusion_time * flow->setup.lag), fmin((1 + growth) * flow->step, growth * left));
-    double wave = fmin(5 * flow->pace.speed, 2.2 * flow->grid.law.fastest);
+    double wave = fmin(5 * flow->pace.speed, 2.2 * flow->grid.rules.law.fastest);
     return fmin(fmin(fmax(RELAXATION / 2 * diffusion_time, lagging), courant * cell / fmax(wave, 1e-30)), LONGEST_STEP);
 }
 
@@ -229,22 +235,44 @@ static void hand_back(IceFlow *flow, FlowAccount *account) {
     flow->step = 0;
 }
 
+// A device covers every cell, so the spans do too.
+static bool begin_on_device(Context *ctx, IceFlow *flow) {
+    int ring = !flow->setup.walled, width = flow->bed->width, height = flow->bed->height;
+    FlowExtent extent = {index_of(flow, -ring, -ring), width + 2 * ring, height + 2 * ring};
+    if (!flow->device.stock.ctx &&
+        !flow_device_open(ctx, &flow->grid, index_of(flow, LANES + 1, PAD), (size_t)index_of(flow, 0, height + 2 * PAD),
+                          extent, &flow->device))
+        return false;
+    for (int y = -ring; y < height + ring; y++)
+        flow->rows[y].first = -ring, flow->rows[y].end = width + ring;
+    flow->active = (size_t)extent.columns * (size_t)extent.rows;
+    flow_device_begin(&flow->device);
+    return true;
+}
+
 bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const float *extra, double years,
                       FlowAccount *account) {
     set_climate(flow, line, extra);
-    survey_spans(flow, true);
-    find_fluxes(ctx, flow, PROBE); // they start as the law has them
+    if (!ctx->device)
+        survey_spans(flow, true);
+    else if (!begin_on_device(ctx, flow))
+        return false;
+    find_fluxes(ctx, flow, PROBE, ctx->device); // they start as the law has them
     double left = years;
     for (size_t steps = 1; left > PROBE && context_running(ctx); steps++) {
-
         double step = left / ceil(left / choose_step(flow, left) - 1e-9);
-        find_fluxes(ctx, flow, step);
-        pass_over_rows(ctx, flow, (Pass){NULL, PICK_KERNEL(ice_flow_cells, flow->isa), (float)step});
+        find_fluxes(ctx, flow, step, ctx->device);
+        if (ctx->device)
+            flow_device_settle_cells(&flow->device, (float)step);
+        else
+            pass_over_rows(ctx, flow, (Pass){NULL, PICK_KERNEL(ice_flow_cells, flow->isa), (float)step});
         left -= step;
         account->steps++, account->cell_steps += (double)flow->active;
-        if (steps % STEPS_PER_SURVEY == 0)
+        if (!ctx->device && steps % STEPS_PER_SURVEY == 0)
             survey_spans(flow, false);
     }
+    if (ctx->device)
+        flow_device_end(&flow->device, flow->rows[0].sums);
     hand_back(flow, account);
     return context_running(ctx);
 }
@@ -252,12 +280,12 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
 void ice_flow_measure(Context *ctx, IceFlow *flow, float *across, float *down) {
     const FlowGrid *g = &flow->grid;
     survey_spans(flow, true);
-    find_fluxes(ctx, flow, PROBE);
-    Vec2 scale = scale2(g->cell, (float)(0.5 / (QUANTA * PROBE)));
+    find_fluxes(ctx, flow, PROBE, false);
+    Vec2 scale = scale2(g->rules.cell, (float)(0.5 / (QUANTA * PROBE)));
     for (int y = 0; y < flow->bed->height; y++)
         for (int x = 0; x < flow->bed->width; x++) {
             ptrdiff_t i = index_of(flow, x, y);
             *across++ = scale.x * (g->east[i - 1] + g->east[i]);
-            *down++ = scale.y * (g->south[i - g->stride] + g->south[i]);
+            *down++ = scale.y * (g->south[i - g->rules.stride] + g->south[i]);
         }
 }

@@ -6,29 +6,14 @@
 
 #include "geometry/relief.h"
 #include "materials/water.h"
+#include "solvers/glacier/flow_physics.h"
 
 #define ICE_YEAR 31557600.0 // s
-#define THICKEST_ICE 9000.0
-
-// Where the surface slopes by S, ice of thickness H has the mean speed u = (deformation H^4 + sliding H^2) S^3. On
-// cliffs that grows without bound, so it is eased to u / hypot(1, u / fastest).
-typedef struct FlowLaw {
-    float deformation, sliding, fastest;
-} FlowLaw;
 
 // From Glen's A in 1/(Pa3 s), and the f of a sliding speed f tau^3 / H in m2/(Pa3 s).
 static inline FlowLaw flow_law(double softness, double slipperiness, float fastest) {
     double weight = pow(ICE_DENSITY * GRAVITY, 3) * ICE_YEAR;
     return (FlowLaw){(float)(0.4 * softness * weight), (float)(slipperiness * weight), fastest};
-}
-
-// The yearly gain of a surface that lies `above` its equilibrium line.
-typedef struct BalanceLaw {
-    float gradient, most;
-} BalanceLaw;
-
-static inline float mass_balance_at(BalanceLaw law, float above) {
-    return minf(law.gradient * above, law.most);
 }
 
 typedef struct FlowSetup {

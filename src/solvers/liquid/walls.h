@@ -2,8 +2,8 @@
 #pragma once
 
 #include "geometry/census.h"
+#include "geometry/tree.h"
 #include "solvers/rigid/obstacles.h"
-#include "solvers/rigid/tree.h"
 
 #define WALL_MARGIN 3.0f // cells round a brick within which it knows every wall
 

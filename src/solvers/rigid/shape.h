@@ -2,7 +2,7 @@
 #pragma once
 
 #include "geometry/scene.h"
-#include "solvers/rigid/tree.h"
+#include "geometry/tree.h"
 
 typedef struct Face {
     uint32_t corners[3];

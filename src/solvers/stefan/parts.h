@@ -100,9 +100,6 @@ bool conduction_step(Context *ctx, Stefan *s, double seconds, double *heat);
 
 // flaws.c: traps dissolved air behind the front.
 enum { MOST_FLAWS = 40000 };
-static inline Vec3 random_way(uint64_t key, uint64_t counter) {
-    return unit3(at_height(random_normal_pair(key, counter), random_normal_pair(key, counter + 1).x));
-}
 bool flaws_trap_air(Context *ctx, Stefan *s, double seconds);
 
 // draught.c

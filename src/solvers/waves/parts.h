@@ -7,10 +7,9 @@
 #include <string.h>
 
 #include "compute/kernel.h"
-#include "materials/water.h"
+#include "solvers/waves/transport_physics.h"
 #include "solvers/waves/waves.h"
 
-#define G ((float)GRAVITY)
 // Water counts as filling this share of a hull, which makes the pressure there a function of the depth (Preissmann's
 // slot). Less would need shorter steps.
 #define HULL_POROSITY 0.3f
@@ -88,7 +87,8 @@ struct Waves {
     ARRAY(Brink) brinks;
     Barriers barriers;
     ARRAY(Sounding) soundings;
-    float travel; // of the fastest part, since the pegs were set
+    struct WaveDevice *device; // NULL on the processor
+    float travel;              // of the fastest part, since the pegs were set
 };
 
 static inline float *memory_plane(const Waves *w, int plane) {
@@ -98,28 +98,30 @@ static inline float *scratch_plane(const Waves *w, int plane) {
     return w->scratch + (size_t)plane * w->cells;
 }
 
+static inline WaveGrid waves_grid(const Waves *w) {
+    const Lake *lake = w->lake;
+    return (WaveGrid){{(uint32_t)w->cells, (uint32_t)w->columns, lake->cell, w->dry, w->setup.roughness},
+                      lake->depth,
+                      w->depth,
+                      w->base,
+                      lake->velocity[0],
+                      lake->velocity[1],
+                      lake->sills[0],
+                      lake->sills[1],
+                      w->flows[0],
+                      w->flows[1],
+                      w->allowed,
+                      w->rise,
+                      w->pull,
+                      w->aim[0],
+                      w->aim[1],
+                      w->scratch};
+}
+
 // Over the rows that can hold water. Few cells are not worth sharing.
 #define FOR_ROWS(ctx, w, reach)                                                                                        \
     PRAGMA(omp parallel for schedule(static, 8) num_threads((ctx)->threads) if ((w)->cells > 4000))                    \
     for (Reach *reach = (w)->reaches + 1; reach < (w)->reaches + (w)->lake->rows - 1; reach++) // NOLINT
-
-// Two of Newton's steps from a guess at the exponent, since `cbrtf` does not vectorise.
-static inline float inverse_cube_root(float x) {
-    int32_t bits;
-    memcpy(&bits, &x, sizeof bits);
-    bits = 0x54a2fa8c - (int32_t)((float)bits * (1.0f / 3));
-    float y;
-    memcpy(&y, &bits, sizeof y);
-    y *= (4 - x * y * y * y) * (1.0f / 3);
-    return y * (4 - x * y * y * y) * (1.0f / 3);
-}
-
-// The share of a speed that is left after Manning's and laminar friction, both taken implicitly.
-static inline float friction_share(float speed, float depth, float roughness, float dt) {
-    float h = maxf(depth, 1e-7f), linear = 1 + (roughness > 0 ? dt * 3 * (float)WATER_VISCOSITY : 0) / (h * h);
-    float quadratic = dt * G * roughness * roughness * inverse_cube_root(h) / h;
-    return 2 / (linear + sqrtf(linear * linear + 4 * quadratic * speed));
-}
 
 // What methods with velocities on faces know of one.
 typedef struct Gate {
@@ -164,6 +166,17 @@ bool hulls_survey(Context *ctx, Waves *w);
 void hulls_displace(Waves *w); // sets `base` under the pegs
 float hulls_longest_step(const Waves *w);
 bool hulls_exchange(Context *ctx, Waves *w, float dt);
+
+// device.c: the steps of `shallow` on the context's device. Between them the host works on the *watched* cells alone:
+// those of springs, hulls, brinks and the sponge. It has the others only from a fetch to the next send.
+
+bool waves_device_open(Context *ctx, Waves *w);
+void waves_device_close(Waves *w);
+bool waves_device_send(Context *ctx, Waves *w);  // the whole lake
+bool waves_device_watch(Context *ctx, Waves *w); // after the hulls have been surveyed anew
+void waves_device_step(Context *ctx, Waves *w, float dt);
+void waves_device_fetch(Waves *w);
+void waves_device_count_losses(Waves *w); // into the first reach
 
 // sponge.c
 

@@ -1,117 +1,31 @@
-// MUSCL-Hancock steps with HLL fluxes, well balanced by hydrostatic reconstruction (Audusse and others 2004).
+// The method `shallow` over a row's reach.
 #include "solvers/waves/shallow.h"
 
-#define INLINE static inline __attribute__((always_inline))
-
-// The generalised minmod.
-INLINE float limited(float behind, float ahead) {
-    float steepest = minf(1.5f * minf(fabsf(behind), fabsf(ahead)), 0.5f * fabsf(behind + ahead));
-    return behind * ahead > 0 ? copysignf(steepest, ahead) : 0;
-}
-
-typedef struct Slopes {
-    float level, depth, u, v;
-} Slopes;
-
-// Nothing is seen over a wall, and dry cells have no velocity to compare.
-INLINE Slopes slopes_at(const float *base, const float *h, const float *u, const float *v, const float *sills, size_t c,
-                        size_t stride) {
-    size_t a = c - stride, b = c + stride;
-    float level = base[c] + h[c], behind = h[c] - h[a], ahead = h[b] - h[c];
-    float low_behind = minf(level, base[a] + h[a]), low_ahead = minf(level, base[b] + h[b]);
-    float open = ((sills[a] < low_behind) & (sills[c] < low_ahead)) ? 1.0f : 0.0f;
-    float wet = ((h[a] > 0) & (h[b] > 0)) ? open : 0;
-    return (Slopes){open * limited((base[c] - base[a]) + behind, (base[b] - base[c]) + ahead),
-                    open * limited(behind, ahead), wet * limited(u[c] - u[a], u[b] - u[c]),
-                    wet * limited(v[c] - v[a], v[b] - v[c])};
-}
-
 void KERNEL(shallow_predict)(const Waves *w, Reach *reach, float dt) {
-    const float *base = w->base, *h = w->depth, *u = w->lake->velocity[0], *v = w->lake->velocity[1];
-    const float *east = w->lake->sills[0], *north = w->lake->sills[1];
-    const float half = 0.5f * dt / w->lake->cell, roughness = w->setup.roughness;
-    const size_t n = w->cells, columns = w->columns;
-    float *out = w->scratch;
+    const WaveGrid grid = waves_grid(w);
     VECTOR_LOOP
-    for (size_t c = reach->first; c < reach->end; c++) {
-        Slopes x = slopes_at(base, h, u, v, east, c, 1), y = slopes_at(base, h, u, v, north, c, columns);
-        float next_u = u[c] - half * (u[c] * x.u + v[c] * y.u + G * x.level);
-        float next_v = v[c] - half * (u[c] * x.v + v[c] * y.v + G * y.level);
-        float kept = friction_share(sqrtf(next_u * next_u + next_v * next_v), h[c], roughness, 0.5f * dt);
-        kept = h[c] > 0 ? kept : 0;
-        out[HALF_DEPTH * n + c] = maxf(h[c] - half * (u[c] * x.depth + v[c] * y.depth + h[c] * (x.u + y.v)), 0);
-        out[HALF_VELOCITY * n + c] = next_u * kept, out[(HALF_VELOCITY + 1) * n + c] = next_v * kept;
-        out[SLOPES * n + c] = x.level, out[(SLOPES + 1) * n + c] = x.depth;
-        out[(SLOPES + 2) * n + c] = x.u, out[(SLOPES + 3) * n + c] = x.v;
-        out[(SLOPES + 4) * n + c] = y.level, out[(SLOPES + 5) * n + c] = y.depth;
-        out[(SLOPES + 6) * n + c] = y.u, out[(SLOPES + 7) * n + c] = y.v;
-    }
-}
-
-// What a wall adds to the hydrostatic force on water that runs at it. It is left out where little is walled off.
-INLINE float rebound(float depth, float passing, float speed) {
-    float walled = depth - passing, share = walled / (depth + 1e-30f);
-    return share * share * walled * speed * (sqrtf(G * depth) + maxf(speed, 0));
-}
-
-INLINE void solve_faces(const Waves *w, const Reach *reach, int axis) {
-    const size_t stride = lake_stride(w->lake, axis);
-    const float *h = scratch_plane(w, HALF_DEPTH), *base = w->base, *sills = w->lake->sills[axis];
-    const float *u = scratch_plane(w, HALF_VELOCITY + axis), *v = scratch_plane(w, HALF_VELOCITY + 1 - axis);
-    const float *d_level = scratch_plane(w, SLOPES + 4 * axis), *d_h = d_level + w->cells;
-    const float *d_u = scratch_plane(w, SLOPES + 5 * axis + 2), *d_v = scratch_plane(w, SLOPES + 3 * axis + 3);
-    float *flow = w->flows[axis], *leaves = scratch_plane(w, PUSHES + 3 * axis), *enters = leaves + w->cells,
-          *sideways = enters + w->cells;
-    VECTOR_LOOP
-    for (size_t a = reach->first; a < reach->end; a++) {
-        size_t b = a + stride;
-        float full_a = maxf(h[a] + 0.5f * d_h[a], 0), full_b = maxf(h[b] - 0.5f * d_h[b], 0);
-        float tilt_a = 0.5f * (d_level[a] - d_h[a]), tilt_b = 0.5f * (d_level[b] - d_h[b]);
-        float step = (base[b] - base[a]) - tilt_a - tilt_b, floor = maxf(maxf(step, 0), sills[a] - base[a] - tilt_a);
-        float ha = maxf(full_a - floor, 0), hb = maxf(full_b - (floor - step), 0);
-        float ua = u[a] + 0.5f * d_u[a], ub = u[b] - 0.5f * d_u[b], ca = sqrtf(G * ha), cb = sqrtf(G * hb);
-        float slow = minf(ha > 0 ? minf(ua - ca, hb > 0 ? ub - cb : 0) : ub - 2 * cb, 0);
-        float fast = maxf(hb > 0 ? maxf(ub + cb, ha > 0 ? ua + ca : 0) : ua + 2 * ca, 0);
-        float spread = 1 / (fast - slow + 1e-20f), qa = ha * ua, qb = hb * ub;
-        float mass = (fast * qa - slow * qb + slow * fast * (hb - ha)) * spread;
-        float carried = (fast * qa * ua - slow * qb * ub + slow * fast * (qb - qa)) * spread;
-        float pressed = 0.5f * G * (hb - ha) * (hb + ha) * spread;
-        float va = v[a] + 0.5f * d_v[a], vb = v[b] - 0.5f * d_v[b];
-        flow[a] = mass, sideways[a] = mass * (mass > 0 ? va : vb);
-        leaves[a] = carried - slow * pressed + rebound(full_a, ha, ua);
-        enters[a] = carried - fast * pressed + rebound(full_b, hb, -ub);
-    }
+    for (size_t c = reach->first; c < reach->end; c++)
+        shallow_predict_cell(grid, c, dt);
 }
 
 void KERNEL(shallow_solve_faces)(const Waves *w, Reach *reach, float dt) {
+    const WaveGrid grid = waves_grid(w);
     (void)dt;
-    solve_faces(w, reach, 0);
-    solve_faces(w, reach, 1);
+    VECTOR_LOOP
+    for (size_t c = reach->first; c < reach->end; c++)
+        shallow_solve_face(grid, c, 0);
+    VECTOR_LOOP
+    for (size_t c = reach->first; c < reach->end; c++)
+        shallow_solve_face(grid, c, 1);
 }
 
 void KERNEL(shallow_correct)(const Waves *w, Reach *reach, float dt) {
-    const size_t n = w->cells, columns = w->columns;
-    const float *in = w->scratch, *x = in + PUSHES * n, *y = x + 3 * n, *h = w->depth, *rise = w->rise;
-    const float *pull = w->pull, *aim_u = w->aim[0], *aim_v = w->aim[1];
-    const float share = dt / w->lake->cell, roughness = w->setup.roughness, most = 0.8f / share;
-    float *u = w->lake->velocity[0], *v = w->lake->velocity[1], fastest = 0, flowing = 0;
+    const WaveGrid grid = waves_grid(w);
+    float fastest = 0, flowing = 0;
     PRAGMA(omp simd reduction(max : fastest, flowing))
     for (size_t c = reach->first; c < reach->end; c++) {
-        float weight = G * in[HALF_DEPTH * n + c], before = maxf(h[c] - rise[c] * dt, 0);
-        float east = before * u[c] - share * (x[c] - x[n + c - 1] + y[2 * n + c] - y[2 * n + c - columns] +
-                                              weight * in[SLOPES * n + c]);
-        float north = before * v[c] - share * (y[c] - y[n + c - columns] + x[2 * n + c] - x[2 * n + c - 1] +
-                                               weight * in[(SLOPES + 4) * n + c]);
-        // What is left in a cell that has nearly drained keeps its speed.
-        float drained = h[c] < 0.3f * before ? 1.0f : 0.0f, inverse = 1 / (h[c] + 1e-30f);
-        east = drained > 0 ? u[c] : east * inverse, north = drained > 0 ? v[c] : north * inverse;
-        east = h[c] > 0 ? clampf(east, -most, most) : 0, north = h[c] > 0 ? clampf(north, -most, most) : 0;
-        float kept = friction_share(sqrtf(east * east + north * north), h[c], roughness, dt);
-        east = lerpf(east * kept, aim_u[c], pull[c]), north = lerpf(north * kept, aim_v[c], pull[c]);
-        u[c] = ((h[c] > 0) & (fabsf(east) > 1e-12f)) ? east : 0,
-        v[c] = ((h[c] > 0) & (fabsf(north) > 1e-12f)) ? north : 0;
-        float speed = maxf(fabsf(u[c]), fabsf(v[c]));
-        flowing = maxf(flowing, speed), fastest = maxf(fastest, speed + sqrtf(G * h[c]));
+        float speed = shallow_correct_cell(grid, c, dt);
+        flowing = maxf(flowing, speed), fastest = maxf(fastest, speed + sqrtf(G * grid.depth[c]));
     }
     reach->fastest = fastest, reach->flowing = flowing;
 }

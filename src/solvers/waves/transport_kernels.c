@@ -2,46 +2,30 @@
 #include "solvers/waves/parts.h"
 
 void KERNEL(waves_allow)(const Waves *w, Reach *reach, float dt) {
-    const float *east = w->flows[0], *north = w->flows[1], *south = north - w->columns, *depth = w->depth;
-    float *allowed = w->allowed, rate = 0.99999f * w->lake->cell / dt;
+    const WaveGrid grid = waves_grid(w);
     VECTOR_LOOP
-    for (size_t c = reach->first; c < reach->end; c++) {
-        float out = maxf(east[c], 0) + maxf(-east[c - 1], 0) + maxf(north[c], 0) + maxf(-south[c], 0);
-        allowed[c] = minf(depth[c] * rate / (out + 1e-30f), 1);
-    }
+    for (size_t c = reach->first; c < reach->end; c++)
+        water_allow(grid, c, dt);
 }
 
 void KERNEL(waves_cut_back)(const Waves *w, Reach *reach, float dt) {
-    const float *allowed = w->allowed, *beyond = allowed + w->columns;
-    float *east = w->flows[0], *north = w->flows[1];
+    const WaveGrid grid = waves_grid(w);
     (void)dt;
     VECTOR_LOOP
-    for (size_t c = reach->first; c < reach->end; c++) {
-        float own = allowed[c], next = allowed[c + 1], above = beyond[c];
-        east[c] *= east[c] > 0 ? own : next;
-        north[c] *= north[c] > 0 ? own : above;
-    }
+    for (size_t c = reach->first; c < reach->end; c++)
+        water_cut_back(grid, c);
 }
 
 void KERNEL(waves_move)(const Waves *w, Reach *reach, float dt) {
-    const float *east = w->flows[0], *north = w->flows[1], *south = north - w->columns, dry = w->dry;
-    const double share = (double)dt / w->lake->cell, rain = w->setup.rain * dt;
+    const WaveGrid grid = waves_grid(w);
+    const double rain = w->setup.rain * dt;
     const uint8_t *voids = (const uint8_t *)w->lake->voids;
-    double *store = w->lake->depth;
-    float *depth = w->depth, *rise = w->rise, rate = 1 / dt;
     const size_t first = reach->first, end = reach->end;
     VECTOR_LOOP
-    for (size_t c = first; c < end; c++) {
-        double change = share * ((double)east[c - 1] - east[c] + south[c] - north[c]);
-        float left = (float)(store[c] += change + rain);
-        rise[c] = (float)change * rate;
-        depth[c] = left > dry ? left : 0;
-    }
-    for (const uint8_t *at = voids + first; (at = memchr(at, 1, (size_t)(voids + end - at))); at++) {
-        size_t c = (size_t)(at - voids);
-        reach->lost += store[c] - rain;
-        store[c] = depth[c] = 0;
-    }
+    for (size_t c = first; c < end; c++)
+        water_move(grid, c, dt, rain);
+    for (const uint8_t *at = voids + first; (at = memchr(at, 1, (size_t)(voids + end - at))); at++)
+        reach->lost += water_lose(grid, (size_t)(at - voids), rain);
 }
 
 void KERNEL(waves_centre)(const Waves *w, Reach *reach, float dt) {

@@ -103,8 +103,15 @@ static float longest_step(Context *ctx, Waves *w, double elapsed) {
     return minf(step, hulls_longest_step(w));
 }
 
+static void move_water(Context *ctx, Waves *w, float dt) {
+    w->setup.method->find_flows(ctx, w, dt);
+    waves_each_row(ctx, w, PICK_KERNEL(waves_allow, w->isa), dt);
+    waves_each_row(ctx, w, PICK_KERNEL(waves_cut_back, w->isa), dt);
+    waves_each_row(ctx, w, PICK_KERNEL(waves_move, w->isa), dt);
+    w->setup.method->finish(ctx, w, dt);
+}
+
 static bool take_step(Context *ctx, Waves *w, double time, double elapsed, float dt, WaveAccount *account) {
-    const WaveMethod *method = w->setup.method;
     for (const Spring *s = w->setup.springs; s < w->setup.springs + COUNT_OF(w->setup.springs); s++)
         if (s->flow != 0 && elapsed < s->seconds && !run_spring(ctx, w, s, fmin(dt, s->seconds - elapsed), account))
             return false;
@@ -113,16 +120,18 @@ static bool take_step(Context *ctx, Waves *w, double time, double elapsed, float
     hulls_displace(w);
     if (!hulls_exchange(ctx, w, dt))
         return false;
-    method->find_flows(ctx, w, dt);
-    waves_each_row(ctx, w, PICK_KERNEL(waves_allow, w->isa), dt);
-    waves_each_row(ctx, w, PICK_KERNEL(waves_cut_back, w->isa), dt);
-    waves_each_row(ctx, w, PICK_KERNEL(waves_move, w->isa), dt);
-    method->finish(ctx, w, dt);
+    if (w->device)
+        waves_device_step(ctx, w, dt);
+    else
+        move_water(ctx, w, dt);
     release_pulls(w);
     brinks_catch(w, dt);
-    follow_water(w);
+    if (!w->device)
+        follow_water(w);
     account->steps++;
-    if (!obstacles_advance(ctx, w->obstacles, dt) || (w->travel > 0.25f * w->lake->cell && !hulls_survey(ctx, w)))
+    if (!obstacles_advance(ctx, w->obstacles, dt))
+        return false;
+    if (w->travel > 0.25f * w->lake->cell && !(hulls_survey(ctx, w) && (!w->device || waves_device_watch(ctx, w))))
         return false;
     hulls_displace(w);
     return true;
@@ -181,11 +190,14 @@ bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double 
                               elapsed + done);
         float dt = (float)((seconds - done) / steps);
         if ((!quick && w->setup.spray.movers && !movers_begin(ctx, w->setup.spray.movers)) ||
+            (!quick && w->device && !waves_device_send(ctx, w)) ||
             !take_step(ctx, w, start + done, elapsed + done, dt, account))
             return false;
         done = steps == 1 ? seconds : done + dt, slow += dt, rained += w->setup.rain * dt;
         if (++quick < MOST_QUICK_STEPS && steps > 1 && slow < 0.25f * sqrtf(w->lake->cell / G))
             continue;
+        if (w->device)
+            waves_device_fetch(w);
         note_levels(ctx, w);
         if (w->setup.sediment.thickness)
             sediment_advance(ctx, w, (float)slow, account);
@@ -195,6 +207,8 @@ bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double 
         quick = 0, slow = 0;
     }
     note_levels(ctx, w);
+    if (w->device)
+        waves_device_count_losses(w);
     settle_account(w, rained, account);
     return context_running(ctx);
 }
@@ -241,7 +255,8 @@ Waves *waves_open(Context *ctx, const WaveSetup *setup, Lake *lake, Sprays *spra
             waves_wake(w, c);
     }
     ok = ok && (lake->edges != EDGES_SEA || sponge_open(w)) && (!setup->throws_spray || brinks_survey(ctx, w)) &&
-         (!setup->method->open || setup->method->open(ctx, w));
+         (!setup->method->open || setup->method->open(ctx, w)) &&
+         (!ctx->device || setup->method != &waves_shallow || waves_device_open(ctx, w));
     if (ok && !resumed && setup->method->start)
         setup->method->start(w);
     if (ok)
@@ -277,6 +292,7 @@ bool waves_make_room(Context *ctx, Waves *w, WaveAccount *account) {
 void waves_close(Waves *w) {
     if (!w)
         return;
+    waves_device_close(w);
     pool_free(&w->pool);
     ARRAY_FREE(&w->pulled);
     ARRAY_FREE(&w->pegs);

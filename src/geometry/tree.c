@@ -1,5 +1,5 @@
 // Building a tree of boxes along a Morton curve.
-#include "solvers/rigid/tree.h"
+#include "geometry/tree.h"
 
 #include "compute/sort.h"
 

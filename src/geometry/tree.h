@@ -1,15 +1,9 @@
 // A tree of boxes, laid out so that a search needs no stack. It depends on its input alone.
 #pragma once
 
-#include "base/maths.h"
 #include "base/memory.h"
+#include "geometry/tree_physics.h"
 
-// Children follow their parent. A leaf holds the items from `next` to `next + count`.
-typedef struct TreeNode {
-    Box box;
-    uint32_t next;  // of an inner node: the first node that is not below it
-    uint32_t count; // 0 for an inner node
-} TreeNode;
 typedef ARRAY(TreeNode) Tree;
 
 typedef Box ItemBox(const void *items, size_t item);
