@@ -7,8 +7,7 @@
 #include "compute/parallel.h"
 
 enum { CHUNK = 1024, MOST_ITERATIONS = 100 };
-static const float OVERCORRECTION = 1.8f; // coarse cells that are constant are about twice too stiff
-static const float LEAK = 1e-3f;          // on the diagonal of a sealed region
+static const float LEAK = 1e-3f; // on the diagonal of a sealed region
 
 static bool resize(Context *ctx, PoissonLevel *level, size_t count) {
     level->rows.count = count;
@@ -107,36 +106,24 @@ bool poisson_prepare(Context *ctx, Poisson *poisson) {
     return true;
 }
 
-static inline float neighbours(const PoissonRow *row, const float *x) {
-    const float *w = row->weights;
-    const uint32_t *n = row->next;
-    return (w[0] * x[n[0]] + w[1] * x[n[1]]) + (w[2] * x[n[2]] + w[3] * x[n[3]]) + (w[4] * x[n[4]] + w[5] * x[n[5]]);
-}
-
 static void sweep(Context *ctx, const PoissonLevel *level, size_t first, size_t end, const float *b, float *x) {
     PARALLEL_FOR_MANY(ctx, CHUNK, end - first)
     for (size_t r = first; r < end; r++)
-        x[r] = (b[r] + neighbours(&level->rows.items[r], x)) / (level->rows.items[r].diagonal + 1e-20f);
+        x[r] = poisson_relaxed(&level->rows.items[r], b[r], poisson_neighbours(&level->rows.items[r], x));
 }
 
-// After one sweep of each colour from zero, only even cells have a residual.
 static void descend(Context *ctx, const PoissonLevel *level, bool last, const float *b, float *x) {
     PARALLEL_FOR_MANY(ctx, CHUNK, level->evens)
     for (size_t r = 0; r < level->evens; r++)
-        x[r] = b[r] / (level->rows.items[r].diagonal + 1e-20f);
+        x[r] = poisson_relaxed(&level->rows.items[r], b[r], 0);
     memset(x + level->evens, 0, (level->rows.count - level->evens) * sizeof *x);
     sweep(ctx, level, level->evens, level->rows.count, b, x);
     if (last)
         return;
     const PoissonLevel *coarse = level + 1;
     PARALLEL_FOR_MANY(ctx, CHUNK / 4, coarse->rows.count)
-    for (size_t r = 0; r < coarse->rows.count; r++) {
-        float sum = 0;
-        for (const uint32_t *child = coarse->children.items + 4 * r; child < coarse->children.items + 4 * r + 4;
-             child++)
-            sum += *child == NO_INDEX ? 0 : neighbours(&level->rows.items[*child], x);
-        coarse->work.items[r] = sum;
-    }
+    for (size_t r = 0; r < coarse->rows.count; r++)
+        coarse->work.items[r] = poisson_restricted(level->rows.items, coarse->children.items + 4 * r, x);
 }
 
 static void ascend(Context *ctx, const PoissonLevel *level, bool last, const float *b, float *x) {
@@ -201,7 +188,7 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
             way[r] = image[r] + kept * way[r];
         PARALLEL_FOR_MANY(ctx, CHUNK, count)
         for (size_t r = 0; r < count; r++)
-            image[r] = level->rows.items[r].diagonal * way[r] - neighbours(&level->rows.items[r], way);
+            image[r] = level->rows.items[r].diagonal * way[r] - poisson_neighbours(&level->rows.items[r], way);
         if (extra)
             extra(user, way, image);
         double curvature = dot(ctx, way, image, count);

@@ -5,14 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
-
-// diagonal x - sum of weights[k] x[next[k]] = b. Sides are -x, +x, -y and so on. Weights are symmetric; a side without
-// a neighbour has the row's own index, and 0.
-typedef struct PoissonRow {
-    uint32_t next[6];
-    float weights[6];
-    float diagonal;
-} PoissonRow;
+#include "numerics/poisson_physics.h"
 
 typedef struct PoissonCell {
     int32_t at[3];

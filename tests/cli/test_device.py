@@ -113,3 +113,21 @@ def test_snow_finds_the_same_shelter_within_a_percent(sastrugi):
         np.histogram2d(s["x"], s["z"], bins, weights=s["snow_depth"] * s["area"] * s["ny"])[0] for s in (cpu, device)
     )
     assert np.abs(first - second).sum() < 0.01 * first.sum()
+
+
+def test_the_wind_is_the_same_within_a_thousandth_of_its_speed(sastrugi, slab):
+    on_both(
+        sastrugi, "wind", slab, "--ground", "--quality", "draft", "--wind-cell", "40cm", "--added-only", "-o", "{}.ply"
+    )
+    cpu, device = (trimesh.load(f"{name}.ply", process=False).vertices for name in ("cpu", "opencl"))
+    assert cpu.shape == device.shape
+    assert np.median(np.abs(cpu - device).max(axis=1)) < 1e-3 * np.ptp(cpu, axis=0).max()
+
+
+def test_an_avalanche_that_erodes_covers_the_same_ground_within_three_percent(sastrugi):
+    hill = write_hill(cell=10)
+    sastrugi("snow", hill, "--depth", "50cm", "--repose", "70", "-o", "snowy.sastrugi")
+    on_both(sastrugi, "avalanche", "snowy.sastrugi", "--quality", "draft", "--duration", "12s", "-o", "peak-{}.asc")
+    cpu, device = rasters("peak")
+    assert (cpu > 0.1).sum() > 50
+    assert np.abs(cpu - device).sum() < 0.03 * cpu.sum()

@@ -72,6 +72,7 @@ bool air_open(Context *ctx, const AirGrid *grid, const AirLaw *law, const Rays *
 }
 
 void air_free(Air *air) {
+    air_drop_device(air);
     air_grid_free(&air->grid);
     ARRAY_FREE(&air->floors);
     ARRAY_FREE(&air->rows);
@@ -83,14 +84,19 @@ void air_free(Air *air) {
 static void make_consistent(Context *ctx, Air *air) {
     float inertia = air->inertia;
     air->inertia = 0;
+    air_drop_device(air);
     air_find_fluxes(ctx, air);
     air_project(ctx, air, 12);
     air->inertia = inertia;
 }
 
+static int iterations_of(const Air *air) {
+    return 1 + 2 * air->retries;
+}
+
 static void take_step(Context *ctx, Air *air) {
     air_step_momentum(ctx, air);
-    air_project(ctx, air, 1 + 2 * air->retries);
+    air_project(ctx, air, iterations_of(air));
     if (!air->law.is_laminar)
         air_step_turbulence(ctx, air);
 }
@@ -123,8 +129,11 @@ bool air_advance(Context *ctx, Air *air, int steps, float *change) {
     measure_change(air, before);
     if (air->law.method == AIR_LATTICE_BOLTZMANN)
         lattice_advance(ctx, air, steps);
-    for (int step = 0; air->law.method == AIR_NAVIER_STOKES && step < steps && context_running(ctx); step++)
-        take_step(ctx, air);
+    else if (ctx->device)
+        air_step_on_device(ctx, air, steps, iterations_of(air));
+    else
+        for (int step = 0; step < steps && context_running(ctx); step++)
+            take_step(ctx, air);
     air->steps += (size_t)steps;
     *change = measure_change(air, before) / (float)steps;
     free(before);

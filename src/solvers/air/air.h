@@ -97,6 +97,7 @@ typedef struct Air {
     ARRAY(ptrdiff_t) rows; // the cell of each of its rows
     float *source, *solution;
     struct Lattice *lattice;
+    struct AirDevice *device;
     size_t steps; // on this grid, so far
 } Air;
 

@@ -2,13 +2,8 @@
 #pragma once
 
 #include "solvers/air/air.h"
+#include "solvers/air/air_physics.h"
 
-// Launder and Spalding's constants, with the sigma of dissipation that makes the logarithmic profile a solution.
-#define C_MU 0.09f
-#define C_MU_QUARTER 0.5477226f
-#define C_PRODUCTION 1.44f
-#define C_DESTRUCTION 1.92f
-#define SIGMA_DISSIPATION 1.167f
 // A screen of porosity p loses this much of the dynamic pressure, times 1 / p^2 - 1 (Richards and Robinson 1999).
 #define SCREEN_LOSS 1.04f
 
@@ -34,6 +29,11 @@ bool air_prepare_pressure(Context *ctx, Air *air);
 void air_project(Context *ctx, Air *air, int iterations);
 void air_step_momentum(Context *ctx, Air *air);
 void air_step_turbulence(Context *ctx, Air *air);
+
+// device.c: takes steps on the context's device, where the flow stays, and fetches a copy. After any change on the
+// host, the device's must be dropped.
+void air_step_on_device(Context *ctx, Air *air, int steps, int iterations);
+void air_drop_device(Air *air);
 
 bool lattice_advance(Context *ctx, Air *air, int steps);
 int lattice_crossing(const Air *air); // the steps in which the wind crosses the grid

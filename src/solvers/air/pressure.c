@@ -6,10 +6,6 @@
 
 #include "solvers/air/parts.h"
 
-static float mean_face(const Air *air) {
-    return square(air->width[2][0]);
-}
-
 static PoissonRow row_of(const Air *air, const int32_t at[3], const uint32_t *numbers) {
     ptrdiff_t cell = air_cell(air, at[0], at[1], at[2]);
     PoissonRow row = {0};
@@ -52,17 +48,11 @@ bool air_prepare_pressure(Context *ctx, Air *air) {
 
 void air_project(Context *ctx, Air *air, int iterations) {
     const ptrdiff_t *cells = air->rows.items, *s = air->stride;
-    float *const *flux = air->flux, *potential = air->next[0], scale = 1 / mean_face(air);
+    float *potential = air->next[0];
     PARALLEL_FOR_MANY(ctx, 4096, air->rows.count)
     for (size_t r = 0; r < air->rows.count; r++) {
-        ptrdiff_t c = cells[r];
         const int32_t *at = air->poisson.levels->cells.items[r].at;
-        float gain = flux[0][c] - flux[0][c + s[0]] + flux[1][c] - flux[1][c + 1] + flux[2][c] - flux[2][c + s[2]];
-        air->source[r] = scale * gain;
-        // Where viscosity holds the flow back, the potential alone makes too little pressure (Timmermans 1996).
-        if (air->law.is_laminar && air->inertia > 0)
-            air->pressure[c] +=
-                2 * air->law.viscosity * gain / (air->width[0][at[0]] * air->width[1][at[1]] * air->width[2][at[2]]);
+        air->source[r] = take_gain(air, cells[r], at[0], at[1], at[2]);
     }
     air->poisson.most_iterations = iterations;
     poisson_solve(ctx, &air->poisson, air->source, air->solution, 1e-3f, NULL, NULL);
@@ -73,10 +63,8 @@ void air_project(Context *ctx, Air *air, int iterations) {
         potential[cells[r]] = air->solution[r];
     FOR_LAYERS (ctx, air, z) {
         PICK_KERNEL(air_sweep_correction, air->isa)(air, z);
-        for (int y = 0; y < air->grid.size[1]; y++) {
-            ptrdiff_t c = air_cell(air, air->grid.size[0], y, z);
-            air->velocity[0][c] += air->open[0][c] > 0 ? potential[c - s[0]] : 0;
-        }
+        for (int y = 0; y < air->grid.size[1]; y++)
+            correct_outflow(air, air_cell(air, air->grid.size[0], y, z));
     }
     air_find_fluxes(ctx, air);
 }

@@ -77,6 +77,7 @@ static void measure_walls(Air *air, const int at[3], ptrdiff_t c) {
 }
 
 bool air_reshape(Context *ctx, Air *air) {
+    air_drop_device(air);
     float *is_floor = air->next[1];
     memset(is_floor - air->first, 0, air->padded * sizeof *is_floor);
     FOR_LAYERS (ctx, air, z)

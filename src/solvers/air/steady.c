@@ -29,10 +29,8 @@ static void accept(Context *ctx, const Air *air, float *const *targets, int coun
 void air_find_fluxes(Context *ctx, Air *air) {
     FOR_LAYERS (ctx, air, z) {
         PICK_KERNEL(air_sweep_fluxes, air->isa)(air, z);
-        for (int y = 0; y < air->grid.size[1]; y++) {
-            ptrdiff_t c = air_cell(air, air->grid.size[0], y, z);
-            air->flux[0][c] = air->velocity[0][c] * air->open[0][c] * air->width[1][y] * air->width[2][z];
-        }
+        for (int y = 0; y < air->grid.size[1]; y++)
+            find_outflow(air, air_cell(air, air->grid.size[0], y, z), y, z);
     }
 }
 

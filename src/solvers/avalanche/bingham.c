@@ -34,7 +34,7 @@ static float longest_step(const Descent *d) {
 
 static float slice(const Descent *d) {
     return minf(STEPS_IN_A_SLICE * COURANT * d->avalanche->spacing / ((const Bingham *)d->engine)->sound,
-                2 * d->cell / (d->fastest + 1e-6f));
+                2 * d->rules.cell / (d->fastest + 1e-6f));
 }
 
 static bool find_neighbours(Context *ctx, const Avalanche *a, Bingham *b) {
@@ -70,7 +70,8 @@ static Tread tread_at(const Descent *d, size_t i, Vec3 position) {
     Footing at = d->footings.items[i];
     Quad ground = node_blend(&d->nodes[at.node].ground, d->pitch, at);
     Vec2 offset = sub2(plan(position), relief->origin);
-    float floor = relief_sample(relief, relief->ground, vec2(dot2(offset, d->per_column), dot2(offset, d->per_row)));
+    float floor =
+        relief_sample(relief, relief->ground, vec2(dot2(offset, d->rules.per_column), dot2(offset, d->rules.per_row)));
     Vec3 normal = unit3(vec3(-ground[0], -ground[1], 1));
     return (Tread){normal, isnan(floor) ? INFINITY : (position.z - floor) * normal.z};
 }

@@ -4,7 +4,7 @@
 // A parcel crosses at most a cell, a wave under half of one, and a start from rest takes a few steps.
 static float slice(const Descent *d) {
     float g = (float)GRAVITY;
-    return minf(d->cell / (d->fastest + 2.5f * sqrtf(g * d->thickest) + 1e-6f), 0.25f * sqrtf(d->cell / g));
+    return minf(d->rules.cell / (d->fastest + 2.5f * sqrtf(g * d->thickest) + 1e-6f), 0.25f * sqrtf(d->rules.cell / g));
 }
 
 static bool move(Context *ctx, Descent *d, float seconds, double *steps) {

@@ -1,10 +1,6 @@
 // The depth-averaged equations, on parcels that slide along the ground and read the flow's thickness from the nodes.
 #include "solvers/avalanche/parts.h"
 
-// Parcels take on the flow's velocity about as fast as a wave crosses a cell, which lets shocks form.
-// Where they differ from it, they mix much faster, by the subgrid factor of SamosAT.
-static const float WAVE_MIXING = 1.5f, SUBGRID_MIXING = 100;
-
 typedef struct Batch {
     float ground[3][DEPTH_BATCH], flow[4][DEPTH_BATCH], push[4][DEPTH_BATCH], velocity[3][DEPTH_BATCH];
 } Batch;
@@ -24,32 +20,14 @@ static void gather(const Descent *d, size_t first, size_t count, Batch *b) {
 }
 
 static void accelerate(const Descent *d, size_t count, float dt, Batch *restrict b) {
-    const Friction friction = d->setup.friction;
-    const float g = (float)GRAVITY, density = d->avalanche->density, curvature = d->setup.curvature / dt;
-    const float mixing = dt / d->cell;
+    const DescentRules rules = d->rules;
     VECTOR_LOOP
     for (size_t i = 0; i < count; i++) {
-        float nz = 1 / sqrtf(1 + square(b->ground[0][i]) + square(b->ground[1][i]));
-        float nx = -b->ground[0][i] * nz, ny = -b->ground[1][i] * nz, thickness = maxf(b->flow[3][i], 1e-6f);
-        float u = b->velocity[0][i], v = b->velocity[1][i], w = b->velocity[2][i];
-        // The ground has turned under the parcel. Following it costs no speed, but presses on the bed.
-        float sinking = -(u * nx + v * ny + w * nz), speed = sqrtf(u * u + v * v + w * w);
-        float du = b->flow[0][i] - u, dv = b->flow[1][i] - v, dw = b->flow[2][i] - w;
-        float rate = mixing *
-                     (WAVE_MIXING * sqrtf(g * nz * thickness) + SUBGRID_MIXING * sqrtf(du * du + dv * dv + dw * dw)),
-              share = rate / (1 + rate);
-        u += share * du, v += share * dv, w += share * dw;
-        float whole = u * u + v * v + w * w, off = u * nx + v * ny + w * nz;
-        float kept = sqrtf(whole / maxf(whole - off * off, 0.5f * whole + 1e-20f)) / (1 + maxf(b->push[2][i], 0));
-        // Gravity and the slope of the flow's surface, both along the ground.
-        float ax = -g * nz * b->push[0][i], ay = -g * nz * b->push[1][i], into = ax * nx + ay * ny - g * nz;
-        u = kept * (u - off * nx) + dt * (ax - into * nx);
-        v = kept * (v - off * ny) + dt * (ay - into * ny);
-        w = kept * (w - off * nz) + dt * (-g - into * nz);
-        float load = thickness * maxf(g * nz + curvature * sinking, 0), trial = sqrtf(u * u + v * v + w * w);
-        float slowed = maxf(trial - dt * friction_grip(&friction, density, load, speed) / thickness, 0) /
-                       ((trial + 1e-20f) * (1 + dt * b->push[3][i] * speed / thickness));
-        b->velocity[0][i] = slowed * u, b->velocity[1][i] = slowed * v, b->velocity[2][i] = slowed * w;
+        Vec3 velocity = depth_accelerate(rules, vec2(b->ground[0][i], b->ground[1][i]),
+                                         (Vec4){b->flow[0][i], b->flow[1][i], b->flow[2][i], b->flow[3][i]},
+                                         (Vec4){b->push[0][i], b->push[1][i], b->push[2][i], b->push[3][i]},
+                                         vec3(b->velocity[0][i], b->velocity[1][i], b->velocity[2][i]), dt);
+        b->velocity[0][i] = velocity.x, b->velocity[1][i] = velocity.y, b->velocity[2][i] = velocity.z;
     }
 }
 

@@ -2,6 +2,7 @@
 #include "base/random.h"
 #include "solvers/avalanche/parts.h"
 #include "solvers/avalanche/powder.h"
+#include "solvers/avalanche/walls_physics.h"
 
 static const double SPLITS_AT = 1.8, STRANDED_AT = 0.03; // of a parcel's mass at birth
 static const float FASTEST = 1000;                       // m/s; beyond it a method has diverged
@@ -13,15 +14,18 @@ Descent *descent_open(Context *ctx, const DescentSetup *setup, Avalanche *avalan
         return NULL;
     size_t pitch = (size_t)relief->width + 2 * (size_t)NODE_MARGIN;
     Vec2 size = relief_cell_size(relief);
-    *d = (Descent){*setup,
-                   avalanche,
-                   instruction_set(),
-                   NEW(ctx, Node, pitch * ((size_t)relief->height + 2 * (size_t)NODE_MARGIN)),
-                   pitch,
-                   scale2(relief->across, 1 / square(size.x)),
-                   scale2(relief->down, 1 / square(size.y)),
-                   minf(size.x, size.y)};
-    if (d->nodes && (!setup->method->open || setup->method->open(ctx, d, fresh)))
+    *d =
+        (Descent){*setup,
+                  avalanche,
+                  instruction_set(),
+                  NEW(ctx, Node, pitch * ((size_t)relief->height + 2 * (size_t)NODE_MARGIN)),
+                  pitch,
+                  {setup->friction, setup->curvature, setup->erosion, avalanche->density, avalanche->scale,
+                   relief->origin, scale2(relief->across, 1 / square(size.x)), scale2(relief->down, 1 / square(size.y)),
+                   minf(size.x, size.y), relief_cell_area(relief), relief->width, relief->height}};
+    bool on_device = ctx->device && setup->method == &descent_depth_averaged && !setup->is_small;
+    if (d->nodes && (!setup->method->open || setup->method->open(ctx, d, fresh)) &&
+        (!on_device || descent_device_open(ctx, d)))
         return d;
     descent_close(d);
     return NULL;
@@ -32,6 +36,7 @@ void descent_close(Descent *d) {
         return;
     if (d->engine)
         d->setup.method->close(d->engine);
+    descent_device_close(d);
     free(d->nodes);
     ARRAY_FREE(&d->touched);
     ARRAY_FREE(&d->footings);
@@ -40,18 +45,8 @@ void descent_close(Descent *d) {
 
 void descent_meet_buildings(const Descent *d, Vec3 from, float height, Vec3 *position, Vec3 *velocity) {
     uint32_t cell = relief_cell_at(&d->avalanche->relief, plan(from));
-    for (int tries = 0; cell != NO_INDEX && d->setup.built[cell]; tries++) {
-        Vec3 step = sub3(*position, from);
-        Hit hit;
-        if (!rays_hit(d->setup.buildings, raised(from, height), step, 1 + 0.05f * d->cell / (length3(step) + 1e-9f),
-                      &hit))
-            return;
-        Vec3 wall = unit3(at_height(plan(hit.normal), 0));
-        *position = tries < 2 ? add3(from, in_plane3(step, wall)) : from;
-        *velocity = tries < 2 ? in_plane3(*velocity, wall) : vec3(0, 0, 0);
-        if (tries == 2)
-            return;
-    }
+    if (cell != NO_INDEX && d->setup.built[cell])
+        slide_along_walls(d->setup.buildings, d->rules.cell, from, height, position, velocity);
 }
 
 // The halves lie a little apart, side by side.
@@ -62,7 +57,7 @@ static bool split(Context *ctx, Descent *d, size_t i) {
     Parcel twin = *p;
     twin.id = a->next_id++;
     float turn = 2 * PI_F * random_unit(ctx->seed, twin.id),
-          reach = a->points.count ? 0.5f * a->spacing : 0.2f * d->cell;
+          reach = a->points.count ? 0.5f * a->spacing : 0.2f * d->rules.cell;
     Vec3 offset = scale3(vec3(cosf(turn), sinf(turn), a->points.count ? 1.5f : 0), reach);
     if (!d->setup.buildings && relief_cell_at(&a->relief, plan(add3(twin.position, offset))) != NO_INDEX)
         twin.position = add3(twin.position, offset);
@@ -75,13 +70,8 @@ static bool split(Context *ctx, Descent *d, size_t i) {
 }
 
 static bool is_on_relief(const Descent *d, Vec3 position, uint32_t *cell) {
-    const Relief *relief = &d->avalanche->relief;
-    Vec2 offset = sub2(plan(position), relief->origin);
-    float x = dot2(offset, d->per_column) + 0.5f, y = dot2(offset, d->per_row) + 0.5f;
-    if (!(x > 0.001f && y > 0.001f && x < (float)relief->width - 0.001f && y < (float)relief->height - 0.001f))
-        return false;
-    *cell = (uint32_t)y * (uint32_t)relief->width + (uint32_t)x;
-    return !isnan(relief->ground[*cell]);
+    *cell = cell_under(d->rules, position);
+    return *cell != NO_INDEX && !isnan(d->avalanche->relief.ground[*cell]);
 }
 
 // Removes parcels that have left or dwindled, and splits those that have grown. Returns their kinetic energy.
@@ -124,7 +114,9 @@ static void test_rest(Descent *d, double energy) {
 // Takes one of the equal slices that fill `left`, and returns its length; 0 on failure.
 static double take_slice(Context *ctx, Descent *d, double left, DescentAccount *account) {
     Avalanche *a = d->avalanche;
-    if (!nodes_sum(ctx, d))
+    if (d->device)
+        descent_device_sum(ctx, d);
+    else if (!nodes_sum(ctx, d))
         return 0;
     if (!(d->fastest < FASTEST)) {
         context_record(ctx, STATUS_FAILED, "avalanche: diverged after %.4g s; try another --quality or --method",
@@ -132,18 +124,37 @@ static double take_slice(Context *ctx, Descent *d, double left, DescentAccount *
         return 0;
     }
     double seconds = left / ceil(left / d->setup.method->slice(d)), steps = 0;
-    if (!nodes_trade(ctx, d, (float)seconds, account) || !d->setup.method->move(ctx, d, (float)seconds, &steps))
+    if (d->device)
+        descent_device_move(ctx, d, (float)seconds), steps++;
+    else if (!nodes_trade(ctx, d, (float)seconds, account) || !d->setup.method->move(ctx, d, (float)seconds, &steps))
         return 0;
     account->steps += steps, account->parcel_steps += steps * (double)a->parcels.count;
     a->time += seconds;
-    test_rest(d, take_stock(ctx, d, account));
     return context_running(ctx) ? seconds : 0;
+}
+
+// The same for as many slices as pass between two counts of the parcels: one, or some on a device.
+static double take_slices(Context *ctx, Descent *d, double left, DescentAccount *account) {
+    enum { SLICES_ON_DEVICE = 12 };
+    if (d->device && !descent_device_send(ctx, d))
+        return 0;
+    double taken = 0;
+    for (int k = 0; k < (d->device ? SLICES_ON_DEVICE : 1) && left - taken > 1e-9 * left; k++) {
+        double seconds = take_slice(ctx, d, left - taken, account);
+        if (seconds == 0)
+            return 0;
+        taken += seconds;
+    }
+    if (d->device)
+        descent_device_fetch(d);
+    test_rest(d, take_stock(ctx, d, account));
+    return context_running(ctx) ? taken : 0;
 }
 
 static bool flow(Context *ctx, Descent *d, double seconds, DescentAccount *account) {
     double left = seconds;
     while (left > 1e-9 * seconds && !d->avalanche->stopped) {
-        double taken = take_slice(ctx, d, left, account);
+        double taken = take_slices(ctx, d, left, account);
         if (taken == 0)
             return false;
         left -= taken;
@@ -156,6 +167,8 @@ static bool flow(Context *ctx, Descent *d, double seconds, DescentAccount *accou
 
 bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *account) {
     Powder *powder = d->setup.powder;
+    if (d->device)
+        descent_device_begin(d);
     for (double left = seconds; left > 1e-9 * seconds;) {
         double part = powder ? left / ceil(left / powder_slice(powder, d->avalanche)) : left;
         if (!flow(ctx, d, part, account) ||
@@ -163,5 +176,5 @@ bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *a
             return false;
         left -= part;
     }
-    return true;
+    return !d->device || descent_device_end(ctx, d, account);
 }

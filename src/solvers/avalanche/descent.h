@@ -23,6 +23,7 @@ typedef struct DescentSetup {
     Vec3 trigger;          // where that layer fails first
     float stop;            // it has stopped when its kinetic energy is this share of the greatest so far
     struct Powder *powder; // may be NULL
+    bool is_small;         // it is not worth a device
 } DescentSetup;
 
 // What crossed the avalanche's bounds, and the work that was done. The caller empties it.

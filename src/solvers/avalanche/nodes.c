@@ -1,8 +1,6 @@
 // The flow as the grid sees it: its thickness and speed, their peaks, and the snow that it takes up and leaves.
 #include "solvers/avalanche/parts.h"
 
-static const float LEAST_SHARE = 0.02f; // of the release's thickness: a thinner flow has no speed worth noting
-
 static uint32_t cell_in(const Relief *relief, int column, int row) {
     if (column < 0 || row < 0 || column >= relief->width || row >= relief->height)
         return NO_INDEX;
@@ -11,7 +9,7 @@ static uint32_t cell_in(const Relief *relief, int column, int row) {
 }
 
 // Off the relief, the ground goes on as it does beside that.
-static void survey(const Descent *d, size_t index) {
+void nodes_survey(const Descent *d, size_t index) {
     const Relief *relief = &d->avalanche->relief;
     Node *node = &d->nodes[index];
     int column = (int)(index % d->pitch) - NODE_MARGIN, row = (int)(index / d->pitch) - NODE_MARGIN;
@@ -33,11 +31,7 @@ static void scatter(Descent *d) {
     size_t count = 0, pitch = d->pitch;
     for (size_t i = 0; i < a->parcels.count; i++) {
         const Parcel *p = &a->parcels.items[i];
-        Vec2 offset = sub2(plan(p->position), a->relief.origin);
-        float x = dot2(offset, d->per_column) + NODE_MARGIN, y = dot2(offset, d->per_row) + NODE_MARGIN;
-        int column = (int)x, row = (int)y;
-        Footing at = {(uint32_t)((size_t)row * pitch + (size_t)column), x - (float)column, y - (float)row};
-        d->footings.items[i] = at;
+        Footing at = d->footings.items[i] = footing_of(d->rules, p->position);
         Quad load = quad(p->velocity, 1) * (float)p->mass, lower = load * at.y, upper = load - lower;
         const Quad shares[4] = {upper - upper * at.x, upper * at.x, lower - lower * at.x, lower * at.x};
         for (size_t k = 0; k < 4; k++) {
@@ -61,42 +55,31 @@ bool nodes_sum(Context *ctx, Descent *d) {
         !ARRAY_RESERVE(ctx, &d->touched, 4 * a->parcels.count + 1))
         return false;
     scatter(d);
-    float per_kilogram = 1 / (a->density * relief_cell_area(&a->relief));
     d->fastest = d->thickest = 0;
     for (size_t t = 0; t < d->touched.count; t++) {
         Node *node = &d->nodes[d->touched.items[t]];
         if (node->ground[3] == 0)
-            survey(d, d->touched.items[t]);
+            nodes_survey(d, d->touched.items[t]);
         node->mass = maxf(node->flow[3], 1e-20f);
         node->flow /= node->mass;
-        float thickness = node->flow[3] = node->mass * per_kilogram * node->ground[3];
+        float thickness = node->flow[3] = thickness_of(d->rules, node->mass, node->ground[3]);
         float speed = length3(quad_xyz(node->flow));
         d->fastest = maxf(d->fastest, speed), d->thickest = maxf(d->thickest, thickness);
-        if (node->cell == NO_INDEX || !a->peak_thickness)
-            continue;
-        a->peak_thickness[node->cell] = maxf(a->peak_thickness[node->cell], thickness);
-        if (thickness > LEAST_SHARE * a->scale)
-            a->peak_speed[node->cell] = maxf(a->peak_speed[node->cell], speed);
+        if (node->cell != NO_INDEX && a->peak_thickness)
+            note_peaks(d->rules, thickness, speed, a->peak_thickness + node->cell, a->peak_speed + node->cell);
     }
     return true;
-}
-
-// Kilograms. A thin or slow flow runs over the cover without breaking it.
-static double erode(const Descent *d, const Node *node, float area, float speed, float seconds) {
-    const Avalanche *a = d->avalanche;
-    float bite =
-        saturate(2 * node->flow[3] / a->scale - 0.1f) * maxf(speed - 1.5f * sqrtf((float)GRAVITY * a->scale), 0);
-    return fmin(minf(d->setup.erosion * a->density * bite * area * seconds, 0.5f * node->mass),
-                a->erodible[node->cell]);
 }
 
 static bool trade(Context *ctx, Descent *d, Node *node, float seconds, DescentAccount *account) {
     Avalanche *a = d->avalanche;
     float area = relief_cell_area(&a->relief) / node->ground[3], speed = length3(quad_xyz(node->flow));
-    double taken = a->erodible && a->points.count < a->most_parcels ? erode(d, node, area, speed, seconds) : 0,
-           left = 0;
-    if (d->setup.forest && d->setup.forest[node->cell] > 0 && speed > 0) // Feistl's detrainment
-        left = minf(d->setup.forest[node->cell] / speed * area * seconds, 0.5f * node->mass);
+    double taken =
+        a->erodible && a->points.count < a->most_parcels
+            ? fmin(mass_eroded(d->rules, node->flow[3], node->mass, area, speed, seconds), a->erodible[node->cell])
+            : 0;
+    double left =
+        d->setup.forest ? mass_held_by_forest(d->setup.forest[node->cell], node->mass, area, speed, seconds) : 0;
     if (taken + left == 0)
         return true;
     node->push[2] = (float)((taken - left) / node->mass), d->trades = true;
@@ -113,8 +96,8 @@ bool nodes_trade(Context *ctx, Descent *d, float seconds, DescentAccount *accoun
     for (size_t t = 0; t < d->touched.count; t++) {
         Node *node = &d->nodes[d->touched.items[t]];
         float across = node[1].flow[3] - node[-1].flow[3], down = node[d->pitch].flow[3] - (node - d->pitch)->flow[3];
-        Vec2 rise = scale2(add2(scale2(d->per_column, across), scale2(d->per_row, down)), 0.5f);
-        node->push = (Quad){rise.x, rise.y, 0, friction_drag(&d->setup.friction, node->flow[3])};
+        Vec4 push = push_at(d->rules, across, down, node->flow[3]);
+        node->push = (Quad){push.x, push.y, push.z, push.w};
         if (may_trade && node->cell != NO_INDEX && !trade(ctx, d, node, seconds, account))
             return false;
     }

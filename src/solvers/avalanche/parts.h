@@ -3,9 +3,8 @@
 
 #include "compute/kernel.h"
 #include "compute/wide.h"
+#include "solvers/avalanche/depth_physics.h"
 #include "solvers/avalanche/descent.h"
-
-enum { NODE_MARGIN = 2 }; // nodes beyond each edge of the relief
 
 // The centre of a cell. Only those under parcels are ever touched, so a wide relief costs no time.
 typedef struct Node {
@@ -17,25 +16,19 @@ typedef struct Node {
     uint32_t unused[2];
 } Node;
 
-// Where a parcel lies among four nodes.
-typedef struct Footing {
-    uint32_t node; // the first of them
-    float x, y;
-} Footing;
-
 struct Descent {
     DescentSetup setup;
     Avalanche *avalanche;
     InstructionSet isa;
     Node *nodes;
-    size_t pitch;             // from one row of them to the next
-    Vec2 per_column, per_row; // a step in the world, times these, is one on the grid
-    float cell;               // the shorter side of one, m
+    size_t pitch; // from one row of them to the next
+    DescentRules rules;
     Indices touched;
     ARRAY(Footing) footings;
-    float fastest, thickest; // at the nodes, when parcels were last summed
-    bool trades;             // whether any node's mass changes in this slice
-    void *engine;            // the method's
+    float fastest, thickest;      // at the nodes, when parcels were last summed
+    bool trades;                  // whether any node's mass changes in this slice
+    struct DescentDevice *device; // NULL on the processor
+    void *engine;                 // the method's
 };
 
 struct DescentMethod {
@@ -51,6 +44,7 @@ struct DescentMethod {
 // nodes.c. The first sums the parcels at the nodes, and notes the peaks. The second finds what pushes them.
 bool nodes_sum(Context *ctx, Descent *descent);
 bool nodes_trade(Context *ctx, Descent *descent, float seconds, DescentAccount *account);
+void nodes_survey(const Descent *descent, size_t index); // fills its ground and its cell
 // For methods in three dimensions: gives the parcels their gains and drag.
 void nodes_brake(Context *ctx, Descent *descent, float seconds);
 
@@ -68,3 +62,16 @@ void descent_meet_buildings(const Descent *descent, Vec3 from, float height, Vec
 typedef void DepthKernel(const Descent *descent, size_t first, size_t count, float dt);
 enum { DEPTH_BATCH = 128 };
 DECLARE_KERNEL(DepthKernel, depth_move);
+
+// device.c: the depth-averaged method on the context's device.
+
+bool descent_device_open(Context *ctx, Descent *descent);
+void descent_device_close(Descent *descent);
+// The maps stay there from the first of these to the second, which books what they traded.
+void descent_device_begin(Descent *descent);
+bool descent_device_end(Context *ctx, Descent *descent, DescentAccount *account);
+// And the parcels between these two, for some slices. Those that leave the relief wait at its edge.
+bool descent_device_send(Context *ctx, Descent *descent);
+void descent_device_fetch(Descent *descent);
+void descent_device_sum(Context *ctx, Descent *descent);
+void descent_device_move(Context *ctx, Descent *descent, float seconds);

@@ -13,7 +13,7 @@ struct Runout {
 bool descent_run_out(Context *ctx, Descent *descent, double seconds, DescentAccount *account) {
     const Relief *relief = &descent->avalanche->relief;
     // In units of the time that a fall across the relief would take.
-    double unit = sqrt(descent->cell * fmax(relief->width, relief->height) / GRAVITY),
+    double unit = sqrt(descent->rules.cell * fmax(relief->width, relief->height) / GRAVITY),
            end = descent->avalanche->time + fmin(seconds, 40 * unit);
     bool ok = true;
     while (ok && !descent->avalanche->stopped && descent->avalanche->time < end)
@@ -26,8 +26,8 @@ Runout *runout_open(Context *ctx, const Relief *relief) {
     if (!runout)
         return NULL;
     runout->avalanche.relief = *relief;
-    runout->descent =
-        descent_open(ctx, &(DescentSetup){&descent_depth_averaged, .stop = 0.02f}, &runout->avalanche, true);
+    runout->descent = descent_open(ctx, &(DescentSetup){&descent_depth_averaged, .stop = 0.02f, .is_small = true},
+                                   &runout->avalanche, true);
     if (runout->descent)
         return runout;
     free(runout);
