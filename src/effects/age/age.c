@@ -4,6 +4,7 @@
 
 #include "effects/age/options.h"
 
+#include "compute/cluster.h"
 #include "world/coverings.h"
 
 enum { MOST_STAGES = 32 };
@@ -147,7 +148,7 @@ static bool pass_years(Context *ctx, Skin *skin, Ageing *ageing, const AgeOption
                     ? (int)fmax(round(options->iterations * (until - from) / last), fmin(options->iterations, 2))
                     : 0;
     for (int step = 0; step < steps; step++) {
-        size_t tons = (size_t)(options->tons / options->iterations / (context_past_deadline(ctx) ? 8 : 1));
+        size_t tons = (size_t)(options->tons / options->iterations / (cluster_past_deadline(ctx) ? 8 : 1));
         if (!context_progress(ctx, "tracing γ-tons", 0.2 + 0.8 * (from + (until - from) * step / steps) / last) ||
             !ageing_iterate(ctx, ageing, skin, (float)((until - from) / steps), tons))
             return false;

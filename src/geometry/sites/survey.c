@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/system.h"
+#include "compute/cluster.h"
 #include "compute/parallel.h"
 #include "geometry/sites/column.h"
 
@@ -299,7 +300,8 @@ static bool refine(Descent *descent, Survey *survey, int root_level, Yield *stat
         if (state->open.count == 0)
             return true;
         // A round cannot be cut short, so none starts that would end past the deadline.
-        survey->hurried = system_seconds() + growth * (system_seconds() - start) > ctx->deadline;
+        survey->hurried = isfinite(ctx->deadline) &&
+                          cluster_most(ctx, system_seconds() + growth * (system_seconds() - start) - ctx->deadline) > 0;
         if ((double)total + (growth - 1) * (double)splitting > (double)survey->most_sites || survey->hurried)
             break;
     }

@@ -1,6 +1,7 @@
 // Opening the air, and bringing its flow to rest.
 #include <string.h>
 
+#include "compute/cluster.h"
 #include "solvers/air/parts.h"
 
 static const float COURANT = 6; // of the false time step, at the typical speed
@@ -157,7 +158,7 @@ static void find_turbulence(Context *ctx, Air *air, int steps) {
 static bool settle_lattice(Context *ctx, Air *air, float effort) {
     enum { ROUNDS = 4 };
     float change;
-    for (int round = 0; round < ROUNDS && (round == 0 || !context_past_deadline(ctx)); round++)
+    for (int round = 0; round < ROUNDS && (round == 0 || !cluster_past_deadline(ctx)); round++)
         if (!context_progress(ctx, "blowing", (double)round / ROUNDS) ||
             !air_advance(ctx, air, 1 + (int)(2.4f / ROUNDS * effort * (float)lattice_crossing(air)), &change))
             return false;
@@ -174,7 +175,7 @@ bool air_settle(Context *ctx, Air *air, float tolerance, float effort) {
     for (int steps = ROUND; change > tolerance; steps += ROUND) {
         if (!context_progress(ctx, "blowing", done) || !air_advance(ctx, air, ROUND, &change))
             return false;
-        if ((float)steps >= most || context_past_deadline(ctx))
+        if ((float)steps >= most || cluster_past_deadline(ctx))
             break;
         first = maxf(first, change);
         done = fmin(fmax(fmax(done, (float)steps / most), logf(first / change) / logf(first / tolerance)), 1);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/random.h"
+#include "compute/cluster.h"
 
 enum { BLUR_STEPS = 24, VISITS_PER_SITE = 8 };
 
@@ -192,7 +193,7 @@ static bool run_passes(Context *ctx, Storm *storm, const double *before) {
     for (size_t i = 0; before && i < sites->list.count; i++) // areas have changed
         pack->received[i] = pack->depth[i] = (float)(before[i] / sites->list.items[i].area);
     for (int pass = 0, passes = snowfall->passes; pass < passes; pass++) {
-        bool again = pass > 0 && !context_past_deadline(ctx);
+        bool again = pass > 0 && !cluster_past_deadline(ctx);
         if (!context_progress(ctx, "piling snow", 0.75 + 0.2 * pass / passes) || (again && !expose_again(ctx, storm)) ||
             (pass > 0 && !read_exposure(ctx, storm)) || !run_pass(ctx, storm, pack->law.depth / (float)passes) ||
             (pass == passes - 1 && !pack_settle(pack)) || !stabilise(storm))
@@ -242,7 +243,7 @@ static void hand_over(Context *ctx, Storm *storm) {
     FallenSnow *result = storm->result;
     result->fallen += pack->blown_in;
     result->lost = pack->lost;
-    result->stable = storm->visits > sites->list.count && !context_past_deadline(ctx);
+    result->stable = storm->visits > sites->list.count && !cluster_past_deadline(ctx);
     PARALLEL_FOR(ctx, 4096)
     for (size_t i = 0; i < sites->list.count; i++) {
         result->volume[i] = (double)pack->depth[i] * sites->list.items[i].area;

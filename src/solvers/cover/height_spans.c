@@ -4,6 +4,7 @@
 // site is exposed when its span is open to the sky. In wind the same depth test is made along the
 // path of the flakes that it carries (Ohlsson and Seipel 2004). The caller then diffuses the result in place of
 // flutter (Festenberg and Gumhold 2011).
+#include "compute/cluster.h"
 #include "compute/parallel.h"
 #include "solvers/cover/exposure.h"
 
@@ -30,7 +31,7 @@ bool height_spans_mark(Context *ctx, Sites *sites, Launch *launch) {
                 (Tally){1, open, open * plan_picture_at(&launch->flight.supply, plan(site->position)), .flakes = 1};
         }
         changed = false;
-        if (launch->may_split && !context_past_deadline(ctx) && !split_where_sites_differ(ctx, sites, launch, &changed))
+        if (launch->may_split && !cluster_past_deadline(ctx) && !split_where_sites_differ(ctx, sites, launch, &changed))
             return false;
     }
     return context_running(ctx);

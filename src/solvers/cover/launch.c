@@ -4,6 +4,7 @@
 // launches at once and the bar then falls, which gives the same order in parallel, and makes a
 // site's effort independent of distant parts of the scene.
 #include "base/random.h"
+#include "compute/cluster.h"
 #include "compute/parallel.h"
 #include "solvers/cover/exposure.h"
 #include "solvers/cover/flakes_device.h"
@@ -141,7 +142,7 @@ static bool run_rounds(Context *ctx, Sites *sites, Launch *launch, FlakeDevice *
         float bar = maxf(LOWEST_BAR, 8 / (float)(1 << round));
         if (!run_round(ctx, sites, launch, device, bar, &active))
             return false;
-        if (context_past_deadline(ctx))
+        if (cluster_past_deadline(ctx))
             return true;
         // Splitting waits until tallies say enough, and stops in time for the new sites to complete.
         bool changed = false;

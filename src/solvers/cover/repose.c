@@ -2,6 +2,7 @@
 //
 // Links exist only where no obstacle stands between two sites, so that part of the obstacle test is
 // made once, in advance. A neighbour that has filled up to a ceiling blocks the flow too.
+#include "compute/cluster.h"
 #include "compute/sort.h"
 #include "solvers/cover/pack.h"
 
@@ -173,7 +174,7 @@ bool pack_stabilise(Pack *pack, float *loose, size_t *visits) {
         slide.queued[i] = is_unstable(&slide, (uint32_t)i);
     for (uint32_t i = 0; ok && i < count; i++)
         ok = !slide.queued[i] || ARRAY_PUSH(pool.ctx, &slide.next, i);
-    while (ok && slide.next.count && slide.next.count <= *visits && !context_past_deadline(pool.ctx)) {
+    while (ok && slide.next.count && slide.next.count <= *visits && !cluster_past_deadline(pool.ctx)) {
         *visits -= slide.next.count;
         ok = run_pass(&slide, loose);
     }

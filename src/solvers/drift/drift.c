@@ -1,4 +1,5 @@
 // The exchange between the bed and the air.
+#include "compute/cluster.h"
 #include "solvers/drift/parts.h"
 
 #include <string.h>
@@ -132,7 +133,7 @@ static bool run(Context *ctx, Transport *t, Exchange *e) {
     gather(t, air, one, e->areas);
     for (int flow = 0; flow < blow->flows; flow++) {
         if (!context_progress(ctx, "drifting", (double)flow / blow->flows) ||
-            (flow > 0 && blow->flow_steps && !context_past_deadline(ctx) && !update_flow(ctx, t, e)))
+            (flow > 0 && blow->flow_steps && !cluster_past_deadline(ctx) && !update_flow(ctx, t, e)))
             return false;
         PARALLEL_FOR_MANY(ctx, 1024, air->floors.count)
         for (size_t f = 0; f < air->floors.count; f++)

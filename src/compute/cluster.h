@@ -1,0 +1,122 @@
+// The processes that share a run, and how they trade bytes. Every function also works for a context without a cluster.
+//
+// All ranks hold the same world and make the same calls in the same order, outside parallel loops. So nothing that
+// steers them may differ between ranks, as their clocks do. Each call opens with a roll call, which fails on every rank
+// if one has failed or is at another call. A rank that has failed answers only from cluster_conclude.
+#pragma once
+
+#include "base/memory.h"
+
+// As sas_cluster describes them.
+typedef struct Carrier {
+    void *user;
+    void (*gather)(void *user, const void *own, size_t size, void *all);
+    void (*send)(void *user, int rank, const void *data, size_t size);
+    void (*receive)(void *user, int rank, void *data, size_t size);
+    void (*wait)(void *user);
+    void (*raise_alarm)(void *user);
+    int (*take_alarm)(void *user);
+} Carrier;
+
+typedef struct Cluster {
+    int rank, size;
+    int machine_rank, machine_size; // among the ranks on this machine
+    int machine_cores;
+    struct ClusterLink *link;
+} Cluster;
+
+// What an exchange is for.
+typedef enum Work {
+    WORK_CONTROL,
+    WORK_RUNS,
+    WORK_FRAMES,
+    WORK_TILES,
+    WORK_FLAKES,
+    WORK_TONS,
+    WORK_HALOS,  // at each step of a split grid
+    WORK_STRIPS, // to make that grid whole again
+    WORK_COUNT
+} Work;
+
+typedef struct Traffic {
+    double exchanges, sent, received; // the last two are bytes
+} Traffic;
+
+// `place` lacks its link. NULL on failure; else for free().
+Cluster *cluster_create(Context *ctx, Cluster place, Carrier carrier);
+// Ends a run on every rank, with the status and message of the first that failed by itself. `ok` is this rank's result.
+bool cluster_conclude(Context *ctx, bool ok);
+// Stops this rank if another has failed. It does not wait, and ranks may call it at any time.
+void cluster_heed_alarm(Context *ctx);
+
+static inline int cluster_size(const Context *ctx) {
+    return ctx->cluster ? ctx->cluster->size : 1;
+}
+static inline int cluster_rank(const Context *ctx) {
+    return ctx->cluster ? ctx->cluster->rank : 0;
+}
+// Whether this rank writes what all have made.
+static inline bool cluster_leads(const Context *ctx) {
+    return cluster_rank(ctx) == 0;
+}
+// The rank that has an item, when they are dealt out in turn.
+static inline int cluster_owner(const Context *ctx, size_t item) {
+    return (int)(item % (size_t)cluster_size(ctx));
+}
+static inline bool cluster_owns(const Context *ctx, size_t item) {
+    return cluster_owner(ctx, item) == cluster_rank(ctx);
+}
+
+// Makes this rank a cluster of one, for work of its own. Put the result back into the context afterward.
+const Cluster *cluster_leave(Context *ctx);
+// This rank's since the run began, by kind of work; and its count of roll calls. These two need a cluster.
+const Traffic *cluster_traffic(const Context *ctx);
+size_t cluster_meetings(const Context *ctx);
+
+// Fails unless every rank gives the same value.
+bool cluster_agree(Context *ctx, uint64_t value);
+// Of all ranks' values; or its own, after a failure.
+double cluster_most(Context *ctx, double value);
+static inline double cluster_least(Context *ctx, double value) {
+    return -cluster_most(ctx, -value);
+}
+// Whether any rank is past its deadline.
+bool cluster_past_deadline(Context *ctx);
+
+// A block from each rank, to be read in order.
+typedef struct Mail {
+    Context *ctx;
+    uint8_t *bytes;
+    size_t (*unread)[2]; // by rank: the first and the end
+} Mail;
+
+typedef enum Audience { TO_LEADER, TO_ALL } Audience;
+// Ranks must agree on the count of `items` that they shared. Free the mail even when this fails.
+bool cluster_gather(Context *ctx, Work work, size_t items, const Bytes *own, Audience audience, Mail *mail);
+size_t mail_left(const Mail *mail, int rank);
+// These take the next bytes of a rank's block, or its next text with the NUL. They fail if it has too few.
+const void *mail_take(Mail *mail, int rank, size_t size);
+bool mail_copy(Mail *mail, int rank, void *to, size_t size);
+const char *mail_text(Mail *mail, int rank);
+void mail_free(Mail *mail);
+
+// The rows of a grid that a rank works on.
+typedef struct Strip {
+    int first, end;
+} Strip;
+
+// Whether a grid is large enough to gain by being split. Its strips then have at least 8 rows.
+bool cluster_splits(const Context *ctx, int columns, int rows);
+Strip cluster_strip(const Context *ctx, int rows, int rank);
+int cluster_row_owner(const Context *ctx, int rows, int row);
+
+typedef struct Plane {
+    void *rows;
+    size_t row_size; // bytes
+} Plane;
+
+// Fills `depth` rows before and after a strip from the neighbours' strips. The planes start at the strip's first row.
+// `most` may be NULL; else its two values become the greatest of all ranks'.
+bool cluster_trade_halos(Context *ctx, Strip strip, int depth, const Plane *planes, size_t count, double *most);
+// Fills the other ranks' strips of whole planes.
+bool cluster_join_strips(Context *ctx, Work work, int rows, const Plane *planes, size_t count);
