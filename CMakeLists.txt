@@ -5,6 +5,7 @@ option(SASTRUGI_TESTS "Build the tests" OFF)
 option(SASTRUGI_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(SASTRUGI_FUZZ "Build the libFuzzer targets, with Clang and the sanitizers" OFF)
 option(SASTRUGI_VIEWER "Build the viewer, which fetches three.js with npm" ON)
+option(SASTRUGI_MPI "Build sastrugi-mpi, if MPI is found" ON)
 option(SASTRUGI_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -58,13 +59,16 @@ if(NOT APPLE AND NOT WIN32) # C++ templates would else be exported too
 endif()
 
 # The command sees the public header alone. It holds the engine itself, so that it can be copied elsewhere.
-add_executable(sastrugi apps/cli/main.c apps/cli/console.c apps/cli/pages.c apps/host/host.c $<TARGET_OBJECTS:engine>)
+add_library(command OBJECT apps/cli/command.c apps/cli/console.c apps/cli/pages.c apps/host/host.c)
+target_include_directories(command PRIVATE include)
+add_executable(sastrugi apps/cli/main.c $<TARGET_OBJECTS:command> $<TARGET_OBJECTS:engine>)
 target_include_directories(sastrugi PRIVATE include)
 target_link_libraries(sastrugi PRIVATE ${SASTRUGI_LIBRARIES})
 add_dependencies(sastrugi sastrugi_vdb)
 
 include(GNUInstallDirs)
 include(cmake/viewer.cmake)
+include(cmake/mpi.cmake)
 include(cmake/install.cmake)
 
 foreach(benchmark dem_flow frost_band mpm_block raw_rays surface_mesh wind_cube)

@@ -47,7 +47,7 @@ def objection(file: Path, header: Path) -> str | None:
     user, used = folder_of(file), folder_of(header)
     if family_of(header) not in (None, family_of(file)) and user == "src/effects":
         return "an effect never includes another family; move what they share into a solver or material"
-    if user == used or (file.parts[0] == "apps" and used == HOST):
+    if user == used or (file.parts[0] == "apps" and used == HOST) or (user, used) == ("apps/mpi", "apps/cli"):
         return None
     if file.parts[0] in CLIENTS or user == PUBLIC:
         return None if used == PUBLIC else f"{user} may use only {PUBLIC}"

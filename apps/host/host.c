@@ -44,6 +44,11 @@ double host_seconds(void) {
     return (double)time.tv_sec + 1e-9 * (double)time.tv_nsec;
 }
 
+int host_cores(void) {
+    long cores = sysconf(_SC_NPROCESSORS_ONLN);
+    return cores > 0 ? (int)cores : 1;
+}
+
 bool host_errors_go_to_terminal(void) {
     return isatty(STDERR_FILENO);
 }

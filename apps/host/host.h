@@ -18,6 +18,7 @@ __attribute__((format(printf, 1, 2)))
 Path path_of(const char *format, ...);
 
 double host_seconds(void); // monotonic
+int host_cores(void);      // of the machine, whichever this process is bound to
 bool host_errors_go_to_terminal(void);
 bool host_random(void *bytes, size_t count);
 

@@ -11,6 +11,8 @@
 #ifndef SASTRUGI_SASTRUGI_H
 #define SASTRUGI_SASTRUGI_H
 
+#include <stddef.h>
+
 #ifdef __cplusplus
 extern "C" {
 #endif
@@ -49,6 +51,28 @@ typedef enum sas_event { SAS_NOTE, SAS_WARNING, SAS_PROGRESS } sas_event;
 // Called on the thread that runs the job. For progress, `text` is the activity and `fraction` runs from 0 to 1.
 typedef void sas_listener(void *user, sas_event event, const char *text, double fraction);
 SAS_API void sas_job_listen(sas_job *job, sas_listener *listener, void *user);
+
+// One of several processes that share a job, and its way to the others. The functions are called on the thread that
+// runs the job. They cannot fail: a network that breaks must end the processes.
+typedef struct sas_cluster {
+    int rank, size;                 // of all the processes; ranks count from 0
+    int machine_rank, machine_size; // of those on this machine, which share its devices, memory and cores
+    int machine_cores;
+    void *user;
+    // Every rank gives a few bytes, and gets those of all ranks in order.
+    void (*gather)(void *user, const void *own, size_t size, void *all);
+    // These two start a transfer, and `wait` ends all that were started. Between two ranks they keep their order.
+    void (*send)(void *user, int rank, const void *data, size_t size);
+    void (*receive)(void *user, int rank, void *data, size_t size);
+    void (*wait)(void *user);
+    // The first signals every other rank. The second takes one signal, if any has come, and says so. Neither waits.
+    void (*raise_alarm)(void *user);
+    int (*take_alarm)(void *user);
+} sas_cluster;
+
+// Makes later runs this rank's share of one job, which every rank must set up alike and run; NULL ends that. All get
+// the same status and message, and rank 0 alone gets the report, the summary and all the warnings.
+SAS_API sas_status sas_job_share(sas_job *job, const sas_cluster *cluster);
 
 // Reads the inputs, does the work and writes the outputs. A job may be changed and run again.
 SAS_API sas_status sas_job_run(sas_job *job);

@@ -2,6 +2,7 @@
 #include "sastrugi/sastrugi.h"
 
 #include "base/system.h"
+#include "compute/cluster.h"
 #include "compute/device.h"
 #include "run/catalogue.h"
 #include "run/recipe.h"
@@ -15,6 +16,7 @@ _Static_assert((int)SAS_PROGRESS == (int)EVENT_PROGRESS && (int)SAS_WARNING == (
 struct sas_job {
     Context ctx;
     Job job;
+    Cluster *cluster;
     Bytes report, summary, description;
     sas_listener *listener;
     void *listener_data;
@@ -27,6 +29,8 @@ const char *sas_version(void) {
 
 static void forward(void *user, Event event, const char *text, double fraction) {
     sas_job *job = user;
+    if (event == EVENT_PROGRESS)
+        cluster_heed_alarm(&job->ctx);
     if (job->listener)
         job->listener(job->listener_data, (sas_event)event, text, fraction);
 }
@@ -46,6 +50,7 @@ void sas_job_destroy(sas_job *job) {
         return;
     context_close(&job->ctx);
     job_free(&job->job);
+    free(job->cluster);
     free(job->report.items);
     free(job->summary.items);
     free(job->description.items);
@@ -120,14 +125,33 @@ void sas_job_listen(sas_job *job, sas_listener *listener, void *user) {
     }
 }
 
+static Cluster *join_cluster(Context *ctx, const sas_cluster *c) {
+    if (c->rank >= 0 && c->rank < c->size && c->machine_rank >= 0 && c->machine_rank < c->machine_size &&
+        c->machine_cores > 0)
+        return cluster_create(
+            ctx, (Cluster){c->rank, c->size, c->machine_rank, c->machine_size, c->machine_cores},
+            (Carrier){c->user, c->gather, c->send, c->receive, c->wait, c->raise_alarm, c->take_alarm});
+    context_record(ctx, STATUS_BAD_INPUT, "a rank is out of range, or a count is 0; fill in the whole sas_cluster");
+    return NULL;
+}
+
+sas_status sas_job_share(sas_job *job, const sas_cluster *cluster) {
+    const sas_cluster *c = cluster;
+    Cluster *joined = NULL;
+    if (begin(job, !c || (c->gather && c->send && c->receive && c->wait && c->raise_alarm && c->take_alarm)) &&
+        (!c || (joined = join_cluster(&job->ctx, c)))) {
+        free(job->cluster);
+        job->ctx.cluster = job->cluster = joined;
+    }
+    return end(job);
+}
+
 sas_status sas_job_run(sas_job *job) {
     if (begin(job, true) && has_task(job)) {
         context_close(&job->ctx); // forgets the last run's warnings
         job->report.count = job->summary.count = 0;
-        if (!job_run(&job->ctx, &job->job, &job->report, &job->summary)) {
-            context_record(&job->ctx, STATUS_FAILED, "the run failed without a reason; please report this");
+        if (!job_run(&job->ctx, &job->job, &job->report, &job->summary))
             job->report.count = job->summary.count = 0;
-        }
         job->ctx.cancelled = false;
     }
     return end(job);

@@ -4,6 +4,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "compute/cluster.h"
 #include "compute/opencl.h"
 
 #define ADVICE "install the GPU's OpenCL driver, or the package pocl-opencl-icd to try it on the processor"
@@ -73,6 +74,20 @@ static cl_uint likely_fastest(const Census *census) {
     return best;
 }
 
+// The ranks on a machine take its devices in turn: those of the default's type that lack nothing.
+static cl_uint default_for_rank(const Census *census, const Cluster *cluster) {
+    cl_uint best = likely_fastest(census), peers[MOST_DEVICES], count = 0;
+    if (!cluster || cluster->machine_size == 1)
+        return best;
+    cl_device_type type = facts_of(census, best).type & CL_DEVICE_TYPE_GPU;
+    for (cl_uint k = 0; k < census->count; k++) {
+        Facts facts = facts_of(census, k);
+        if (!lack_of(&facts) && (facts.type & CL_DEVICE_TYPE_GPU) == type)
+            peers[count++] = k;
+    }
+    return count ? peers[(cl_uint)cluster->machine_rank % count] : best;
+}
+
 bool devices_list(Context *ctx, Bytes *text) {
     Census census;
     take_census(&census);
@@ -99,7 +114,7 @@ static bool choose(Context *ctx, const Census *census, int number, cl_uint *chos
     if (number >= (int)census->count)
         return bad_input(ctx, "--device-number %d: the last is %u; `sastrugi list --devices` shows them", number,
                          census->count - 1);
-    Facts facts = facts_of(census, *chosen = number < 0 ? likely_fastest(census) : (cl_uint)number);
+    Facts facts = facts_of(census, *chosen = number < 0 ? default_for_rank(census, ctx->cluster) : (cl_uint)number);
     return !lack_of(&facts) ||
            bad_input(ctx, "--device opencl: %s lacks %s; choose another --device-number, or --device cpu", facts.name,
                      lack_of(&facts));

@@ -1,6 +1,7 @@
 // Tracing every pixel of a frame, in tiles.
 #include "render/frame.h"
 
+#include "compute/cluster.h"
 #include "compute/parallel.h"
 
 enum { TILE = 16 };
@@ -79,6 +80,43 @@ static void trace_run(Context *ctx, const Job *job, int left, int y, int width) 
         finish_pixel(&pixels[x], job->samples);
 }
 
+// Its pixels' columns and rows.
+typedef struct Tile {
+    int left, width, top, bottom;
+} Tile;
+
+static Tile tile_at(const Frame *frame, int number) {
+    int across = (frame->width + TILE - 1) / TILE, left = number % across * TILE, top = number / across * TILE;
+    return (Tile){left, left + TILE < frame->width ? TILE : frame->width - left, top,
+                  top + TILE < frame->height ? top + TILE : frame->height};
+}
+
+// Packs this rank's tiles into `own`; or with `mail`, unpacks those of the others.
+static bool move_tiles(Context *ctx, Frame *frame, int tiles, Bytes *own, Mail *mail) {
+    bool ok = true;
+    for (int number = 0; ok && number < tiles; number++) {
+        Tile tile = tile_at(frame, number);
+        int owner = cluster_owner(ctx, (size_t)number);
+        for (int y = tile.top; ok && y < tile.bottom && owner > 0 && (mail || owner == cluster_rank(ctx)); y++) {
+            Pixel *run = frame->pixels + (size_t)y * (size_t)frame->width + (size_t)tile.left;
+            size_t size = (size_t)tile.width * sizeof *run;
+            ok = mail ? mail_copy(mail, owner, run, size) : bytes_append(ctx, own, run, size);
+        }
+    }
+    return ok;
+}
+
+static bool gather_tiles(Context *ctx, Frame *frame, int tiles) {
+    Bytes own = {0};
+    Mail mail = {0};
+    bool ok = move_tiles(ctx, frame, tiles, &own, NULL) &&
+              cluster_gather(ctx, WORK_TILES, (size_t)tiles, &own, TO_LEADER, &mail) &&
+              (!cluster_leads(ctx) || move_tiles(ctx, frame, tiles, NULL, &mail));
+    ARRAY_FREE(&own);
+    mail_free(&mail);
+    return ok;
+}
+
 bool frame_trace(Context *ctx, const Stage *stage, const Camera *camera, int samples, double done, double share,
                  Frame *frame) {
     *frame = (Frame){camera->width, camera->height};
@@ -89,17 +127,17 @@ bool frame_trace(Context *ctx, const Stage *stage, const Camera *camera, int sam
     Job job = {stage, camera, ctx->seed, samples, 0, frame};
     while (1 << job.sample_bits < samples)
         job.sample_bits++;
-    int across = (frame->width + TILE - 1) / TILE, tiles = across * ((frame->height + TILE - 1) / TILE);
-    int batch = 48 * ctx->threads;
+    int tiles = (frame->width + TILE - 1) / TILE * ((frame->height + TILE - 1) / TILE);
+    int ranks = cluster_size(ctx), batch = 48 * ctx->threads * ranks;
     for (int first = 0; first < tiles && context_progress(ctx, "rendering", done + share * first / tiles);
          first += batch) {
         int last = first + batch < tiles ? first + batch : tiles;
         PARALLEL_FOR(ctx, 1)
-        for (int tile = first; tile < last; tile++) {
-            int left = tile % across * TILE, top = tile / across * TILE;
-            for (int y = top; y < top + TILE && y < frame->height; y++)
-                trace_run(ctx, &job, left, y, left + TILE < frame->width ? TILE : frame->width - left);
+        for (int number = first + cluster_rank(ctx); number < last; number += ranks) {
+            Tile tile = tile_at(frame, number);
+            for (int y = tile.top; y < tile.bottom; y++)
+                trace_run(ctx, &job, tile.left, y, tile.width);
         }
     }
-    return context_running(ctx);
+    return context_running(ctx) && (ranks == 1 || gather_tiles(ctx, frame, tiles));
 }

@@ -18,7 +18,8 @@ typedef struct Frame {
     bool has_billows; // its haze has fine detail, which denoising must keep
 } Frame;
 
-// Reports progress from `done` to `done + share` of the current task.
+// Reports progress from `done` to `done + share` of the current task. Ranks share the tiles, and only their leader
+// gets the whole frame.
 bool frame_trace(Context *ctx, const Stage *stage, const Camera *camera, int samples, double done, double share,
                  Frame *frame);
 bool frame_denoise(Context *ctx, Frame *frame);

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compute/cluster.h"
 #include "formats/picture.h"
 #include "geometry/pose.h"
 #include "render/film.h"
@@ -22,10 +23,11 @@ typedef struct Shoot {
     unsigned passes;
     int frames, samples;
     bool animated, circling;
-    int pictures_done, pictures; // for progress
+    int pictures; // for progress
     Camera camera;
     float exposure; // 0 until the first frame is metered; then it holds for all
-    Film *film;     // or NULL
+    Film *film;     // or NULL; only the leading rank has it open
+    Bytes *post;    // while a rank is alone with a frame: the film's pixels, or the names of its files; else NULL
     FileListener *listener;
     void *user;
 } Shoot;
@@ -45,7 +47,8 @@ static bool save(Context *ctx, const Shoot *shoot, const char *path, int frame, 
             ok = bad_input(ctx, "%s: is an input, and is never overwritten; choose another output name", target);
     }
     ok = ok && file_write(ctx, target, file->items, file->count) &&
-         (!shoot->listener || shoot->listener(ctx, shoot->user, target));
+         (shoot->post ? bytes_append(ctx, shoot->post, target, name.count + 1)
+                      : !shoot->listener || shoot->listener(ctx, shoot->user, target));
     ARRAY_FREE(&name);
     return ok;
 }
@@ -71,7 +74,8 @@ static bool deliver(Context *ctx, const Shoot *shoot, const char *path, const Fr
     else if (!frame_develop(ctx, frame, gain * shoot->exposure, (float)shoot->options->bloom, &image))
         ok = false;
     else if (shoot->film)
-        ok = film_add(shoot->film, &image);
+        ok = shoot->post ? bytes_append(ctx, shoot->post, image.rgba, 4 * frame_area(frame))
+                         : film_add(shoot->film, &image);
     else
         ok = has_extension(path, "png") ? picture_encode_png(ctx, &image, &file)
                                         : picture_encode_jpeg(ctx, &image, 92, &file);
@@ -93,7 +97,7 @@ static bool fit_samples(Context *ctx, Shoot *shoot, const Stage *stage) {
     bool ok = frame_trace(ctx, stage, &trial, 2, 0, 0, &frame);
     free(frame.pixels);
     double now = system_seconds(), allowed = 0.8 * (ctx->deadline - now) / (32 * (now - start) * shoot->pictures);
-    if (allowed >= shoot->samples)
+    if ((allowed = cluster_least(ctx, allowed)) >= shoot->samples)
         return ok;
     shoot->samples = (int)fmax(allowed, fmin(shoot->samples, LEAST_HURRIED_SAMPLES));
     if (allowed >= shoot->samples)
@@ -131,10 +135,13 @@ static bool shoot_frame(Context *ctx, Shoot *shoot, const Stage *stage, int numb
         shoot->camera.focus = camera.focus;
     double share = 1.0 / shoot->pictures;
     Frame frame;
-    bool ok = frame_trace(ctx, stage, &camera, shoot->samples, share * shoot->pictures_done++, share, &frame) &&
-              (!shoot->options->denoise || frame_denoise(ctx, &frame)) && flakes_draw(ctx, stage, &camera, &frame);
+    bool leads = cluster_leads(ctx);
+    bool ok =
+        frame_trace(ctx, stage, &camera, shoot->samples, share * (number + bare * shoot->frames), share, &frame) &&
+        (!leads ||
+         ((!shoot->options->denoise || frame_denoise(ctx, &frame)) && flakes_draw(ctx, stage, &camera, &frame)));
     if (ok && shoot->exposure == 0)
-        shoot->exposure = frame_meter(&frame, stage->sky.dimming);
+        shoot->exposure = (float)cluster_most(ctx, leads ? frame_meter(&frame, stage->sky.dimming) : 0);
     if (ok && hold && !hold->taken) {
         const Camera *c = &shoot->camera;
         *hold = (RenderHold){true,
@@ -146,31 +153,73 @@ static bool shoot_frame(Context *ctx, Shoot *shoot, const Stage *stage, int numb
                              camera_leash(c, shoot->options->followed),
                              hold->turn};
     }
-    for (size_t p = 0; ok && p < shoot->path_count; p++)
+    for (size_t p = 0; ok && leads && p < shoot->path_count; p++)
         ok = deliver(ctx, shoot, shoot->paths[p], &frame, number, bare ? pass_name(PASS_BARE) : NULL);
     free(frame.pixels);
-    for (size_t p = 0; ok && !bare && p < shoot->path_count; p++)
+    for (size_t p = 0; ok && leads && !bare && p < shoot->path_count; p++)
         ok = write_passes(ctx, shoot, shoot->paths[p], stage, &camera, number);
     return ok;
 }
 
-static bool shoot_scene(Context *ctx, Shoot *shoot, const Scene *scene, bool bare) {
-    Pose pose = {0};
-    Stage *stage = NULL;
-    bool ok = !shoot->animated || pose_open(ctx, scene, 0, &pose);
-    for (int number = 0; ok && number < shoot->frames; number++) {
-        if (shoot->animated || !stage) {
-            stage_free(stage);
-            ok = !shoot->animated || pose_set(ctx, &pose, number / shoot->options->fps);
-            stage = ok ? stage_build(ctx, shoot->model, shoot->animated ? &pose.scene : scene, shoot->options,
-                                     camera_focus_region(&shoot->camera))
-                       : NULL;
-        }
-        ok =
-            stage && (bare || number || fit_samples(ctx, shoot, stage)) && shoot_frame(ctx, shoot, stage, number, bare);
+// A scene as it stands for the latest frame.
+typedef struct Take {
+    const Scene *scene;
+    bool bare;
+    Pose pose;
+    Stage *stage;
+} Take;
+
+static bool stage_and_shoot(Context *ctx, Shoot *shoot, Take *take, int number) {
+    if (shoot->animated || !take->stage) {
+        stage_free(take->stage);
+        bool posed = !shoot->animated || pose_set(ctx, &take->pose, number / shoot->options->fps);
+        take->stage = posed ? stage_build(ctx, shoot->model, shoot->animated ? &take->pose.scene : take->scene,
+                                          shoot->options, camera_focus_region(&shoot->camera))
+                            : NULL;
     }
-    stage_free(stage);
-    pose_close(&pose);
+    return take->stage && (take->bare || number || fit_samples(ctx, shoot, take->stage)) &&
+           shoot_frame(ctx, shoot, take->stage, number, take->bare);
+}
+
+static bool pass_on_post(Context *ctx, const Shoot *shoot, Mail *mail, int rank) {
+    if (shoot->film) {
+        Image image = {.width = shoot->camera.width, .height = shoot->camera.height};
+        image.rgba = (uint8_t *)mail_take(mail, rank, 4 * (size_t)image.width * (size_t)image.height);
+        return image.rgba && film_add(shoot->film, &image);
+    }
+    while (mail_left(mail, rank)) {
+        const char *path = mail_text(mail, rank);
+        if (!path || (shoot->listener && !shoot->listener(ctx, shoot->user, path)))
+            return false;
+    }
+    return true;
+}
+
+// Each rank takes one of the frames from `first` on, and their leader hears of all in order.
+static bool shoot_round(Context *ctx, Shoot *shoot, Take *take, int first) {
+    int number = first + cluster_rank(ctx);
+    Bytes post = {0};
+    Mail mail = {0};
+    const Cluster *cluster = cluster_leave(ctx);
+    shoot->post = &post;
+    bool ok = number >= shoot->frames || stage_and_shoot(ctx, shoot, take, number);
+    shoot->post = NULL, ctx->cluster = cluster;
+    ok = ok && cluster_gather(ctx, WORK_FRAMES, (size_t)first, &post, TO_LEADER, &mail);
+    for (int rank = 0; ok && cluster_leads(ctx) && rank < cluster_size(ctx) && first + rank < shoot->frames; rank++)
+        ok = pass_on_post(ctx, shoot, &mail, rank);
+    ARRAY_FREE(&post);
+    mail_free(&mail);
+    return ok;
+}
+
+// The first frame sets the focus and the exposure, so ranks take it together.
+static bool shoot_scene(Context *ctx, Shoot *shoot, const Scene *scene, bool bare) {
+    Take take = {scene, bare};
+    bool ok = (!shoot->animated || pose_open(ctx, scene, 0, &take.pose)) && stage_and_shoot(ctx, shoot, &take, 0);
+    for (int number = 1; ok && number < shoot->frames; number += cluster_size(ctx))
+        ok = (cluster_size(ctx) > 1 ? shoot_round : stage_and_shoot)(ctx, shoot, &take, number);
+    stage_free(take.stage);
+    pose_close(&take.pose);
     return ok;
 }
 
@@ -230,13 +279,14 @@ bool render_to_files(Context *ctx, Model *model, const RenderOptions *options, c
                      FileListener *listener, void *user) {
     const char *path = paths[0];
     bool moving = render_is_moving(path) || options->hold, filmed = film_can_write(text_extension(path));
+    bool encodes = filmed && cluster_leads(ctx);
     Film film;
     Shoot shoot = {model, options, paths, count, .film = filmed ? &film : NULL, .listener = listener, .user = user};
     shoot.samples = !isnan(options->samples) ? (int)options->samples : moving ? FILM_SAMPLES : STILL_SAMPLES;
     if (!looks_check_names(ctx, &model->scene, options, false) ||
         (!filmed && !passes_chosen(ctx, options, &shoot.passes)) || !plan_frames(ctx, &shoot, path) ||
         !picture_decode_all(ctx, &model->scene) ||
-        (filmed && !film_open(ctx, &film, path, options->image_size, options->fps)))
+        (encodes && !film_open(ctx, &film, path, options->image_size, options->fps)))
         return false;
     if (shoot.circling && !options->turntable)
         context_note(ctx, "%s: nothing in the scene moves, so the camera circles it", path);
@@ -245,7 +295,7 @@ bool render_to_files(Context *ctx, Model *model, const RenderOptions *options, c
     bool bare = shoot.passes >> PASS_BARE & 1;
     shoot.pictures = shoot.frames * (1 + bare);
     bool ok = shoot_scene(ctx, &shoot, &model->scene, false) && (!bare || shoot_bare(ctx, &shoot));
-    if (filmed && film_close(ctx, &film) && !ok)
+    if (encodes && film_close(ctx, &film) && !ok)
         return run_failed(ctx, "%s: ffmpeg stopped before the last frame; check its installation", path);
     return ok && context_running(ctx) && (!filmed || !listener || listener(ctx, user, path));
 }

@@ -5,6 +5,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
+#include "compute/cluster.h"
 #include "world/state/state.h"
 
 static const char *const OUR_FILES[] = {"progress", "frame-", ".sastrugi-", NULL};
@@ -166,25 +167,37 @@ static bool name_folder(Context *ctx, Run *run) {
     return ok;
 }
 
+// Ranks must have read the same files and the same checkpoint before the leader replaces it.
+static bool start_alike(Context *ctx, const Run *run) {
+    const Paths *marks = &run->checkpoints.marks;
+    size_t place[] = {run->position.stage, run->position.step, run->world.model.scene.instances.count};
+    uLong sum = crc32_z(0, (const Bytef *)place, sizeof place);
+    for (size_t i = 0; i < marks->count; i++)
+        sum = crc32_z(sum, (const Bytef *)marks->items[i], strlen(marks->items[i]));
+    return cluster_agree(ctx, sum);
+}
+
 bool checkpoints_open(Context *ctx, Run *run) {
     Checkpoints *checkpoints = &run->checkpoints;
     bool possible = run->job_count > 1 || job_takes_time(run->job);
-    checkpoints->last = system_seconds();
+    checkpoints->last = system_seconds(), checkpoints->are_anothers = !cluster_leads(ctx);
     if (possible && !(name_folder(ctx, run) && take_fingerprint(ctx, run, &checkpoints->marks)))
         return false;
     bool found = possible && file_exists(checkpoints->file);
     if (found && run->options.run.resume)
-        return resume(ctx, run);
+        return resume(ctx, run) && start_alike(ctx, run);
     if (found)
         context_note(ctx, "%s: holds an interrupted run, which --resume would continue; starting afresh",
                      checkpoints->folder);
     else if (run->options.run.resume)
         context_note(ctx, "there is no checkpoint to resume from; starting afresh");
-    return true;
+    return start_alike(ctx, run);
 }
 
 // An earlier run's files go when this one first needs the folder.
 static bool claim_folder(Context *ctx, Checkpoints *checkpoints) {
+    if (checkpoints->are_anothers)
+        return true;
     if (!checkpoints->ours)
         folder_remove(checkpoints->folder, OUR_FILES);
     return checkpoints->ours = checkpoints->ours || folder_create(ctx, checkpoints->folder);
@@ -192,7 +205,8 @@ static bool claim_folder(Context *ctx, Checkpoints *checkpoints) {
 
 void checkpoint_offer(Context *ctx, Run *run) {
     Checkpoints *checkpoints = &run->checkpoints;
-    if (!checkpoints->folder || system_seconds() - checkpoints->last < run->options.run.checkpoint_every)
+    if (!checkpoints->folder || checkpoints->are_anothers || run->errands.count ||
+        system_seconds() - checkpoints->last < run->options.run.checkpoint_every)
         return;
     Context aside;
     context_open(&aside);
@@ -214,7 +228,7 @@ void checkpoints_close(Context *ctx, Run *run, bool succeeded) {
     Checkpoints *checkpoints = &run->checkpoints;
     if (checkpoints->written && !succeeded)
         context_note(ctx, "%s: keeps the work so far; add --resume to the same command to go on", checkpoints->folder);
-    else if (checkpoints->folder && (succeeded || checkpoints->ours))
+    else if (checkpoints->folder && !checkpoints->are_anothers && (succeeded || checkpoints->ours))
         folder_remove(checkpoints->folder, OUR_FILES);
     free(checkpoints->folder);
     free(checkpoints->file);

@@ -6,7 +6,8 @@
 // Call it once the first stage has its world. It notes what the run is made of, and for --resume replaces the world's
 // matter and the run's `position` by the checkpoint's. That is refused if an input or a setting has changed.
 bool checkpoints_open(Context *ctx, Run *run);
-// Writes one for `position` if it is time to. A failure is only a warning, and the last one then stays.
+// Writes one for `position` if it is time to, and no rank may still be at an earlier frame. A failure is only a
+// warning, and the last one then stays.
 void checkpoint_offer(Context *ctx, Run *run);
 // Removes the folder, unless the run has failed and can be resumed.
 void checkpoints_close(Context *ctx, Run *run, bool succeeded);

@@ -9,6 +9,7 @@
 #include "run/land.h"
 #include "run/models.h"
 #include "run/photos.h"
+#include "run/ranks.h"
 #include "run/recipe.h"
 #include "run/reels.h"
 #include "run/schedule.h"
@@ -41,12 +42,23 @@ void job_free(Job *job) {
     ARRAY_FREE(&job->companions);
 }
 
+// The ranks on a machine share its cores, unless they are bound to fewer.
+static int usual_threads(const Cluster *cluster) {
+    int cores = system_cores(), share = cluster ? cluster->machine_cores / cluster->machine_size : cores;
+    return share >= cores ? cores : share + !share;
+}
+
+// They share its memory too. Since that steers refinement, all go by the rank that has least.
+static double usual_memory(Context *ctx) {
+    return cluster_least(ctx, system_memory() / (ctx->cluster ? ctx->cluster->machine_size : 1));
+}
+
 static void set_budgets(Context *ctx, const RunOptions *options) {
     double time_limit = ctx->stage_share * options->time_limit;
     ctx->seed = (uint64_t)options->seed;
-    ctx->threads = isnan(options->threads) ? system_cores() : (int)options->threads;
+    ctx->threads = isnan(options->threads) ? usual_threads(ctx->cluster) : (int)options->threads;
     ctx->deadline = isnan(time_limit) ? INFINITY : system_seconds() + REFINING_SHARE * time_limit;
-    ctx->memory_limit = isnan(options->memory_limit) ? system_memory() : options->memory_limit;
+    ctx->memory_limit = isnan(options->memory_limit) ? usual_memory(ctx) : options->memory_limit;
 }
 
 // A stage has the device to itself, since another may ask for a different one.
@@ -202,6 +214,17 @@ static bool blame_stage(Context *ctx, const Run *run, const Recipe *recipe) {
     return false;
 }
 
+static bool retouch(Context *ctx, Run *run) {
+    if (!cluster_leads(ctx))
+        return true;
+    const Cluster *cluster = cluster_leave(ctx);
+    set_budgets(ctx, &run->options.run);
+    context_begin_task(ctx, 0, 1);
+    bool ok = photos_run(ctx, run);
+    ctx->cluster = cluster;
+    return ok;
+}
+
 // Every stage is checked before the first starts. A checkpoint has no scene, so the first is opened in any case.
 static bool run_stages(Context *ctx, Run *run, const Recipe *recipe) {
     if (recipe)
@@ -210,11 +233,8 @@ static bool run_stages(Context *ctx, Run *run, const Recipe *recipe) {
         if (!ARRAY_PUSH(ctx, &run->reels, (Reel){0}) || !enter_stage(ctx, run, recipe, s) ||
             (s > 0 && !land_check_weather(ctx, run)))
             return blame_stage(ctx, run, recipe);
-    if (run->job->task.effect && run->job->task.effect->retouch) {
-        set_budgets(ctx, &run->options.run);
-        context_begin_task(ctx, 0, 1);
-        return photos_run(ctx, run);
-    }
+    if (run->job->task.effect && run->job->task.effect->retouch)
+        return retouch(ctx, run);
     if (run->stage > 0 && !enter_stage(ctx, run, recipe, 0))
         return false;
     if (!open_stage(ctx, run)) // an input that is at fault is named itself
@@ -229,6 +249,11 @@ static bool run_stages(Context *ctx, Run *run, const Recipe *recipe) {
     return true;
 }
 
+static bool write_report(Context *ctx, Run *run, Bytes *report, Bytes *summary) {
+    return report_print(ctx, run, report, summary) &&
+           (!run->options.run.report || file_write(ctx, run->options.run.report, report->items, report->count));
+}
+
 bool job_run(Context *ctx, const Job *job, Bytes *report, Bytes *summary) {
     Run run = {job, 1, .job = job};
     Recipe recipe = {0};
@@ -236,9 +261,9 @@ bool job_run(Context *ctx, const Job *job, Bytes *report, Bytes *summary) {
                                          : run_stages(ctx, &run, NULL);
     ctx->stage_start = 0, ctx->stage_share = 1;
     context_begin_task(ctx, 1, 0);
-    ok = ok && report_print(ctx, &run, report, summary) &&
-         (!run.options.run.report || file_write(ctx, run.options.run.report, report->items, report->count)) &&
+    ok = ok && ranks_account(ctx, &run.cluster) && (!cluster_leads(ctx) || write_report(ctx, &run, report, summary)) &&
          context_progress(ctx, "done", 1);
+    ok = cluster_conclude(ctx, ok);
     checkpoints_close(ctx, &run, ok);
     world_free(&run.world);
     close_device(ctx);
@@ -247,6 +272,8 @@ bool job_run(Context *ctx, const Job *job, Bytes *report, Bytes *summary) {
     ARRAY_FREE(&run.history);
     paths_free(&run.written);
     ARRAY_FREE(&run.replaced);
+    ARRAY_FREE(&run.errands.news);
+    json_decref(run.cluster);
     json_decref(run.stages);
     recipe_free(&recipe);
     return ok;

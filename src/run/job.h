@@ -52,6 +52,7 @@ typedef struct Checkpoints {
     char *folder, *file; // NULL for a run that is one step
     Paths marks;         // what the run is made of
     double last;         // system_seconds() of the last one, or of the start
+    bool are_anothers;   // another rank keeps them, and the folder
     bool ours, written;  // the folder is this run's; and it holds a checkpoint
 } Checkpoints;
 
@@ -60,6 +61,13 @@ typedef struct Reel {
     size_t frames; // so far
     RenderHold hold;
 } Reel;
+
+// What has been dealt out among ranks since they last collected it.
+typedef struct Errands {
+    size_t count;
+    Bytes news;      // of this rank's own: their files and warnings
+    size_t meetings; // cluster_meetings() at the last frame
+} Errands;
 
 // A job under way.
 typedef struct Run {
@@ -77,6 +85,8 @@ typedef struct Run {
     ARRAY(Reel) reels; // by stage
     Position position;
     Checkpoints checkpoints;
+    Errands errands;
+    struct json_t *cluster; // the report's, or NULL
     Paths written;
     Indices replaced;      // the input's instances that the last models lacked, or held in a new form
     struct json_t *stages; // the reports of those that are done

@@ -7,6 +7,7 @@
 #include "formats/particles.h"
 #include "geometry/pose.h"
 #include "render/names.h"
+#include "run/ranks.h"
 
 static bool check_content(Context *ctx, const Run *run) {
     const Scene *scene = &run->world.model.scene;
@@ -67,19 +68,30 @@ static bool write_file(Context *ctx, Run *run, const Model *model, const Deliver
                                : model_write(ctx, model, path, &delivery->options);
 }
 
-static bool write_frames(Context *ctx, Run *run, Delivery delivery, size_t frames) {
+typedef struct PosedFrame {
+    const Delivery *delivery;
+    Pose *pose;
+    size_t number; // from 0
+} PosedFrame;
+
+static bool write_frame(Context *ctx, Run *run, const void *user) {
+    const PosedFrame *frame = user;
+    if (!pose_set(ctx, frame->pose, (double)frame->number / frame->delivery->options.frame_rate))
+        return false;
     Model posed = run->world.model;
+    posed.scene = frame->pose->scene;
+    return write_file(ctx, run, &posed, frame->delivery, frame->number + 1);
+}
+
+static bool write_frames(Context *ctx, Run *run, Delivery delivery, size_t frames) {
     Pose pose;
     bool ok = pose_open(ctx, &run->world.model.scene, 0, &pose);
     delivery.options.snapshot = true;
-    for (size_t frame = 0; frame < frames && ok; frame++) {
-        posed.scene = pose.scene;
+    for (size_t frame = 0; frame < frames && ok; frame++)
         ok = context_progress(ctx, "writing", (double)frame / (double)frames) &&
-             pose_set(ctx, &pose, (double)frame / delivery.options.frame_rate) &&
-             write_file(ctx, run, &posed, &delivery, frame + 1);
-    }
+             ranks_deal(ctx, run, write_frame, &(PosedFrame){&delivery, &pose, frame});
     pose_close(&pose);
-    return ok;
+    return ok && ranks_collect(ctx, run);
 }
 
 static bool deliver(Context *ctx, Run *run, const char *path, int level, bool particles) {
@@ -90,7 +102,8 @@ static bool deliver(Context *ctx, Run *run, const char *path, int level, bool pa
                          {options->mesh.added_only, run->frozen, options->render.fps, options->motion.voxel_size}};
     size_t frames = scene_frame_count(&run->world.model.scene, options->render.fps);
     if (frames == 1 || !frame_mark(path))
-        return context_progress(ctx, "writing", 0.9) && write_file(ctx, run, &run->world.model, &delivery, 1);
+        return context_progress(ctx, "writing", 0.9) &&
+               (!cluster_leads(ctx) || write_file(ctx, run, &run->world.model, &delivery, 1));
     return frames_check(ctx, path, frames) && write_frames(ctx, run, delivery, frames);
 }
 

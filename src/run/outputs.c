@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "compute/cluster.h"
 #include "export/avalanche.h"
 #include "export/churn.h"
 #include "export/droplets.h"
@@ -432,7 +433,7 @@ bool outputs_write(Context *ctx, Run *run, double start) {
     const MeshOptions *mesh = &run->options.mesh;
     Scene *scene = &run->world.model.scene;
     context_begin_task(ctx, start, 0);
-    if (!write_stores(ctx, run))
+    if (cluster_leads(ctx) && !write_stores(ctx, run))
         return false;
     if (run->job->task.effect && !effect_is_brief(run->job->task.effect)) {
         if (scene_duration(scene) > 0)

@@ -9,6 +9,7 @@
 #include "render/names.h"
 #include "run/checkpoint.h"
 #include "run/models.h"
+#include "run/ranks.h"
 
 enum { USUAL_FRAMES = 96 };
 
@@ -95,23 +96,24 @@ static void forget_spare_files(Run *run, size_t from) {
     written->count = kept;
 }
 
-static bool take_frame(Context *ctx, Run *run, size_t stage, double share_of_stage) {
+// Writes the latest frame of the stage at `user`.
+static bool write_frame(Context *ctx, Run *run, const void *user) {
+    size_t stage = *(const size_t *)user;
     Reel *reel = &run->reels.items[stage];
     Job job = run->jobs[stage];
     Settings merged = {0};
     Options options;
     Paths tables = {0};
-    size_t frame = ++reel->frames, written = run->written.count;
+    size_t frame = reel->frames, written = run->written.count;
     job.outputs = (Paths){0};
-    bool ok = read_frame_options(ctx, run, stage, &merged, &options) && brief_maps_write(ctx, run, &options, frame) &&
+    bool ok = read_frame_options(ctx, run, stage, &merged, &options) &&
+              (!cluster_leads(ctx) || brief_maps_write(ctx, run, &options, frame)) &&
               name_frame(ctx, run, stage, frame, &job.outputs) &&
               name_table(ctx, &options.mesh.sites, frame, &tables) &&
               name_table(ctx, &options.motion.particles, frame, &tables);
     if (ok) {
         options.maps.folder = NULL;
         options.render.hold = &reel->hold;
-        reel->hold.turn =
-            ((double)timed_stages(run, run->stage) + share_of_stage) / (double)timed_stages(run, stage + 1);
         run->label = "frame";
         ok = outputs_write_aside(ctx, run, &job, &options);
         run->label = NULL;
@@ -120,6 +122,17 @@ static bool take_frame(Context *ctx, Run *run, size_t stage, double share_of_sta
     paths_free(&job.outputs);
     paths_free(&tables);
     settings_free(&merged);
+    return ok;
+}
+
+// Ranks take frames in turn. But all need the first one's camera and exposure, and so take that together.
+static bool take_frame(Context *ctx, Run *run, size_t stage, double share_of_stage) {
+    Reel *reel = &run->reels.items[stage];
+    reel->hold.turn = ((double)timed_stages(run, run->stage) + share_of_stage) / (double)timed_stages(run, stage + 1);
+    if (++reel->frames > 1 && !ranks_keep_step(ctx, run))
+        return ranks_deal(ctx, run, write_frame, &stage);
+    bool ok = ranks_collect(ctx, run) && write_frame(ctx, run, &stage);
+    ranks_note_frame(ctx, run);
     return ok;
 }
 
@@ -156,6 +169,8 @@ static bool join_film(Context *ctx, Run *run, const char *path) {
 bool reels_write_outputs(Context *ctx, Run *run, double start) {
     const Job *whole = run->job;
     bool (*write)(Context *, Run *, double) = whole->is_interim ? outputs_write_interim : outputs_write;
+    if (!ranks_collect(ctx, run))
+        return false;
     if (!has_reel(run, run->stage))
         return write(ctx, run, start);
     Job stills = *whole;
@@ -163,7 +178,8 @@ bool reels_write_outputs(Context *ctx, Run *run, double start) {
     bool ok = run->reels.items[run->stage].frames || take_frame(ctx, run, run->stage, 0); // --duration 0 has no steps
     for (size_t i = 0; ok && i < whole->outputs.count; i++) {
         const char *path = whole->outputs.items[i];
-        ok = is_film(path) ? join_film(ctx, run, path) : frame_mark(path) || paths_add(ctx, &stills.outputs, path);
+        ok = is_film(path) ? !cluster_leads(ctx) || join_film(ctx, run, path)
+                           : frame_mark(path) || paths_add(ctx, &stills.outputs, path);
     }
     if (is_numbered(run->options.mesh.sites))
         run->options.mesh.sites = NULL;

@@ -151,6 +151,8 @@ static bool report_as_json(Context *ctx, const Run *run, json_t *inputs, Bytes *
         json_object_set_new(report, "replaced", list_replaced(ctx, run));
     }
     land_describe(ctx, run, report);
+    if (run->cluster)
+        json_object_set(report, "cluster", run->cluster);
     json_object_set_new(report, "warnings", list_texts(ctx, ctx->warnings, ctx->warning_count));
     return json_print(ctx, report, text);
 }

@@ -5,6 +5,7 @@
 #include "formats/weather/dates.h"
 #include "run/checkpoint.h"
 #include "run/land.h"
+#include "run/ranks.h"
 #include "run/reels.h"
 #include "world/bodies.h"
 #include "world/churn/lying.h"
@@ -172,6 +173,8 @@ static bool observe(Context *ctx, Run *run, const Span *span, size_t index) {
     for (size_t left = span_marks(span, reels_frames_in(run, span), index); left > 0; left--)
         if (!reels_take_frame(ctx, run, (double)(index + 1) / (double)span->steps))
             return false;
+    if (run->errands.count >= (size_t)cluster_size(ctx) && !ranks_collect(ctx, run)) // each rank has had a frame
+        return false;
     run->position.step = index + 1;
     checkpoint_offer(ctx, run);
     return true;

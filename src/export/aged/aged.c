@@ -1,4 +1,5 @@
 // Replacing aged objects by parts that carry the new maps or vertex colours.
+#include "compute/cluster.h"
 #include "compute/parallel.h"
 #include "export/aged/shading.h"
 #include "export/aged/sheets.h"
@@ -127,9 +128,10 @@ static bool add_sheet(Dresser *d, const World *world, size_t own_materials) {
     Pages pages = {0};
     d->pages = &pages;
     d->materials = memory_new(ctx, own_materials, sizeof *d->materials);
-    bool ok = d->materials && sheet_bake(ctx, d->scene, d->skin, d->sheet, d->options->maps.folder, &pages) &&
-              encode_pages(ctx, &pages) &&
-              (!d->options->maps.folder || pages_write(ctx, world, d->sheet, &pages, d->options));
+    bool ok =
+        d->materials && sheet_bake(ctx, d->scene, d->skin, d->sheet, d->options->maps.folder, &pages) &&
+        encode_pages(ctx, &pages) &&
+        (!d->options->maps.folder || !cluster_leads(ctx) || pages_write(ctx, world, d->sheet, &pages, d->options));
     Image *images[] = {&pages.colour, &pages.finish, &pages.normal};
     for (size_t k = 0; ok && k < COUNT_OF(images); k++)
         ok = (d->images[k] = scene_add_image(ctx, d->scene, images[k])) != NO_INDEX;
