@@ -180,11 +180,20 @@ static bool make_room(Context *ctx, Mail *mail) {
     return (mail->bytes = NEW(ctx, uint8_t, total)) != NULL;
 }
 
+static bool post_to_self(Context *ctx, const Bytes *own, Mail *mail) {
+    if (!(mail->unread = memory_new(ctx, 1, sizeof *mail->unread)))
+        return false;
+    mail->unread[0][1] = own->count;
+    return (mail->bytes = memory_copy(ctx, own->items, own->count, 1)) != NULL;
+}
+
 bool cluster_gather(Context *ctx, Work work, size_t items, const Bytes *own, Audience audience, Mail *mail) {
+    *mail = (Mail){ctx};
+    if (cluster_size(ctx) == 1)
+        return post_to_self(ctx, own, mail);
     ClusterLink *link = ctx->cluster->link;
     const int me = link->whole.rank;
     const bool hears = audience == TO_ALL || me == 0;
-    *mail = (Mail){ctx};
     if (!call_roll(ctx, CALL_SIZES, work, items, (double[2]){(double)own->count}) || (hears && !make_room(ctx, mail)) ||
         !call_roll(ctx, CALL_GATHER, work, 0, NULL))
         return false;

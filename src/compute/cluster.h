@@ -1,4 +1,4 @@
-// The processes that share a run, and how they trade bytes. Every function also works for a context without a cluster.
+// The processes that share a run, and how they trade bytes. A context without a cluster counts as one rank.
 //
 // All ranks hold the same world and make the same calls in the same order, outside parallel loops. So nothing that
 // steers them may differ between ranks, as their clocks do. Each call opens with a roll call, which fails on every rank
@@ -115,6 +115,7 @@ typedef struct Plane {
     size_t row_size; // bytes
 } Plane;
 
+// These two are only for a grid that splits.
 // Fills `depth` rows before and after a strip from the neighbours' strips. The planes start at the strip's first row.
 // `most` may be NULL; else its two values become the greatest of all ranks'.
 bool cluster_trade_halos(Context *ctx, Strip strip, int depth, const Plane *planes, size_t count, double *most);

@@ -13,6 +13,7 @@
 #include "run/recipe.h"
 #include "run/reels.h"
 #include "run/schedule.h"
+#include "run/sweep.h"
 #include "world/landscape.h"
 #include "world/wind.h"
 
@@ -255,6 +256,8 @@ static bool write_report(Context *ctx, Run *run, Bytes *report, Bytes *summary) 
 }
 
 bool job_run(Context *ctx, const Job *job, Bytes *report, Bytes *summary) {
+    if (settings_find(&job->settings, "sweep"))
+        return sweep_run(ctx, job, report, summary);
     Run run = {job, 1, .job = job};
     Recipe recipe = {0};
     bool ok = job->task.kind == TASK_RUN ? recipe_read(ctx, job, &recipe) && run_stages(ctx, &run, &recipe)

@@ -13,6 +13,8 @@ typedef struct Job {
     Settings settings;
     const char *recipe;           // the file of which it is a stage, or NULL
     bool is_interim;              // another stage follows
+    const Settings *swept;        // its values, for one run of a sweep; else NULL
+    bool is_reported;             // in the report of the whole sweep
     ARRAY(struct Job) companions; // effects that share its time; only their tasks and settings count
 } Job;
 

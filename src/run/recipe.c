@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/yaml.h"
+#include "run/sweep.h"
 
 enum { MOST_STAGES = 256, MOST_INPUTS = 1024 };
 
@@ -399,8 +400,12 @@ bool recipe_read(Context *ctx, const Job *job, Recipe *recipe) {
                                       : override(ctx, recipe, NULL, setting->name, setting->value);
     }
     for (size_t s = 0; ok && s < recipe->stages.count; s++) {
-        recipe->stages.items[s].recipe = reading.path;
-        recipe->stages.items[s].is_interim = s + 1 < recipe->stages.count;
+        Job *stage = &recipe->stages.items[s];
+        stage->recipe = reading.path, stage->is_interim = s + 1 < recipe->stages.count;
+        stage->is_reported = job->is_reported;
+        ok = (!settings_find(&stage->settings, "sweep") ||
+              bad_input(ctx, "%s: a recipe cannot hold a sweep; give --sweep on the command line", reading.path)) &&
+             (!job->swept || sweep_name_files(ctx, job->swept, stage));
     }
     return ok;
 }

@@ -39,7 +39,7 @@ static json_t *schema_of(const Parameter *p) {
 static void add_table(json_t *properties, const ParameterTable *table, bool with_global) {
     for (size_t p = 0; p < table->count; p++) {
         const char *name = table->items[p].name;
-        if (!with_global && recipe_is_global(name))
+        if ((!with_global && recipe_is_global(name)) || strcmp(name, "sweep") == 0)
             continue;
         json_t *schema = schema_of(&table->items[p]), *earlier = json_object_get(properties, name);
         json_object_set_new(properties, name,

@@ -59,6 +59,9 @@ static const Parameter run_items[] = {
      "Continue the same command from its last checkpoint, if there is one"},
     {"checkpoint-every", RUN(checkpoint_every), PARAMETER_NUMBER, "30s",
      "The time on the clock from one checkpoint to the next", QUANTITY_TIME, 0, 1e9, 5, 600},
+    {"sweep", RUN(sweeps), PARAMETER_GLOBS, NULL,
+     "Run once for each value of an option, as in depth=5cm,20cm or seed=1..8; put {NAME} in the outputs' names",
+     .form = "NAME=VALUES"},
     {"report", RUN(report), PARAMETER_FILE, NULL, "Write the run's inputs, parameters, metrics and ledger as JSON"},
 };
 static const ParameterTable run_parameters = {"Run", run_items, COUNT_OF(run_items)};
@@ -158,7 +161,7 @@ static const Parameter photo_items[] = {
 };
 static const ParameterTable photo_parameters = {"Photographs", photo_items, COUNT_OF(photo_items)};
 static const ParameterTable photo_run_parameters = {"Run", run_items, 2},
-                            report_parameters = {"Run", run_items + COUNT_OF(run_items) - 1, 1};
+                            report_parameters = {"Run", run_items + COUNT_OF(run_items) - 2, 2};
 
 bool task_at(size_t index, Task *task) {
     if (index < COUNT_OF(effects))

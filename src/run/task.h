@@ -19,6 +19,7 @@ typedef struct RunOptions {
     double seed, threads, time_limit, memory_limit, checkpoint_every, device_number;
     bool resume;
     int device;
+    Globs sweeps;
     const char *report;
 } RunOptions;
 

@@ -11,6 +11,7 @@ import { UPLOAD } from "./server.js";
 /** Those that would write files of their own, or that the viewer settles. */
 const WITHHELD = [
   "report",
+  "sweep",
   "resume",
   "checkpoint-every",
   "sites",
