@@ -13,6 +13,7 @@ enum { FIRST_BATCH = 4, MOST_FLAKES = 512, MOST_FLAKES_WHEN_SURE = 16, MOST_ROUN
 static const float LOWEST_BAR = 1.5f; // a smaller batch is not worth a visit
 
 enum { FLAKES_AT_ONCE = 1 << 20 }; // on a device
+enum { SITES_IN_TURN = 128 };
 
 static FlakeStart start_of(const Sites *sites, const Launch *launch, size_t index, uint64_t key, uint32_t k) {
     const Site *site = &sites->list.items[index];
@@ -89,6 +90,42 @@ static void launch_on_device(Context *ctx, Sites *sites, const Launch *launch, F
     pool_free(&pool);
 }
 
+static void launch_here(Context *ctx, Sites *sites, const Launch *launch, FlakeDevice *device, uint16_t *batches) {
+    if (device)
+        launch_on_device(ctx, sites, launch, device, batches);
+    else
+        launch_batches(ctx, sites, launch, batches);
+}
+
+// Ranks take runs of sites in turn, and then trade their tallies.
+static void launch_among_ranks(Context *ctx, Sites *sites, const Launch *launch, FlakeDevice *device,
+                               uint16_t *batches) {
+    Site *list = sites->list.items;
+    uint16_t *own = NEW(ctx, uint16_t, sites->list.count);
+    Bytes tallies = {0};
+    Mail mail = {0};
+    if (!own)
+        return;
+    for (size_t i = 0; i < sites->list.count; i++)
+        own[i] = cluster_owns(ctx, i / SITES_IN_TURN) ? batches[i] : 0;
+    launch_here(ctx, sites, launch, device, own);
+    bool ok = true;
+    for (size_t i = 0; ok && i < sites->list.count; i++)
+        if (batches[i] && cluster_owns(ctx, i / SITES_IN_TURN))
+            ok = bytes_append(ctx, &tallies, &list[i].tally, sizeof(Tally));
+    ok = ok && cluster_gather(ctx, WORK_FLAKES, sites->list.count, &tallies, TO_ALL, &mail);
+    for (size_t i = 0; ok && i < sites->list.count; i++) {
+        if (!batches[i])
+            continue;
+        uint16_t before = (uint16_t)(list[i].tally.flakes - own[i]);
+        ok = mail_copy(&mail, cluster_owner(ctx, i / SITES_IN_TURN), &list[i].tally, sizeof(Tally));
+        batches[i] = (uint16_t)(list[i].tally.flakes - before);
+    }
+    mail_free(&mail);
+    ARRAY_FREE(&tallies);
+    free(own);
+}
+
 // The number of flakes that a site deserves, over the number that it has had.
 static float importance(const Sites *sites, const Launch *launch, Site *site, float bar) {
     Tally *tally = &site->tally;
@@ -123,10 +160,7 @@ static bool run_round(Context *ctx, Sites *sites, Launch *launch, FlakeDevice *d
     }
     for (size_t i = 0; i < count; i++)
         launch->legs -= sites->list.items[i].tally.legs;
-    if (device)
-        launch_on_device(ctx, sites, launch, device, batches);
-    else
-        launch_batches(ctx, sites, launch, batches);
+    (cluster_size(ctx) > 1 ? launch_among_ranks : launch_here)(ctx, sites, launch, device, batches);
     for (size_t i = 0; i < count; i++) {
         *active += batches[i] > 0;
         launch->flakes += batches[i];

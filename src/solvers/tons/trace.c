@@ -1,5 +1,6 @@
 // Following tons from their emitter until they settle or leave.
 #include "base/random.h"
+#include "compute/cluster.h"
 #include "compute/parallel.h"
 #include "materials/water.h"
 #include "solvers/tons/emit.h"
@@ -177,6 +178,39 @@ static Ton follow(Tracer *t, const Emitter *emitter, Launch launch) {
     return ton;
 }
 
+static bool pack_batch(Context *ctx, const TonBatch *batch, Bytes *packed) {
+    size_t counts[] = {batch->tons.count, batch->visits.count, batch->segments, batch->flow_steps};
+    return bytes_append(ctx, packed, counts, sizeof counts) &&
+           bytes_append(ctx, packed, batch->tons.items, counts[0] * sizeof(Ton)) &&
+           bytes_append(ctx, packed, batch->visits.items, counts[1] * sizeof(uint32_t));
+}
+
+static bool unpack_batch(Context *ctx, Mail *mail, int rank, TonBatch *batch) {
+    size_t counts[4];
+    if (!mail_copy(mail, rank, counts, sizeof counts) || !ARRAY_RESERVE(ctx, &batch->tons, counts[0]) ||
+        !ARRAY_RESERVE(ctx, &batch->visits, counts[1]))
+        return false;
+    batch->tons.count = counts[0], batch->visits.count = counts[1];
+    batch->segments = counts[2], batch->flow_steps = counts[3];
+    return mail_copy(mail, rank, batch->tons.items, counts[0] * sizeof(Ton)) &&
+           mail_copy(mail, rank, batch->visits.items, counts[1] * sizeof(uint32_t));
+}
+
+// Every rank gets the batches that the others have traced.
+static bool trade_batches(Context *ctx, TonBatch *batches, size_t count) {
+    Bytes packed = {0};
+    Mail mail = {0};
+    bool ok = true;
+    for (size_t b = 0; ok && b < count; b++)
+        ok = !cluster_owns(ctx, b) || pack_batch(ctx, &batches[b], &packed);
+    ok = ok && cluster_gather(ctx, WORK_TONS, count, &packed, TO_ALL, &mail);
+    for (size_t b = 0; ok && b < count; b++)
+        ok = cluster_owns(ctx, b) || unpack_batch(ctx, &mail, cluster_owner(ctx, b), &batches[b]);
+    mail_free(&mail);
+    ARRAY_FREE(&packed);
+    return ok;
+}
+
 bool tons_trace(Context *ctx, const TonScene *scene, const Emitter *emitter, float scale, TonPaths *paths) {
     size_t first = paths->batches.count,
            batches = (emitter->count + EMITTER_RUN - 1) / EMITTER_RUN * (EMITTER_RUN / BATCH_SIZE);
@@ -187,7 +221,8 @@ bool tons_trace(Context *ctx, const TonScene *scene, const Emitter *emitter, flo
     for (size_t b = 0; b < batches; b++) {
         TonBatch batch = {.load = emitter->load};
         Tracer tracer = {ctx, scene, &batch};
-        for (size_t turn = b * BATCH_SIZE; turn < (b + 1) * BATCH_SIZE && context_running(ctx); turn++) {
+        for (size_t turn = b * BATCH_SIZE; cluster_owns(ctx, b) && turn < (b + 1) * BATCH_SIZE && context_running(ctx);
+             turn++) {
             size_t i = emitter_index(turn);
             if (i >= emitter->count)
                 continue;
@@ -200,7 +235,8 @@ bool tons_trace(Context *ctx, const TonScene *scene, const Emitter *emitter, flo
         batch.segments = tracer.drop.segments;
         paths->batches.items[first + b] = batch;
     }
-    return context_running(ctx);
+    return context_running(ctx) &&
+           (cluster_size(ctx) == 1 || !batches || trade_batches(ctx, paths->batches.items + first, batches));
 }
 
 void tons_free(TonPaths *paths) {
