@@ -6,7 +6,7 @@
 
 enum { FEWEST_STRIP_ROWS = 8, FEWEST_STRIP_CELLS = 4096 };
 
-typedef enum Call { CALL_END, CALL_AGREE, CALL_MOST, CALL_SIZES, CALL_GATHER, CALL_HALOS, CALL_JOIN } Call;
+typedef enum Call { CALL_END, CALL_AGREE, CALL_MOST, CALL_SIZES, CALL_GATHER, CALL_HALOS, CALL_JOIN, CALL_SWAP } Call;
 
 // One rank's answer.
 typedef struct Roll {
@@ -276,17 +276,38 @@ static Plane part_of(Plane plane, Strip strip) {
                    (size_t)(strip.end - strip.first) * plane.row_size};
 }
 
-bool cluster_join_strips(Context *ctx, Work work, int rows, const Plane *planes, size_t count) {
+bool cluster_join_strips(Context *ctx, int rows, Plane plane) {
     ClusterLink *link = ctx->cluster->link;
-    if (!call_roll(ctx, CALL_JOIN, work, (uint64_t)rows << 32 | planes->row_size, NULL))
+    if (!call_roll(ctx, CALL_JOIN, WORK_HALOS, (uint64_t)rows << 32 | plane.row_size, NULL))
         return false;
-    for (size_t p = 0; p < count; p++) {
-        Plane own = part_of(planes[p], cluster_strip(ctx, rows, link->whole.rank));
-        for (int rank = 0; rank < link->whole.size; rank++) {
-            Plane other = part_of(planes[p], cluster_strip(ctx, rows, rank));
-            if (rank != link->whole.rank)
-                expect(link, work, rank, other.rows, other.row_size), post(link, work, rank, own.rows, own.row_size);
-        }
+    Plane own = part_of(plane, cluster_strip(ctx, rows, link->whole.rank));
+    for (int rank = 0; rank < link->whole.size; rank++) {
+        Plane other = part_of(plane, cluster_strip(ctx, rows, rank));
+        if (rank == link->whole.rank)
+            continue;
+        expect(link, WORK_HALOS, rank, other.rows, other.row_size);
+        post(link, WORK_HALOS, rank, own.rows, own.row_size);
+    }
+    return complete(link, WORK_HALOS);
+}
+
+bool cluster_swap(Context *ctx, Work work, const Bytes out[2], Bytes in[2], double *most) {
+    ClusterLink *link = ctx->cluster->link;
+    const int beside[2] = {link->whole.rank - 1, link->whole.rank + 1};
+    const bool exists[2] = {beside[0] >= 0, beside[1] < link->whole.size};
+    if (!call_roll(ctx, CALL_SIZES, work, 0, (double[2]){(double)out[0].count, (double)out[1].count}))
+        return false;
+    for (int side = 0; side < 2; side++) {
+        size_t size = exists[side] ? (size_t)link->rolls[beside[side]].values[!side] : 0;
+        in[side].count = ARRAY_RESERVE(ctx, &in[side], size) ? size : 0;
+    }
+    if (!call_roll(ctx, CALL_SWAP, work, 0, most))
+        return false;
+    if (most)
+        find_most(link, most);
+    for (int side = 0; side < 2; side++) {
+        expect(link, work, beside[side], in[side].items, in[side].count);
+        post(link, work, beside[side], out[side].items, exists[side] ? out[side].count : 0);
     }
     return complete(link, work);
 }

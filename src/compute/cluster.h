@@ -33,8 +33,9 @@ typedef enum Work {
     WORK_TILES,
     WORK_FLAKES,
     WORK_TONS,
-    WORK_HALOS,  // at each step of a split grid
-    WORK_STRIPS, // to make that grid whole again
+    WORK_HALOS,    // at each step of a split solver
+    WORK_MIGRANTS, // likewise
+    WORK_JOINS,    // to make its matter whole again
     WORK_COUNT
 } Work;
 
@@ -119,5 +120,8 @@ typedef struct Plane {
 // Fills `depth` rows before and after a strip from the neighbours' strips. The planes start at the strip's first row.
 // `most` may be NULL; else its two values become the greatest of all ranks'.
 bool cluster_trade_halos(Context *ctx, Strip strip, int depth, const Plane *planes, size_t count, double *most);
-// Fills the other ranks' strips of whole planes.
-bool cluster_join_strips(Context *ctx, Work work, int rows, const Plane *planes, size_t count);
+// Fills the other ranks' strips of a record for each row, as part of a step.
+bool cluster_join_strips(Context *ctx, int rows, Plane plane);
+
+// Trades blocks with the rank before and the one after, where there are such. `most` is as above.
+bool cluster_swap(Context *ctx, Work work, const Bytes out[2], Bytes in[2], double *most);

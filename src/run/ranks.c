@@ -71,8 +71,8 @@ static json_t *describe_work(const Traffic *all, size_t ranks, Work work) {
 }
 
 static json_t *describe_traffic(Context *ctx, const Traffic *all) {
-    static const char *const names[WORK_COUNT] = {"control", "runs", "frames", "tiles",
-                                                  "flakes",  "tons", "halos",  "strips"};
+    static const char *const names[WORK_COUNT] = {"control", "runs",  "frames",   "tiles", "flakes",
+                                                  "tons",    "halos", "migrants", "joins"};
     json_t *shared = json_object();
     for (Work work = WORK_CONTROL + 1; work < WORK_COUNT; work++)
         if (all[work].exchanges > 0)

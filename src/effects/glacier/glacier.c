@@ -86,7 +86,8 @@ static bool open_glacier(Context *ctx, World *world, StageOptions *stage, void *
     o->ela = (state->history.is_relative ? glacier->base : state->history.rows.items[0].height) - glacier->datum;
     stage->spacing = sqrtf(relief_cell_area(&glacier->ice.bed));
     state->plan = glacier_plan(&glacier->ice, years, stage->quality);
-    state->setup = (FlowSetup){glacier->ice.law, glacier->ice.balance, glacier->ice.walled, LAGS[stage->quality]};
+    state->setup = (FlowSetup){glacier->ice.law, glacier->ice.balance, glacier->ice.walled, LAGS[stage->quality],
+                               .may_split = true};
     state->repose = o->repose < 90 ? (float)tan(o->repose * DEGREE) : 0;
     context_note(
         ctx, "glacier: %.6g years from an equilibrium line at %.5g m, the last %.3g of them on cells of %.3g m", years,

@@ -1,10 +1,13 @@
 // The solver's padded grid, the rows' spans that can hold ice, and the length of steps.
+//
+// Among ranks, each has the grid of one strip of rows and its halos, and knows the spans of all.
 #include <string.h>
 
+#include "compute/cluster.h"
 #include "solvers/glacier/flow_device.h"
 #include "solvers/glacier/glacier_kernels.h"
 
-enum { PAD = 3, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, FEWEST_SHARED_CELLS = 40000 };
+enum { PAD = 3, HALO = 2, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, FEWEST_SHARED_CELLS = 40000 };
 static const float SINK = -1e30f; // as a cell's extra gain
 static const double LONGEST_STEP = 1, PROBE = 1e-9;
 
@@ -20,6 +23,8 @@ struct IceFlow {
     const Relief *bed;
     FlowSetup setup;
     FlowGrid grid;
+    bool is_split;
+    Strip strip, own; // the bed's rows that the grid is for; and the same with any row beyond an edge
     double *thickness;
     InstructionSet isa;
     Row *rows;         // from row -1 to the one past the last
@@ -31,7 +36,7 @@ struct IceFlow {
 };
 
 static ptrdiff_t index_of(const IceFlow *flow, int x, int y) {
-    return (ptrdiff_t)y * flow->grid.rules.stride + x;
+    return (ptrdiff_t)(y - flow->strip.first) * flow->grid.rules.stride + x;
 }
 
 static int32_t quanta_of(double thickness) {
@@ -60,12 +65,14 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
     if (!flow)
         return NULL;
     ptrdiff_t stride = (ptrdiff_t)(bed->width + PAD + 3 * LANES) / LANES * LANES, corner = PAD * stride + LANES + 1;
-    *flow = (IceFlow){{ctx},     bed,
-                      *setup,    {{(int32_t)stride, relief_cell_size(bed), setup->law, setup->balance}},
-                      thickness, instruction_set()};
+    bool splits = setup->may_split && !ctx->device && cluster_splits(ctx, bed->width, bed->height);
+    Strip strip = splits ? cluster_strip(ctx, bed->height, cluster_rank(ctx)) : (Strip){0, bed->height};
+    Strip own = {strip.first - (strip.first == 0), strip.end + (strip.end == bed->height)};
+    FlowRules rules = {(int32_t)stride, relief_cell_size(bed), setup->law, setup->balance};
+    *flow = (IceFlow){{ctx}, bed, *setup, {rules}, splits, strip, own, thickness, instruction_set()};
     FlowGrid *g = &flow->grid;
     float **planes[] = {&g->bed, &g->surface, &g->line, &g->extra, &g->east, &g->south};
-    size_t size = (size_t)stride * (size_t)(bed->height + 2 * PAD);
+    size_t size = (size_t)stride * (size_t)(strip.end - strip.first + 2 * PAD);
     for (size_t p = 0; p < COUNT_OF(planes); p++)
         *planes[p] = POOL_NEW(&flow->pool, float, size);
     g->ice = POOL_NEW(&flow->pool, int32_t, size);
@@ -79,7 +86,7 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
         *planes[p] += corner;
     g->ice += corner, flow->rows++, flow->reached++;
     PARALLEL_FOR_MANY(ctx, FEWEST_SHARED_CELLS / 4, size)
-    for (int y = -PAD; y < bed->height + PAD; y++)
+    for (int y = strip.first - PAD; y < strip.end + PAD; y++)
         for (int x = -PAD; x < stride - LANES - 1; x++) {
             ptrdiff_t i = index_of(flow, x, y);
             bool inside = x >= 0 && y >= 0 && x < bed->width && y < bed->height;
@@ -102,10 +109,10 @@ static bool is_live(const FlowGrid *g, ptrdiff_t i) {
 
 // Ice spreads by at most a cell in a step, so the spans hold it until the next survey. They never shrink, which keeps
 // the fluxes outside them zero. Beyond an open edge they run on over sinks, to a whole number of vectors.
-static void survey_spans(IceFlow *flow, bool whole_rows) {
+static void survey_spans(Context *ctx, IceFlow *flow, bool whole_rows) {
     const int margin = STEPS_PER_SURVEY + 1, width = flow->bed->width, height = flow->bed->height,
               ring = !flow->setup.walled;
-    for (int y = 0; y < height; y++) {
+    for (int y = flow->strip.first; y < flow->strip.end; y++) {
         int first = whole_rows ? 0 : flow->rows[y].first, last = (whole_rows ? width : flow->rows[y].end) - 1;
         while (first <= last && !is_live(&flow->grid, index_of(flow, first, y)))
             first++;
@@ -114,6 +121,8 @@ static void survey_spans(IceFlow *flow, bool whole_rows) {
         flow->reached[y][0] = first <= last ? first - margin : INT32_MAX;
         flow->reached[y][1] = first <= last ? last + margin : INT32_MIN;
     }
+    if (flow->is_split && !cluster_join_strips(ctx, height, (Plane){flow->reached, sizeof *flow->reached}))
+        return;
     flow->active = 0;
     for (int y = -ring; y < height + ring; y++) {
         Row *row = &flow->rows[y];
@@ -136,11 +145,13 @@ static void survey_spans(IceFlow *flow, bool whole_rows) {
 static void mirror_walls(IceFlow *flow) {
     FlowGrid *g = &flow->grid;
     int width = flow->bed->width, height = flow->bed->height;
-    for (int k = 0; k < 2 * height; k++) {
+    int first = flow->own.first < 0 ? 0 : flow->own.first - HALO,
+        end = flow->own.end > height ? height : flow->own.end + HALO;
+    for (int k = 2 * first; k < 2 * end; k++) {
         ptrdiff_t from = index_of(flow, k & 1 ? width - 1 : 0, k / 2), to = k & 1 ? from + 1 : from - 1;
         g->ice[to] = g->ice[from], g->surface[to] = g->surface[from];
     }
-    for (int k = 0; k < 2; k++) {
+    for (int k = first > 0; k < 1 + (end == height); k++) {
         ptrdiff_t from = index_of(flow, -1, k ? height - 1 : 0),
                   to = k ? from + g->rules.stride : from - g->rules.stride;
         memcpy(g->ice + to, g->ice + from, ((size_t)width + 2) * sizeof *g->ice);
@@ -163,15 +174,17 @@ static void pass_over_row(IceFlow *flow, Pass pass, int y) {
         pass.cells(&flow->grid, first, end, pass.years, row->sums);
 }
 
-// On a small grid, even a parallel loop that declines to share its work costs as much as the pass.
+// On a small grid, even a parallel loop that declines to share its work costs as much as the pass. A strip finds the
+// fluxes from the row before it too, just as that row's rank does.
 static void pass_over_rows(Context *ctx, IceFlow *flow, Pass pass) {
+    const int first = flow->own.first - (pass.faces && flow->own.first > 0), end = flow->own.end;
     if (flow->active < FEWEST_SHARED_CELLS || ctx->threads == 1) {
-        for (int y = -1; y <= flow->bed->height; y++)
+        for (int y = first; y < end; y++)
             pass_over_row(flow, pass, y);
         return;
     }
     PRAGMA(omp parallel for schedule(static, 32) num_threads(ctx->threads))
-    for (int y = -1; y <= flow->bed->height; y++)
+    for (int y = first; y < end; y++)
         pass_over_row(flow, pass, y);
 }
 
@@ -185,8 +198,23 @@ static void find_fluxes(Context *ctx, IceFlow *flow, double years, bool on_devic
     if (flow->setup.walled)
         mirror_walls(flow);
     pass_over_rows(ctx, flow, (Pass){PICK_KERNEL(ice_flow_faces, flow->isa), NULL, (float)years, growth});
-    for (const Row *row = flow->rows - 1; row <= flow->rows + flow->bed->height; row++)
+    for (const Row *row = flow->rows + flow->own.first; row < flow->rows + flow->own.end; row++)
         flow->pace = flow_faster(flow->pace, row->pace);
+}
+
+// Fills the halos, and makes the pace that of the whole grid.
+static void meet_neighbours(Context *ctx, IceFlow *flow) {
+    FlowGrid *g = &flow->grid;
+    double most[2] = {flow->pace.diffusivity, flow->pace.speed};
+    Plane ice = {g->ice - PAD, (size_t)g->rules.stride * sizeof *g->ice};
+    if (!flow->is_split || !cluster_trade_halos(ctx, flow->strip, HALO, &ice, 1, most))
+        return;
+    flow->pace = (FlowPace){(float)most[0], (float)most[1]};
+    for (int side = flow->own.first < 0; side < 1 + (flow->own.end <= flow->bed->height); side++) {
+        ptrdiff_t first = index_of(flow, -PAD, side ? flow->strip.end : flow->strip.first - HALO);
+        for (ptrdiff_t i = first; i < first + HALO * g->rules.stride; i++)
+            g->surface[i] = g->bed[i] + (float)g->ice[i] / QUANTA;
+    }
 }
 
 // A flux trails by D dt2 / (RELAXATION dx2), and waves of thickness must not cross a cell. They are up to five times as
@@ -206,7 +234,8 @@ static double choose_step(const IceFlow *flow, double left) {
 
 static void set_climate(IceFlow *flow, const float *line, const float *extra) {
     size_t width = (size_t)flow->bed->width;
-    for (int y = 0; y < flow->bed->height; y++, line += width, extra += width) {
+    line += (size_t)flow->strip.first * width, extra += (size_t)flow->strip.first * width;
+    for (int y = flow->strip.first; y < flow->strip.end; y++, line += width, extra += width) {
         const float *ground = flow->bed->ground + (size_t)y * width;
         float *own_line = flow->grid.line + index_of(flow, 0, y), *own_extra = flow->grid.extra + index_of(flow, 0, y);
         VECTOR_LOOP
@@ -217,21 +246,53 @@ static void set_climate(IceFlow *flow, const float *line, const float *extra) {
     }
 }
 
+// The cells of a row's span that are on the bed.
+static size_t span_on_bed(const IceFlow *flow, int y, int *first) {
+    const Row *row = &flow->rows[y];
+    int end = row->end < flow->bed->width ? row->end : flow->bed->width;
+    *first = row->first > 0 ? row->first : 0;
+    return y >= 0 && y < flow->bed->height && end > *first ? (size_t)(end - *first) : 0;
+}
+
+// Each row's sums, and then its ice.
+static bool gather_rows(Context *ctx, const IceFlow *flow, Mail *mail) {
+    Bytes own = {0};
+    bool ok = true;
+    for (int y = flow->own.first, first; ok && y < flow->own.end; y++) {
+        size_t count = span_on_bed(flow, y, &first);
+        ok = bytes_append(ctx, &own, flow->rows[y].sums, sizeof flow->rows[y].sums) &&
+             bytes_append(ctx, &own, flow->grid.ice + index_of(flow, first, y), count * sizeof(int32_t));
+    }
+    ok = ok && cluster_gather(ctx, WORK_JOINS, flow->active, &own, TO_ALL, mail);
+    ARRAY_FREE(&own);
+    return ok;
+}
+
 // What was less than a quantum has stayed in the store. The grid is left as opening it anew would make it.
-static void hand_back(IceFlow *flow, FlowAccount *account) {
+static void hand_back(Context *ctx, IceFlow *flow, FlowAccount *account) {
     const Relief *bed = flow->bed;
     double volume = (double)relief_cell_area(bed) / QUANTA;
-    for (int y = -1; y <= bed->height; y++) {
+    Mail mail = {0};
+    bool ok = !flow->is_split || gather_rows(ctx, flow, &mail);
+    for (int y = -1, first; ok && y <= bed->height; y++) {
         Row *row = &flow->rows[y];
+        size_t count = span_on_bed(flow, y, &first);
+        int owner = cluster_row_owner(ctx, bed->height, y < 0 ? 0 : y - (y == bed->height));
+        const int32_t *ice = !flow->is_split ? flow->grid.ice + index_of(flow, first, y)
+                             : mail_copy(&mail, owner, row->sums, sizeof row->sums)
+                                 ? mail_take(&mail, owner, count * sizeof *ice)
+                                 : NULL;
         account->gained += volume * (double)row->sums[0], account->lost += volume * (double)row->sums[1];
         row->sums[0] = row->sums[1] = 0;
-        for (int x = row->first > 0 ? row->first : 0; y >= 0 && y < bed->height && x < row->end && x < bed->width;
-             x++) {
+        bool is_held = y >= flow->strip.first - HALO && y < flow->strip.end + HALO;
+        for (int x = first; ice && x < first + (int)count; x++) {
             double *thickness = &flow->thickness[(size_t)y * bed->width + x];
-            *thickness += (flow->grid.ice[index_of(flow, x, y)] - quanta_of(*thickness)) / (double)QUANTA;
-            take_ice(flow, index_of(flow, x, y), *thickness);
+            *thickness += (ice[x - first] - quanta_of(*thickness)) / (double)QUANTA;
+            if (is_held)
+                take_ice(flow, index_of(flow, x, y), *thickness);
         }
     }
+    mail_free(&mail);
     flow->step = 0;
 }
 
@@ -254,10 +315,11 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
                       FlowAccount *account) {
     set_climate(flow, line, extra);
     if (!ctx->device)
-        survey_spans(flow, true);
+        survey_spans(ctx, flow, true);
     else if (!begin_on_device(ctx, flow))
         return false;
     find_fluxes(ctx, flow, PROBE, ctx->device); // they start as the law has them
+    meet_neighbours(ctx, flow);
     double left = years;
     for (size_t steps = 1; left > PROBE && context_running(ctx); steps++) {
         double step = left / ceil(left / choose_step(flow, left) - 1e-9);
@@ -266,20 +328,21 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
             flow_device_settle_cells(&flow->device, (float)step);
         else
             pass_over_rows(ctx, flow, (Pass){NULL, PICK_KERNEL(ice_flow_cells, flow->isa), (float)step});
+        meet_neighbours(ctx, flow);
         left -= step;
         account->steps++, account->cell_steps += (double)flow->active;
         if (!ctx->device && steps % STEPS_PER_SURVEY == 0)
-            survey_spans(flow, false);
+            survey_spans(ctx, flow, false);
     }
     if (ctx->device)
         flow_device_end(&flow->device, flow->rows[0].sums);
-    hand_back(flow, account);
+    hand_back(ctx, flow, account);
     return context_running(ctx);
 }
 
 void ice_flow_measure(Context *ctx, IceFlow *flow, float *across, float *down) {
     const FlowGrid *g = &flow->grid;
-    survey_spans(flow, true);
+    survey_spans(ctx, flow, true);
     find_fluxes(ctx, flow, PROBE, false);
     Vec2 scale = scale2(g->rules.cell, (float)(0.5 / (QUANTA * PROBE)));
     for (int y = 0; y < flow->bed->height; y++)

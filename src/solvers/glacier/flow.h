@@ -21,6 +21,7 @@ typedef struct FlowSetup {
     BalanceLaw balance;
     bool walled; // else ice falls off the edges, as it always does into voids
     float lag;   // how far a flux may trail behind its slope, which allows longer steps; 0 for a plain explicit scheme
+    bool may_split; // into a strip for each rank, which must then all advance it; such a flow cannot be measured
 } FlowSetup;
 
 // Sums over calls.

@@ -16,13 +16,8 @@ typedef struct WaveDevice {
 #define TAKEN(d) BUFFERS((d)->store, (d)->depth, (d)->u, (d)->v, (d)->flows[0], (d)->flows[1])
 
 static bool watch_lasting(Context *ctx, const Waves *w, Indices *cells) {
-    uint32_t c;
-    for (const Spring *s = w->setup.springs; s < w->setup.springs + COUNT_OF(w->setup.springs); s++)
-        FOR_DISC(w->lake, s->centre, s->flow != 0 ? s->radius : 0, c)
-    (void)ARRAY_PUSH(ctx, cells, c);
-    for (const Brink *brink = w->brinks.items; brink < w->brinks.items + w->brinks.count; brink++)
-        (void)(ARRAY_PUSH(ctx, cells, brink->upper) && ARRAY_PUSH(ctx, cells, brink->lower));
-    for (c = 0; w->sponge && c < w->cells; c++)
+    waves_list_fixtures(ctx, w, cells);
+    for (uint32_t c = 0; w->sponge && c < w->cells; c++)
         (void)(w->sponge[c] == 0 || ARRAY_PUSH(ctx, cells, c));
     return context_running(ctx);
 }
@@ -59,15 +54,10 @@ void waves_device_close(Waves *w) {
     free(w->device);
 }
 
-// A hull feels the slope of the surface, and so needs the cells beside it too.
 static bool watch_hulls(Context *ctx, Waves *w) {
     Picks *watched = &w->device->watched;
     watched->indices.count = w->device->lasting;
-    for (const Peg *peg = w->pegs.items; peg < w->pegs.items + w->pegs.count; peg++) {
-        uint32_t c = peg->cell, row = (uint32_t)w->columns, cells[] = {c, c - 1, c + 1, c - row, c + row};
-        for (size_t k = 0; k < COUNT_OF(cells); k++)
-            (void)ARRAY_PUSH(ctx, &watched->indices, cells[k]);
-    }
+    waves_list_hulls(ctx, w, &watched->indices);
     picks_renew(&w->device->stock, watched);
     return context_running(ctx);
 }

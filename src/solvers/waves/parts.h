@@ -88,6 +88,7 @@ struct Waves {
     Barriers barriers;
     ARRAY(Sounding) soundings;
     struct WaveDevice *device; // NULL on the processor
+    struct WaveStrip *strip;   // NULL unless ranks share the rows
     float travel;              // of the fastest part, since the pegs were set
 };
 
@@ -157,6 +158,11 @@ double waves_give(Waves *w, size_t cell, double depth);
 // Draws a cell's water toward a velocity in the next step.
 bool waves_pull(Context *ctx, Waves *w, uint32_t cell, float share, Vec2 velocity);
 float waves_fastest(const Waves *w);
+Reach waves_wet_cells(const Waves *w, int row); // the part of its reach from the first water to the last
+void waves_move_water(Context *ctx, Waves *w, float dt);
+// These add the cells that a step reads besides moving the water: those of springs and brinks, and those of hulls.
+bool waves_list_fixtures(Context *ctx, const Waves *w, Indices *cells);
+bool waves_list_hulls(Context *ctx, const Waves *w, Indices *cells);
 // Sets two planes of velocities on faces from those at the centres.
 void waves_stagger(const Waves *w, float *east, float *north);
 
@@ -178,11 +184,22 @@ void waves_device_step(Context *ctx, Waves *w, float dt);
 void waves_device_fetch(Waves *w);
 void waves_device_count_losses(Waves *w); // into the first reach
 
+// strips.c: the steps of `shallow` among ranks. Between them a rank has its own strip, the halos and the watched cells,
+// which here are not the sponge's. It has the others only from a join to the next step.
+
+bool waves_strip_open(Context *ctx, Waves *w); // it lays `scratch`
+void waves_strip_close(Waves *w);
+bool waves_strip_watch(Context *ctx, Waves *w, bool is_whole); // after the hulls have been surveyed anew
+bool waves_strip_step(Context *ctx, Waves *w, float dt);
+bool waves_strip_follow(Context *ctx, Waves *w); // brings every row's reach and gains up to date
+bool waves_strip_join(Context *ctx, Waves *w);
+
 // sponge.c
 
 bool sponge_open(Waves *w);
 // Draws the water toward the sea's; everywhere that is deep if `dt` is infinite.
-void sponge_relax(Context *ctx, Waves *w, double time, float dt, WaveAccount *account);
+void sponge_relax(Context *ctx, Waves *w, double time, float dt);
+void sponge_settle(Waves *w, WaveAccount *account); // what that gave and took
 
 // froth.c
 

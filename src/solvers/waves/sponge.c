@@ -82,7 +82,7 @@ static void relax_run(const Waves *w, size_t first, size_t end, double time, flo
     }
 }
 
-void sponge_relax(Context *ctx, Waves *w, double time, float dt, WaveAccount *account) {
+void sponge_relax(Context *ctx, Waves *w, double time, float dt) {
     FOR_ROWS(ctx, w, reach)
     for (size_t first = reach->first, end; first < reach->end; first = end + 1) {
         for (end = first; end < reach->end && (isinf(dt) || w->sponge[end] > 0);)
@@ -90,6 +90,9 @@ void sponge_relax(Context *ctx, Waves *w, double time, float dt, WaveAccount *ac
         if (first < end)
             relax_run(w, first, end, time, dt, w->gains + 2 * (reach - w->reaches));
     }
+}
+
+void sponge_settle(Waves *w, WaveAccount *account) {
     double net = 0;
     for (size_t k = 0; k < 2 * (size_t)w->lake->rows; w->gains[k++] = 0)
         net += (k % 2 ? -w->gains[k] : w->gains[k]) * w->lake->cell * w->lake->cell;

@@ -1,4 +1,5 @@
 // The steps of a lake, whatever its method.
+#include "compute/cluster.h"
 #include "solvers/waves/parts.h"
 
 enum { MARGIN = 3, MOST_QUICK_STEPS = 6 }; // cells that are worked beyond the water; steps between slow processes
@@ -21,16 +22,41 @@ void waves_wake(Waves *w, size_t cell) {
     }
 }
 
+Reach waves_wet_cells(const Waves *w, int row) {
+    size_t first = w->reaches[row].first, end = w->reaches[row].end;
+    while (first < end && w->depth[first] == 0)
+        first++;
+    while (first < end && w->depth[end - 1] == 0)
+        end--;
+    return (Reach){first, end};
+}
+
 static void follow_water(Waves *w) {
     for (int row = 1; row < w->lake->rows - 1; row++) {
-        size_t first = w->reaches[row].first, end = w->reaches[row].end;
-        while (first < end && w->depth[first] == 0)
-            first++;
-        while (first < end && w->depth[end - 1] == 0)
-            end--;
-        if (first < end)
-            waves_wake(w, first), waves_wake(w, end - 1);
+        Reach wet = waves_wet_cells(w, row);
+        if (wet.first < wet.end)
+            waves_wake(w, wet.first), waves_wake(w, wet.end - 1);
     }
+}
+
+bool waves_list_fixtures(Context *ctx, const Waves *w, Indices *cells) {
+    uint32_t c;
+    for (const Spring *s = w->setup.springs; s < w->setup.springs + COUNT_OF(w->setup.springs); s++)
+        FOR_DISC(w->lake, s->centre, s->flow != 0 ? s->radius : 0, c)
+    (void)ARRAY_PUSH(ctx, cells, c);
+    for (const Brink *brink = w->brinks.items; brink < w->brinks.items + w->brinks.count; brink++)
+        (void)(ARRAY_PUSH(ctx, cells, brink->upper) && ARRAY_PUSH(ctx, cells, brink->lower));
+    return context_running(ctx);
+}
+
+// A hull feels the slope of the surface, and so needs the cells beside it too.
+bool waves_list_hulls(Context *ctx, const Waves *w, Indices *cells) {
+    for (const Peg *peg = w->pegs.items; peg < w->pegs.items + w->pegs.count; peg++) {
+        uint32_t c = peg->cell, row = (uint32_t)w->columns, near[] = {c, c - 1, c + 1, c - row, c + row};
+        for (size_t k = 0; k < COUNT_OF(near); k++)
+            (void)ARRAY_PUSH(ctx, cells, near[k]);
+    }
+    return context_running(ctx);
 }
 
 double waves_give(Waves *w, size_t cell, double depth) {
@@ -103,7 +129,7 @@ static float longest_step(Context *ctx, Waves *w, double elapsed) {
     return minf(step, hulls_longest_step(w));
 }
 
-static void move_water(Context *ctx, Waves *w, float dt) {
+void waves_move_water(Context *ctx, Waves *w, float dt) {
     w->setup.method->find_flows(ctx, w, dt);
     waves_each_row(ctx, w, PICK_KERNEL(waves_allow, w->isa), dt);
     waves_each_row(ctx, w, PICK_KERNEL(waves_cut_back, w->isa), dt);
@@ -116,22 +142,29 @@ static bool take_step(Context *ctx, Waves *w, double time, double elapsed, float
         if (s->flow != 0 && elapsed < s->seconds && !run_spring(ctx, w, s, fmin(dt, s->seconds - elapsed), account))
             return false;
     if (w->sponge)
-        sponge_relax(ctx, w, time, dt, account);
+        sponge_relax(ctx, w, time, dt);
     hulls_displace(w);
     if (!hulls_exchange(ctx, w, dt))
         return false;
     if (w->device)
         waves_device_step(ctx, w, dt);
-    else
-        move_water(ctx, w, dt);
+    else if (!w->strip)
+        waves_move_water(ctx, w, dt);
+    else if (!waves_strip_step(ctx, w, dt))
+        return false;
     release_pulls(w);
     brinks_catch(w, dt);
-    if (!w->device)
+    if (!w->device && !w->strip)
         follow_water(w);
+    else if (w->strip && !waves_strip_follow(ctx, w))
+        return false;
+    if (w->sponge)
+        sponge_settle(w, account);
     account->steps++;
     if (!obstacles_advance(ctx, w->obstacles, dt))
         return false;
-    if (w->travel > 0.25f * w->lake->cell && !(hulls_survey(ctx, w) && (!w->device || waves_device_watch(ctx, w))))
+    if (w->travel > 0.25f * w->lake->cell && !(hulls_survey(ctx, w) && (!w->device || waves_device_watch(ctx, w)) &&
+                                               (!w->strip || waves_strip_watch(ctx, w, false))))
         return false;
     hulls_displace(w);
     return true;
@@ -163,7 +196,7 @@ static bool take_up(Context *ctx, Waves *w) {
     }
     if (w->setup.method->prepare)
         w->setup.method->prepare(ctx, w);
-    if (!hulls_survey(ctx, w))
+    if (!hulls_survey(ctx, w) || (w->strip && !waves_strip_watch(ctx, w, true)))
         return false;
     hulls_displace(w);
     return true;
@@ -198,6 +231,8 @@ bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double 
             continue;
         if (w->device)
             waves_device_fetch(w);
+        if (w->strip && !waves_strip_join(ctx, w))
+            return false;
         note_levels(ctx, w);
         if (w->setup.sediment.thickness)
             sediment_advance(ctx, w, (float)slow, account);
@@ -213,6 +248,10 @@ bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double 
     return context_running(ctx);
 }
 
+static bool splits(const Context *ctx, const Waves *w) {
+    return w->setup.method == &waves_shallow && !ctx->device && cluster_splits(ctx, w->lake->columns, w->lake->rows);
+}
+
 static bool lay_planes(Context *ctx, Waves *w, bool resumed) {
     const WaveMethod *method = w->setup.method;
     Lake *lake = w->lake;
@@ -220,7 +259,8 @@ static bool lay_planes(Context *ctx, Waves *w, bool resumed) {
                         &w->rise,  &w->pull, &w->aim[0],   &w->aim[1],   &w->spare};
     for (size_t p = 0; p < COUNT_OF(planes); p++)
         *planes[p] = POOL_NEW(&w->pool, float, w->cells + 16 * p);
-    w->scratch = POOL_NEW(&w->pool, float, (size_t)method->scratch * w->cells);
+    if (!splits(ctx, w))
+        w->scratch = POOL_NEW(&w->pool, float, (size_t)method->scratch * w->cells);
     w->reaches = POOL_NEW(&w->pool, Reach, (size_t)lake->rows);
     int32_t wanted = method->planes * (method->is_layered ? w->setup.layers : 1);
     if (resumed)
@@ -256,7 +296,8 @@ Waves *waves_open(Context *ctx, const WaveSetup *setup, Lake *lake, Sprays *spra
     }
     ok = ok && (lake->edges != EDGES_SEA || sponge_open(w)) && (!setup->throws_spray || brinks_survey(ctx, w)) &&
          (!setup->method->open || setup->method->open(ctx, w)) &&
-         (!ctx->device || setup->method != &waves_shallow || waves_device_open(ctx, w));
+         (!ctx->device || setup->method != &waves_shallow || waves_device_open(ctx, w)) &&
+         (!splits(ctx, w) || waves_strip_open(ctx, w));
     if (ok && !resumed && setup->method->start)
         setup->method->start(w);
     if (ok)
@@ -268,7 +309,8 @@ Waves *waves_open(Context *ctx, const WaveSetup *setup, Lake *lake, Sprays *spra
 void waves_raise_sea(Context *ctx, Waves *w, double time, WaveAccount *account) {
     if (!w->sponge || !w->setup.sea.count)
         return;
-    sponge_relax(ctx, w, time, INFINITY, account);
+    sponge_relax(ctx, w, time, INFINITY);
+    sponge_settle(w, account);
     for (size_t c = 0; c < w->cells; c++) {
         memory_plane(w, 0)[c] = w->aim[0][c] * w->pull[c], memory_plane(w, 1)[c] = w->aim[1][c] * w->pull[c];
         w->pull[c] = w->aim[0][c] = w->aim[1][c] = 0;
@@ -293,6 +335,7 @@ void waves_close(Waves *w) {
     if (!w)
         return;
     waves_device_close(w);
+    waves_strip_close(w);
     pool_free(&w->pool);
     ARRAY_FREE(&w->pulled);
     ARRAY_FREE(&w->pegs);
