@@ -42,6 +42,7 @@ void dem_close(Dem *dem) {
     free(dem->last_added.items), free(dem->added.items), free(dem->chunks.items), free(dem->parts.items);
     free(dem->grid.heads.items), free(dem->grid.buckets.items), free(dem->grid.slots.items);
     free(dem->radii.items), free(dem->crushes.items);
+    free(dem->share.border.items), free(dem->share.is_on_border.items), free(dem->share.packed.items);
     free(dem);
 }
 
@@ -245,7 +246,7 @@ static bool step_all(Context *ctx, Dem *dem) {
     bool survey = dem->travel + moved > WALL_TRAVEL * dem->diameter;
     dem->travel = (survey ? 0 : dem->travel) + moved, dem->number++;
     PRAGMA(omp parallel for schedule(dynamic, 1) num_threads(ctx->threads) if (dem->chunk_count > 1))
-    for (size_t c = 0; c < dem->chunk_count; c++)
+    for (size_t c = dem->share.first; c < dem->share.end; c++)
         step_chunk(ctx, dem, dem->chunks.items + c, survey);
     if (!context_running(ctx))
         return false;
@@ -291,7 +292,8 @@ bool dem_advance(Context *ctx, Dem *dem, Granules *grains, Touches *touches, dou
             if (!step_all(ctx, dem))
                 return false;
         } while (--steps && dem->number < 1e4f && dem->added.count < dem->first_pairs + 2 * dem->free_count);
-        if (!return_grains(ctx, dem, grains, touches))
+        if ((dem->share.is_split && !share_join_balls(ctx, dem)) || !return_grains(ctx, dem, grains, touches) ||
+            (dem->share.is_split && !share_join_touches(ctx, dem, grains, touches)))
             return false;
     }
     return true;

@@ -177,13 +177,14 @@ bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *
     dem->added.count = dem->first_pairs = 0;
     if (!grid_fill(ctx, dem))
         return false;
+    share_choose(ctx, dem);
     PARALLEL_FOR(ctx, 1)
-    for (size_t c = 0; c < dem->chunk_count; c++)
+    for (size_t c = dem->share.first; c < dem->share.end; c++)
         if (pair_chunk(ctx, dem, dem->chunks.items + c, grains, touches))
             walls_begin(ctx, dem, dem->chunks.items + c, grains, touches);
     for (size_t c = 0; c < dem->chunk_count; c++)
         dem->first_pairs += dem->chunks.items[c].pairs.ends.count;
-    return context_running(ctx);
+    return context_running(ctx) && (!dem->share.is_split || share_begin(ctx, dem));
 }
 
 static bool was_added(const Dem *dem, Pair pair) {
@@ -227,13 +228,17 @@ static bool add_fresh(Context *ctx, Dem *dem, Pair fresh) {
 
 bool pairs_follow_strays(Context *ctx, Dem *dem) {
     size_t strays = 0;
+    if (dem->share.is_split && !share_strays(ctx, dem))
+        return false;
     for (Chunk *chunk = dem->chunks.items; chunk < dem->chunks.items + dem->chunk_count; chunk++)
         for (size_t s = 0; s < chunk->strays.count; s++, strays++)
             if (!pairs_file_leash(ctx, dem, chunk->strays.items[s]))
                 return false;
     PRAGMA(omp parallel for schedule(dynamic, 1) num_threads(ctx->threads) if (strays > 100))
-    for (size_t c = 0; c < dem->chunk_count; c++)
+    for (size_t c = dem->share.first; c < dem->share.end; c++)
         find_fresh(ctx, dem, dem->chunks.items + c);
+    if (dem->share.is_split && !share_borders(ctx, dem))
+        return false;
     for (Chunk *chunk = dem->chunks.items; chunk < dem->chunks.items + dem->chunk_count; chunk++)
         for (size_t k = 0; k < chunk->fresh.count; k++) // two strays find each other
             if (!was_added(dem, chunk->fresh.items[k]) && !add_fresh(ctx, dem, chunk->fresh.items[k]))

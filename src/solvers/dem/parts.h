@@ -114,6 +114,14 @@ typedef struct AddedPair {
     uint32_t other, next;
 } AddedPair;
 
+// The chunks that this rank steps.
+typedef struct DemShare {
+    bool is_split; // else they are all
+    size_t first, end;
+    Indices border; // its balls that are paired with another rank's
+    Bytes is_on_border, packed;
+} DemShare;
+
 struct Dem {
     DemLaw law;
     Obstacles *obstacles;
@@ -133,6 +141,7 @@ struct Dem {
     ARRAY(Chunk) chunks;
     ARRAY(PartView) parts;
     LeashGrid grid;
+    DemShare share;
     Crushes *kept_crushes; // the caller's, or NULL
     Crushes crushes;       // one for each free ball, or none where nothing could crush them
     bool crushing;         // some are crushed, or may be in this step
@@ -207,6 +216,15 @@ bool walls_press(Context *ctx, const Dem *dem, Chunk *chunk, Side grains);
 // Holds back the balls that the step has taken too deep into a wall, and lists those that are pinched.
 bool walls_hold(Context *ctx, Dem *dem, Chunk *chunk);
 int64_t wall_id(Vec3 normal);
+
+// shares.c, in the order of an advance. All but the first are only for a share that is split.
+
+void share_choose(const Context *ctx, Dem *dem);
+bool share_begin(Context *ctx, Dem *dem);   // once its chunks have their pairs
+bool share_strays(Context *ctx, Dem *dem);  // every chunk gets its `strays`, with their leashes
+bool share_borders(Context *ctx, Dem *dem); // and its `fresh` pairs; and balls on borders are brought up to date
+bool share_join_balls(Context *ctx, Dem *dem);
+bool share_join_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches);
 
 // squeeze.c
 

@@ -29,6 +29,7 @@ Mpm *mpm_open(Context *ctx, const MpmSetup *setup, Obstacles *obstacles) {
 void mpm_close(Mpm *mpm) {
     if (!mpm)
         return;
+    slab_free(mpm);
     tiles_free(mpm);
     ARRAY_FREE(&mpm->held);
     free(mpm);
@@ -78,8 +79,10 @@ static const Tile *solve_grid(Context *ctx, Mpm *mpm) {
     for (size_t a = 0; a < mpm->active.count; a++) {
         const Walls *walls = active_tile(mpm, a)->walls;
         for (size_t i = 0; walls && i < walls->loads.count; i++)
-            mpm->held.items[walls->loads.items[i].part] += 2 * walls->loads.items[i].mass; // for it can turn as well
+            tile_load_hold(mpm, &walls->loads.items[i]);
     }
+    if (mpm->slab && !slab_trade_nodes(ctx, mpm))
+        return NULL;
     FOR_TILES(ctx, mpm, a) {
         Tile *tile = active_tile(mpm, a);
         if (mpm->setup.is_implicit)
@@ -93,18 +96,23 @@ static const Tile *solve_grid(Context *ctx, Mpm *mpm) {
         FOR_TILES(ctx, mpm, a)
         hold_nodes(mpm, active_tile(mpm, a));
     }
+    if (mpm->slab)
+        return slab_fastest(ctx, mpm);
     const Tile *fastest = active_tile(mpm, 0);
     for (size_t a = 1; a < mpm->active.count; a++)
         fastest = active_tile(mpm, a)->fastest > fastest->fastest ? active_tile(mpm, a) : fastest;
     return fastest;
 }
 
-static void hand_over_loads(Mpm *mpm) {
+static void hand_over_loads(Context *ctx, Mpm *mpm) {
+    if (mpm->slab)
+        slab_hand_over_loads(ctx, mpm);
     for (size_t a = 0; a < mpm->active.count; a++) {
         const Walls *walls = active_tile(mpm, a)->walls;
         for (size_t i = 0; walls && i < walls->loads.count; i++) {
             Load *load = &walls->loads.items[i];
-            obstacles_shove(mpm->obstacles, load->part, load->shove);
+            if (!mpm->slab)
+                obstacles_shove(mpm->obstacles, load->part, load->shove);
             load->shove = (Shove){0};
         }
     }
@@ -115,7 +123,7 @@ static bool move_points(Context *ctx, Mpm *mpm, double step, double next) {
     mpm->scattered_step = (float)next;
     bool still = mpm->held.count == 1;
     float before = fastest_wall(mpm);
-    hand_over_loads(mpm);
+    hand_over_loads(ctx, mpm);
     if (!obstacles_advance(ctx, mpm->obstacles, step))
         return false;
     mpm->wall_move = still ? 0 : maxf(before, fastest_wall(mpm)) * mpm->step;
@@ -130,8 +138,8 @@ static bool move_points(Context *ctx, Mpm *mpm, double step, double next) {
     mpm->least_memory = 0;
     for (size_t a = 0; a < mpm->active.count; a++)
         mpm->least_memory = minf(mpm->least_memory, active_tile(mpm, a)->least_memory);
-    hand_over_loads(mpm);
-    return tiles_sort(ctx, mpm);
+    hand_over_loads(ctx, mpm);
+    return mpm->slab ? slab_migrate(ctx, mpm) : tiles_sort(ctx, mpm);
 }
 
 static float usual_step(const Mpm *mpm) {
@@ -160,7 +168,7 @@ static double take_step(Context *ctx, Mpm *mpm, double left, double *planned) {
             *planned = plan_step(mpm, left - step, worst->fastest);
             return move_points(ctx, mpm, step, *planned) ? step : 0;
         }
-        if (step < SHORTEST_STEP * usual_step(mpm)) {
+        if (step < SHORTEST_STEP * usual_step(mpm) && worst->count) { // the rank that has it says where
             Vec3 at = mpm->points[mpm->order.items[worst->first]].position;
             context_record(ctx, STATUS_FAILED,
                            "mpm: diverged near %.3g, %.3g, %.3g (metres, Z up) after %.4g s, even in steps of %.2g s; "
@@ -177,7 +185,7 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
         return obstacles_advance(ctx, mpm->obstacles, seconds);
     }
     mpm->points = points, mpm->count = count, mpm->least_memory = 0;
-    if (!tiles_start(ctx, mpm))
+    if (!tiles_start(ctx, mpm) || !slab_begin(ctx, mpm))
         return false;
     float fastest = 0, stale = INFINITY; // how far walls have moved since they were surveyed
     for (size_t i = 0; i < count; i++) {
@@ -194,5 +202,5 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
             return false;
         left -= step, mpm->time += step, stale += mpm->wall_move;
     }
-    return true;
+    return !mpm->slab || slab_end(ctx, mpm);
 }

@@ -118,6 +118,7 @@ struct Mpm {
 
     ARRAY(Tile) tiles;
     Indices table, active; // a hash table of the tiles; and those with points, by key
+    struct MpmSlab *slab;  // during an advance that ranks share; else NULL
     ARRAY(float) hardness; // by point, in implicit steps
 
     float step;           // s
@@ -181,11 +182,28 @@ static inline void tile_check(const Mpm *mpm, Tile *tile, uint32_t point) {
         tile->left = true, mpm->homes.items[point] = NO_INDEX;
 }
 
+static inline void tile_load_hold(Mpm *mpm, const Load *load) {
+    mpm->held.items[load->part] += 2 * load->mass; // for it can turn as well
+}
+
 // tiles.c
 bool tiles_start(Context *ctx, Mpm *mpm); // for new points
 bool tiles_sort(Context *ctx, Mpm *mpm);  // after some have left their tiles
 bool tiles_lay_out(Context *ctx, Mpm *mpm);
 void tiles_free(Mpm *mpm);
+Tile *tiles_find(const Mpm *mpm, const int32_t corner[3]); // NULL unless it has points
+bool tiles_admit(Context *ctx, Mpm *mpm, uint32_t point);  // one that has left its tile
+bool tiles_order_points(Context *ctx, Mpm *mpm);           // after that; it leaves out those without a home
+
+// slabs.c, in the order of an advance. The first sets `slab` if ranks can share it; the others' points then have no
+// home.
+bool slab_begin(Context *ctx, Mpm *mpm);
+bool slab_trade_nodes(Context *ctx, Mpm *mpm);     // and sums `held` over all ranks
+const Tile *slab_fastest(Context *ctx, Mpm *mpm);  // another rank's has no points; NULL on failure
+void slab_hand_over_loads(Context *ctx, Mpm *mpm); // those of all ranks
+bool slab_migrate(Context *ctx, Mpm *mpm);         // in place of tiles_sort
+bool slab_end(Context *ctx, Mpm *mpm);             // every rank gets all the points
+void slab_free(Mpm *mpm);
 
 // survey.c: brings a tile's walls up to the epoch.
 bool mpm_walls_survey(Context *ctx, const Mpm *mpm, Tile *tile);

@@ -58,13 +58,18 @@ static bool find_home(Context *ctx, Mpm *mpm, uint32_t point) {
     return 2 * mpm->tiles.count < mpm->table.count || fill_table(ctx, mpm);
 }
 
+Tile *tiles_find(const Mpm *mpm, const int32_t corner[3]) {
+    uint32_t index = *slot_of(mpm, key_of(corner));
+    return index != NO_INDEX && mpm->tiles.items[index].count ? &mpm->tiles.items[index] : NULL;
+}
+
 static void link_neighbours(Mpm *mpm, Tile *tile) {
     for (int n = 0; n < STENCIL; n++) {
         const int32_t corner[3] = {tile->corner[0] + TILE_CELLS * (n % 3 - 1),
                                    tile->corner[1] + TILE_CELLS * (n / 3 % 3 - 1),
                                    tile->corner[2] + TILE_CELLS * (n / 9 - 1)};
-        uint32_t other = *slot_of(mpm, key_of(corner));
-        tile->neighbours[n] = other != NO_INDEX && mpm->tiles.items[other].count ? other : NO_INDEX;
+        const Tile *other = tiles_find(mpm, corner);
+        tile->neighbours[n] = other ? (uint32_t)(other - mpm->tiles.items) : NO_INDEX;
     }
 }
 
@@ -98,7 +103,7 @@ static bool list_active(Context *ctx, Mpm *mpm) {
 }
 
 // Within a tile, points keep the caller's order.
-static bool order_points(Context *ctx, Mpm *mpm) {
+bool tiles_order_points(Context *ctx, Mpm *mpm) {
     if (!list_active(ctx, mpm))
         return false;
     uint32_t end = 0;
@@ -107,7 +112,8 @@ static bool order_points(Context *ctx, Mpm *mpm) {
         tile->first = end += tile->count;
     }
     for (size_t point = mpm->count; point-- > 0;)
-        mpm->order.items[--mpm->tiles.items[mpm->homes.items[point]].first] = (uint32_t)point;
+        if (mpm->homes.items[point] != NO_INDEX)
+            mpm->order.items[--mpm->tiles.items[mpm->homes.items[point]].first] = (uint32_t)point;
     return true;
 }
 
@@ -129,7 +135,7 @@ bool tiles_start(Context *ctx, Mpm *mpm) {
               ARRAY_RESERVE(ctx, &mpm->homes, mpm->count) && ARRAY_RESERVE(ctx, &mpm->sights, mpm->count);
     for (uint32_t point = 0; ok && point < mpm->count; point++)
         ok = find_home(ctx, mpm, point);
-    return ok && order_points(ctx, mpm);
+    return ok && tiles_order_points(ctx, mpm);
 }
 
 static void join_primed(const Mpm *mpm, uint32_t point) {
@@ -139,6 +145,13 @@ static void join_primed(const Mpm *mpm, uint32_t point) {
     if (tile->walls)
         mpm_walls_look_from(mpm, tile, point);
     PICK_KERNEL(mpm_scatter_one, mpm->isa)(mpm, tile, point);
+}
+
+bool tiles_admit(Context *ctx, Mpm *mpm, uint32_t point) {
+    if (!find_home(ctx, mpm, point))
+        return false;
+    join_primed(mpm, point);
+    return true;
 }
 
 bool tiles_sort(Context *ctx, Mpm *mpm) {
@@ -152,12 +165,11 @@ bool tiles_sort(Context *ctx, Mpm *mpm) {
         for (size_t rank = mpm->tiles.items[index].first; rank < end; rank++)
             if (mpm->homes.items[mpm->order.items[rank]] == NO_INDEX) {
                 mpm->tiles.items[index].count--;
-                if (!find_home(ctx, mpm, mpm->order.items[rank]))
+                if (!tiles_admit(ctx, mpm, mpm->order.items[rank]))
                     return false;
-                join_primed(mpm, mpm->order.items[rank]);
             }
     }
-    return !any || order_points(ctx, mpm);
+    return !any || tiles_order_points(ctx, mpm);
 }
 
 static void prepare(Context *ctx, const Mpm *mpm, Tile *tile) {
