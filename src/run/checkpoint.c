@@ -161,7 +161,10 @@ static bool name_folder(Context *ctx, Run *run) {
     size_t length = first ? strlen(first) : 0;
     while (length && first[length - 1] == '/')
         length--;
-    bool ok = bytes_print(ctx, &folder, "%.*s.checkpoint", (int)length, first ? first : "") &&
+    bool is_shared = last->reported_as && first == settings_find(&last->settings, "report"); // by a sweep's runs
+    bool ok = bytes_print(ctx, &folder, "%.*s", (int)length, first ? first : "") &&
+              (!is_shared || bytes_print(ctx, &folder, ".%zu", last->reported_as)) &&
+              bytes_print(ctx, &folder, ".checkpoint") &&
               bytes_print(ctx, &file, "%s/%s", (char *)folder.items, OUR_FILES[0]);
     run->checkpoints.folder = (char *)folder.items, run->checkpoints.file = (char *)file.items;
     return ok;

@@ -252,7 +252,8 @@ static bool run_stages(Context *ctx, Run *run, const Recipe *recipe) {
 
 static bool write_report(Context *ctx, Run *run, Bytes *report, Bytes *summary) {
     return report_print(ctx, run, report, summary) &&
-           (!run->options.run.report || file_write(ctx, run->options.run.report, report->items, report->count));
+           (!run->options.run.report || run->jobs[0].reported_as ||
+            file_write(ctx, run->options.run.report, report->items, report->count));
 }
 
 bool job_run(Context *ctx, const Job *job, Bytes *report, Bytes *summary) {

@@ -14,7 +14,7 @@ typedef struct Job {
     const char *recipe;           // the file of which it is a stage, or NULL
     bool is_interim;              // another stage follows
     const Settings *swept;        // its values, for one run of a sweep; else NULL
-    bool is_reported;             // in the report of the whole sweep
+    size_t reported_as;           // its number, from 1, where the sweep writes one --report for all; else 0
     ARRAY(struct Job) companions; // effects that share its time; only their tasks and settings count
 } Job;
 

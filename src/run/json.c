@@ -29,6 +29,13 @@ json_t *json_of_list(const char *const *texts) {
     return list;
 }
 
+json_t *json_of_texts(Context *ctx, char *const *texts, size_t count) {
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_of_text(ctx, texts[i]));
+    return list;
+}
+
 bool json_print(Context *ctx, json_t *value, Bytes *text) {
     char *dump = value ? json_dumps(value, JSON_INDENT(2) | JSON_REAL_PRECISION(15)) : NULL;
     bool ok = dump ? bytes_print(ctx, text, "%s\n", dump) : run_failed(ctx, "out of memory writing JSON; free some");

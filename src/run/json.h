@@ -9,6 +9,7 @@
 json_t *json_of_text(Context *ctx, const char *text);
 // An integer if the value is whole, and null if it is not finite.
 json_t *json_of_number(double value);
-json_t *json_of_list(const char *const *texts); // up to a NULL
+json_t *json_of_list(const char *const *texts);                        // up to a NULL
+json_t *json_of_texts(Context *ctx, char *const *texts, size_t count); // each as json_of_text makes it
 // Appends the value and a newline, and releases it.
 bool json_print(Context *ctx, json_t *value, Bytes *text);

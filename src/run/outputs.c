@@ -126,8 +126,7 @@ static bool check_option_files(Context *ctx, const Job *job, const Paths *target
 }
 
 static bool check_targets(Context *ctx, const Run *run, const Paths *targets) {
-    if (targets->count == 0 && !run->options.maps.folder && !run->job->is_interim && !run->job->is_reported &&
-        run->job->task.kind != TASK_INFO)
+    if (targets->count == 0 && !run->options.maps.folder && !run->job->is_interim && run->job->task.kind != TASK_INFO)
         return bad_input(ctx, "nothing to write; name an output, as in `sastrugi %s`", run->job->task.example);
     if (!check_not_source(ctx, targets, run->job->recipe))
         return false;

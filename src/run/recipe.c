@@ -402,7 +402,7 @@ bool recipe_read(Context *ctx, const Job *job, Recipe *recipe) {
     for (size_t s = 0; ok && s < recipe->stages.count; s++) {
         Job *stage = &recipe->stages.items[s];
         stage->recipe = reading.path, stage->is_interim = s + 1 < recipe->stages.count;
-        stage->is_reported = job->is_reported;
+        stage->reported_as = job->reported_as;
         ok = (!settings_find(&stage->settings, "sweep") ||
               bad_input(ctx, "%s: a recipe cannot hold a sweep; give --sweep on the command line", reading.path)) &&
              (!job->swept || sweep_name_files(ctx, job->swept, stage));

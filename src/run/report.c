@@ -123,13 +123,6 @@ static json_t *describe_ledger(const World *world) {
                      out.enthalpy, "stored_j", stored.enthalpy);
 }
 
-static json_t *list_texts(Context *ctx, char *const *texts, size_t count) {
-    json_t *list = json_array();
-    for (size_t i = 0; i < count; i++)
-        json_array_append_new(list, json_of_text(ctx, texts[i]));
-    return list;
-}
-
 static json_t *list_replaced(Context *ctx, const Run *run) {
     const Scene *scene = &run->world.model.scene;
     json_t *names = json_array();
@@ -147,13 +140,13 @@ static bool report_as_json(Context *ctx, const Run *run, json_t *inputs, Bytes *
     if (run->job->task.kind != TASK_INFO) {
         json_object_set_new(report, "stages", run->stages ? json_incref(run->stages) : json_array());
         json_object_set_new(report, "ledger", describe_ledger(&run->world));
-        json_object_set_new(report, "outputs", list_texts(ctx, run->written.items, run->written.count));
+        json_object_set_new(report, "outputs", json_of_texts(ctx, run->written.items, run->written.count));
         json_object_set_new(report, "replaced", list_replaced(ctx, run));
     }
     land_describe(ctx, run, report);
     if (run->cluster)
         json_object_set(report, "cluster", run->cluster);
-    json_object_set_new(report, "warnings", list_texts(ctx, ctx->warnings, ctx->warning_count));
+    json_object_set_new(report, "warnings", json_of_texts(ctx, ctx->warnings, ctx->warning_count));
     return json_print(ctx, report, text);
 }
 

@@ -89,8 +89,6 @@ static bool copy_job(Context *ctx, const Sweep *sweep, Job *copy) {
     for (size_t s = 0; ok && s < job->settings.count; s++)
         ok = settings_add(ctx, &copy->settings, job->settings.items[s].name, job->settings.items[s].value);
     settings_remove(&copy->settings, "sweep");
-    if (sweep->report)
-        settings_remove(&copy->settings, "report");
     return ok;
 }
 
@@ -135,18 +133,6 @@ static bool read_option(Context *ctx, Sweep *sweep, const char *text) {
     return true;
 }
 
-static bool check_report(Context *ctx, const Sweep *sweep) {
-    const Job *job = sweep->job;
-    for (size_t i = 0; i < job->inputs.count + job->settings.count; i++) {
-        const char *input = i < job->inputs.count
-                                ? job->inputs.items[i]
-                                : task_file_in(&job->task, &job->settings.items[i - job->inputs.count]);
-        if (input && file_is_same(input, sweep->report))
-            return bad_input(ctx, "%s: is an input, and inputs are never overwritten; choose another name", input);
-    }
-    return file_check_writable(ctx, sweep->report);
-}
-
 static bool read_sweep(Context *ctx, Sweep *sweep) {
     const Settings *settings = &sweep->job->settings;
     const char *report = settings_find(settings, "report");
@@ -156,7 +142,7 @@ static bool read_sweep(Context *ctx, Sweep *sweep) {
             context_locate(ctx, "--sweep %s", setting->value);
             return false;
         }
-    return !sweep->report || check_report(ctx, sweep);
+    return true;
 }
 
 // The length of the {NAME} that a text starts with, or 0.
@@ -192,7 +178,7 @@ bool sweep_name_files(Context *ctx, const Settings *values, Job *job) {
         if (!name_file(ctx, values, &job->outputs.items[i]))
             return false;
     for (Setting *setting = job->settings.items; setting < job->settings.items + job->settings.count; setting++)
-        for (size_t k = 0; k < COUNT_OF(written); k++)
+        for (size_t k = job->reported_as > 0; k < COUNT_OF(written); k++)
             if (strcmp(setting->name, written[k]) == 0 && !name_file(ctx, values, &setting->value))
                 return false;
     return true;
@@ -217,7 +203,7 @@ static bool run_one(Context *ctx, const Sweep *sweep, size_t run, Bytes *results
         ok = settings_add(ctx, &values, name, value) && add_setting(ctx, &job, name, value) &&
              bytes_print(ctx, &title, "%s%s=%s", k ? ", " : "", name, value);
     }
-    job.swept = &values, job.is_reported = sweep->report != NULL;
+    job.swept = &values, job.reported_as = sweep->report ? run + 1 : 0;
     if (ok && (ok = job.task.kind == TASK_RUN || sweep_name_files(ctx, &values, &job))) {
         context_close(ctx); // forgets the last run's warnings
         context_note(ctx, "run %zu of %zu: %s", run + 1, sweep->runs, (char *)title.items);
@@ -239,8 +225,11 @@ static bool add_report(Context *ctx, const Sweep *sweep, size_t run, const char 
            *warnings = json_object_get(report, "warnings");
     for (size_t k = 0; k < sweep->options.count; k++)
         json_object_set_new(values, sweep->options.items[k].name, json_of_text(ctx, value_in(sweep, run, k)));
-    for (size_t w = 0; !cluster_owns(ctx, run) && w < json_array_size(warnings); w++)
+    Listener *listener = ctx->listener;
+    ctx->listener = cluster_owns(ctx, run) ? NULL : listener; // which has heard those
+    for (size_t w = 0; w < json_array_size(warnings); w++)
         context_warn(ctx, "%s", json_string_value(json_array_get(warnings, w)));
+    ctx->listener = listener;
     bool ok = json_object_set_new(report, "sweep", values) == 0;
     return (json_array_append_new(runs, report) == 0 && ok) || run_failed(ctx, "out of memory; free some");
 }
@@ -252,10 +241,9 @@ static bool join_reports(Context *ctx, const Sweep *sweep, Mail *mail, json_t *a
         const char *json = mail_text(mail, cluster_owner(ctx, run)), *lines = mail_text(mail, cluster_owner(ctx, run));
         ok = json && lines && add_report(ctx, sweep, run, json, runs) && bytes_print(ctx, summary, "%s", lines);
     }
-    ok = ok &&
-         json_print(ctx, json_pack("{s:s, s:O, s:O*}", "version", SASTRUGI_VERSION, "runs", runs, "cluster", account),
-                    report);
-    json_decref(runs);
+    json_t *whole = json_pack("{s:s, s:o, s:O*, s:o}", "version", SASTRUGI_VERSION, "runs", runs, "cluster", account,
+                              "warnings", json_of_texts(ctx, ctx->warnings, ctx->warning_count));
+    ok = json_print(ctx, whole, report) && ok;
     return ok && (!sweep->report || file_write(ctx, sweep->report, report->items, report->count));
 }
 

@@ -13,6 +13,7 @@ static void misuse_fails_with_a_message_and_changes_nothing(void **state) {
     assert_int_equal(sas_job_choose(job, "snwo"), SAS_BAD_INPUT);
     assert_int_equal(sas_job_set(job, "depth", "-1"), SAS_BAD_INPUT);
     assert_int_equal(sas_job_add_input(job, NULL), SAS_BAD_INPUT);
+    assert_int_equal(sas_job_share(job, &(sas_cluster){0, 2, 0, 2, 1}), SAS_BAD_INPUT);
     assert_int_equal(sas_job_add_input(job, "builtin:flat"), SAS_OK);
     assert_int_equal(sas_job_set(job, "report", scratch_path("report.json").text), SAS_OK);
     assert_int_equal(sas_job_run(job), SAS_OK);
