@@ -5,6 +5,7 @@
 
 #include "base/random.h"
 #include "base/text.h"
+#include "formats/exif.h"
 #include "formats/picture.h"
 #include "formats/video.h"
 
@@ -92,7 +93,7 @@ static bool run_aside(Context *ctx, const char *task, const char *input, const c
 static bool read_still(const Darkroom *d, const char *path, Image *image) {
     Context *ctx = d->ctx;
     if (!text_starts_with(path, "builtin:"))
-        return picture_read(ctx, path, image);
+        return picture_read(ctx, path, image) && exif_set_upright(ctx, image);
     Bytes name = {0};
     const char *beside = d->prints.items[0].path, *preparer = d->run->parts[0].effect->retouch->prepared_by;
     bool ok = bytes_print(ctx, &name, "%.*s.sastrugi-%.0f.png", (int)(text_file_name(beside) - beside), beside,
@@ -243,6 +244,8 @@ static bool list_files(Darkroom *d) {
         ok = (!mask || !*text_file_name(mask) || !file_is_same(mask, job->outputs.items[i]) ||
               bad_input(d->ctx, "%s: named as an output twice; give each output its own name", mask)) &&
              ARRAY_PUSH(d->ctx, &d->prints, (Print){job->outputs.items[i]});
+    if (mask && *text_extension(mask) && !text_equal_nocase(text_extension(mask), "png"))
+        context_warn(d->ctx, "--snow-mask %s: only PNG keeps the mask exact", mask);
     for (size_t i = 0; ok && d->run->options.run.report && i < d->sources.count; i++)
         ok = !file_is_same(d->run->options.run.report, d->sources.items[i]) ||
              bad_input(d->ctx, "%s: is an input, and inputs are never overwritten; choose another name",

@@ -116,6 +116,18 @@ def test_a_moving_camera_is_no_snow(sastrugi, method):
     assert [row["snowing"] for row in table()] == ["0"] * 7
 
 
+def test_a_fast_coloured_ball_is_kept_and_does_not_unseat_the_background(sastrugi):
+    rng = np.random.default_rng(8)
+    clean = filmed(rng, dusk(190, 250), 7)
+    for k, frame in enumerate(clean):
+        frame[120:144, 10 + 32 * k : 34 + 32 * k] = (250, 215, 40)
+        frame[20:60, 10 + 6 * k : 60 + 6 * k] = (20, 20, 20)
+    write_all("in", [screened(frame, flakes(rng, frame.shape[:2])) for frame in clean])
+    sastrugi("photo-desnow", "in", "--sequence", "-o", "out/", "--report", "report.json")
+    assert (metrics()["learned_share"], metrics()["snowing_share"]) == (0, 1)
+    assert read("out/03.png")[120:144, 106:130, 0].min() > 240
+
+
 @pytest.mark.parametrize(("pan", "learned"), [(0, 0), (5, 1)])
 def test_the_default_uses_the_background_only_for_a_fixed_camera(sastrugi, pan, learned):
     rng, wall = np.random.default_rng(6), np.tile(dusk(width=16)[:64] // 2, (1, 9, 1))
@@ -137,7 +149,6 @@ def test_tiny_pictures_keep_their_alpha(sastrugi, method):
     [
         (("photo-desnow", "snowy.png", "--method", "streaks", "-o", "out.png", "-o", "out.csv"), "three frames"),
         (("photo-desnow", "snowy.png", "--snow-mask", "out.csv"), "are written as"),
-        (("photo-snow", "snowy.png", "-o", "out.csv"), "are written as"),
     ],
 )
 def test_bad_input_is_named(sastrugi, arguments, message):

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from PIL import Image
+from PIL import Image, ImageOps
 
 
 @pytest.fixture
@@ -104,6 +104,8 @@ def test_every_parameter_changes_the_picture(sastrugi):
         ("--wind", "30"),
         ("--brightness", "0"),
         ("--visibility", "1"),
+        ("--visibility", "200"),
+        ("--visibility", "200", "--far-depth", "20"),
         ("--fov", "2"),
     ]
     options += [("--fov", "140"), ("--shutter", "0.1"), ("--aperture", "0.1"), ("--pan", "50"), ("--seed", "1")]
@@ -115,6 +117,31 @@ def test_every_parameter_changes_the_picture(sastrugi):
         sastrugi("photo-snow", "photo.png", *given, "-o", "out.png")
         results.add(Path("out.png").read_bytes())
     assert len(results) == len(options)
+
+
+@pytest.mark.parametrize("orientation", range(1, 9))
+def test_a_phones_picture_is_turned_upright(sastrugi, photo, orientation):
+    exif = Image.Exif()
+    exif[0x112] = orientation
+    Image.fromarray(photo).save("phone.jpg", exif=exif, subsampling=0)
+    sastrugi("photo-snow", "phone.jpg", "--rate", "0", "-o", "out.png")
+    assert np.abs(read("out.png") - np.asarray(ImageOps.exif_transpose(Image.open("phone.jpg")))).mean() < 1
+
+
+def test_a_table_gives_each_pictures_snow_and_dark_clutter_is_no_night(sastrugi, photo):
+    Image.fromarray(photo // 3).save("wood.png")
+    Image.new("RGB", (160, 120), (20, 20, 30)).save("night.png")
+    sastrugi("photo-snow", "wood.png", "night.png", "-o", "light.csv")
+    rows = np.genfromtxt("light.csv", delimiter=",", names=True)
+    assert rows["snow_green"][0] > 0.6 > 0.2 > rows["snow_green"][1]
+
+
+@pytest.mark.usefixtures("photo")
+def test_a_shallow_depth_map_and_a_lossy_mask_get_warnings(sastrugi):
+    Image.new("L", (160, 120), 200).save("depth.png")
+    warnings = sastrugi("photo-snow", "photo.png", "--depth-map", "depth.png", "--snow-mask", "m.jpg").stderr
+    assert "raise --depth-unit" in warnings
+    assert "only PNG" in warnings
 
 
 def test_folders_keep_their_names_and_videos_their_frames(sastrugi, photo):

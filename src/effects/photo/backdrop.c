@@ -38,6 +38,14 @@ static bool read_depths(Context *ctx, const PhotoSnowOptions *o, const Photograp
         int value = !is_grey ? p[0] << 16 | p[1] << 8 | p[2] : grey.bit_depth > 8 ? grey.pixels[i][0] : p[0];
         (*depths)[i] = value ? (float)(value * o->depth_unit) : INFINITY;
     }
+    float farthest = 0;
+    for (size_t i = 0; ok && i < count; i++)
+        farthest = isinf((*depths)[i]) ? farthest : maxf(farthest, (*depths)[i]);
+    if (farthest > 0 && farthest < 1)
+        context_warn(
+            ctx,
+            "--depth-map: nothing in it is farther than %.2g m, so it hides nearly all the snow; raise --depth-unit",
+            farthest);
     free(grey.pixels);
     image_free(&map);
     ARRAY_FREE(&path);

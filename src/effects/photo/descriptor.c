@@ -20,6 +20,8 @@ static const Parameter parameters[] = {
      0, 10, 0, 3},
     {"visibility", AT(visibility), PARAMETER_NUMBER, "auto",
      "Adds haze, through which one sees this far; by default none", QUANTITY_LENGTH, 1, 1e6, 50, 2000},
+    {"far-depth", AT(far_depth), PARAMETER_NUMBER, "400m", "For haze without a map: how far the top of the picture is",
+     QUANTITY_LENGTH, 1, 1e6, 20, 5000},
     {"fov", AT(fov), PARAMETER_NUMBER, "45deg", "The camera's vertical field of view", QUANTITY_ANGLE, 2, 140, 20, 80,
      .group = "Camera"},
     {"tilt", AT(tilt), PARAMETER_NUMBER, "auto",

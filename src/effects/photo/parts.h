@@ -6,7 +6,7 @@
 typedef struct PhotoSnowOptions {
     int preset, method;
     double rate, temperature, wind, pan, brightness, lamps, fov, tilt, shutter, aperture, visibility, settled,
-        depth_unit;
+        depth_unit, far_depth;
     const char *depth_map, *normal_map;
 } PhotoSnowOptions;
 

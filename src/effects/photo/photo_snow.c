@@ -24,13 +24,14 @@ typedef struct State {
 } State;
 
 // By day, snow is nearly as bright as the bright parts of the scene, and takes a little of their tint. It is night when
-// the top of the picture is dark, and those parts are then lamps.
+// the top of the picture is dark and smooth, or the whole is very dark, and those parts are then lamps.
 static void measure_light(const Image *picture, const PhotoSnowOptions *o, State *s) {
     size_t count = (size_t)picture->width * (size_t)picture->height, levels[256] = {0}, brighter = 0;
     double sums[3] = {1e-6, 1e-6, 1e-6}, dark = 0;
     for (size_t i = 0; i < count; i++) {
         levels[picture->rgba[4 * i + 1]]++;
-        dark += 3 * i < count && picture->rgba[4 * i + 1] < 48 && picture->rgba[4 * i + 2] < 80;
+        dark += 3 * i < count && picture->rgba[4 * i + 1] < 48 && picture->rgba[4 * i + 2] < 80 &&
+                abs(picture->rgba[4 * i + 1] - picture->rgba[4 * (i > 3 ? i - 3 : 0) + 1]) < 5;
         for (size_t k = 0; k < 3; k++)
             sums[k] += s->gamma.linear[picture->rgba[4 * i + k]];
     }
@@ -38,7 +39,8 @@ static void measure_light(const Image *picture, const PhotoSnowOptions *o, State
     while (level > 0 && (brighter += levels[level]) < count / 16)
         level--;
     float mean = (float)(sums[1] / (double)count),
-          night = smoothstep(0.3f, 0.6f, (float)(3 * dark / (double)count)) * (1 - smoothstep(0.15f, 0.3f, mean));
+          night = maxf(smoothstep(0.35f, 0.6f, (float)(3 * dark / (double)count)), smoothstep(0.012f, 0.006f, mean)) *
+                  (1 - smoothstep(0.15f, 0.3f, mean));
     float light = lerpf(clampf(0.6f * s->gamma.linear[level] + mean, 0.65f, 0.92f), 0.1f + 0.6f * mean, night);
     Vec3 tint = min3(vec3((float)(sums[0] / sums[1]), 1, (float)(sums[2] / sums[1])), vec3(1.5f, 1, 1.5f));
     s->snow = scale3(
@@ -75,12 +77,15 @@ static bool begin(Context *ctx, const PhotoSnowOptions *o, const Photograph *pho
     s->speck_span = 1.5f * veil_nearness(&s->law) - s->start;
     s->backdrop.stride = ((size_t)picture->width + VEIL_RUN - 1) / VEIL_RUN * VEIL_RUN;
     measure_light(picture, o, s);
+    if (s->lamps > 0.5f && isnan(o->lamps) && photograph->number == 1)
+        context_note(ctx, "the picture is taken for night; --brightness and --lamps overrule that");
     return ambience_open(ctx, &s->law, &s->ambience);
 }
 
 // Without a map, haze takes the bottom of a picture to be near. `down` is from 0 to 1.
-static float usual_depth(float down) {
-    return 4 / lerpf(0.1f, 1, smoothstep(0.1f, 1.1f, down));
+static float usual_depth(const PhotoSnowOptions *o, float down) {
+    float far = (float)o->far_depth, near = minf(4, far);
+    return near * powf(far / near, smoothstep(1.15f, 0.1f, down));
 }
 
 static const float *row_of(const Backdrop *backdrop, const float *plane, int y, const float *otherwise) {
@@ -105,7 +110,7 @@ static void compose_band(Context *ctx, const PhotoSnowOptions *o, const State *s
         PICK_KERNEL(veil_draw, isa)(&s->streaks, &band);
     for (int y = top; y < top + band.rows; y++) {
         size_t first = (size_t)y * (size_t)s->law.width;
-        float usual = clearness_at(o, usual_depth((float)y / (float)s->law.height));
+        float usual = clearness_at(o, usual_depth(o, (float)y / (float)s->law.height));
         for (size_t x = 0; x < b->stride; x++)
             clearness[x] = usual;
         VeilRow row = {&s->ambience,
@@ -157,7 +162,9 @@ static bool apply(Context *ctx, void *options, void *state, const Photograph *ph
     size_t count = (size_t)s->law.width * (size_t)s->law.height, sum = 0;
     for (size_t i = 0; i < count; i++)
         sum += photograph->mask[i];
-    s->frames++, s->hidden += (double)sum / 255 / (double)count, s->seconds += system_seconds() - start;
+    const double findings[] = {(double)sum / 255 / (double)count, s->snow.x, s->snow.y, s->snow.z};
+    memcpy(photograph->findings, findings, sizeof findings);
+    s->frames++, s->hidden += findings[0], s->seconds += system_seconds() - start;
     return context_running(ctx);
 }
 
@@ -179,4 +186,5 @@ static void close_snow(void *state) {
     pool_free(&((State *)state)->ambience.canvas.pool);
 }
 
-const Retouch photo_snow_retouch = {sizeof(State), apply, report, close_snow};
+const Retouch photo_snow_retouch = {sizeof(State), apply, report, close_snow,
+                                    (const char *const[]){"hidden_share", "snow_red", "snow_green", "snow_blue", NULL}};

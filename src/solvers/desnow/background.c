@@ -1,11 +1,12 @@
 // Stauffer and Grimson's (1999) model of the background: a mixture of Gaussians at each pixel. Snow is foreground that
-// is brighter than its background, is gone within a few frames, and is not large.
+// is brighter than its background, is pale, is gone within a few frames, and is not large.
 #include "compute/parallel.h"
 #include "solvers/desnow/desnow.h"
 
 enum { MODES = 3 };
 static const float LEARNING = 0.05f, MATCH = 2.5f; // by frame; and in standard deviations
 static const float NEW_SPREAD = 4 / 255.0f, LEAST_SPREAD = 1.5f / 255, MOST_SPREAD = 6 / 255.0f;
+static const float MOST_TINT = 0.3f;      // that lamps give to flakes
 static const float LEAST_EXCESS = 0.001f; // of the pixels, where it snows
 
 typedef struct Mode {
@@ -41,12 +42,26 @@ static void learn(Mixture *mixture, Vec3 colour, float rate) {
     }
 }
 
+// An object moves a few tiles, and a camera all but those of plain sky.
 float clip_motion(const Canvas *c, const Clip *clip) {
-    const size_t step = 7;
-    size_t moving = 0;
-    for (size_t i = 0; i < c->count; i += step)
-        moving += grey_of(sub3(clip_ranked(clip, i, clip->count / 2), clip_ranked(clip, i, 0))) > 24 / 255.0f;
-    return (float)(moving * step) / (float)c->count;
+    enum { ACROSS = 6, TILES = ACROSS * ACROSS, STEP = 7, MOST_WITH_OBJECTS = TILES / 3 };
+    float shares[TILES] = {0};
+    for (size_t i = 0, width = (size_t)c->width; i < c->count; i += STEP)
+        if (grey_of(sub3(clip_ranked(clip, i, clip->count / 2), clip_ranked(clip, i, 0))) > 24 / 255.0f)
+            shares[i / width * ACROSS / (size_t)c->height * ACROSS + i % width * ACROSS / width] +=
+                STEP * TILES / (float)c->count;
+    float most = 0;
+    for (int t = 0; t < TILES; t++) {
+        int livelier = 0;
+        for (int other = 0; other < TILES; other++)
+            livelier += shares[other] >= shares[t];
+        most = livelier > MOST_WITH_OBJECTS ? maxf(most, shares[t]) : most;
+    }
+    return most;
+}
+
+static float chroma_of(Vec3 colour) {
+    return largest3(colour) - least3(colour);
 }
 
 // Whether the frame before or the one after also differs from the background.
@@ -57,7 +72,8 @@ static bool lingers(const Clip *clip, size_t pixel, const Mode *background, floa
     return false;
 }
 
-// Where most of a square wider than a flake is foreground for several frames, something else is there.
+// Where most of a square wider than a flake is coloured foreground, or is there for several frames, something else is
+// there.
 static bool spare_objects(const Canvas *c, const Clip *clip, int size, float *lasting, const Foreground *f) {
     if (!plane_mean(c, lasting, size / 2, lasting))
         return false;
@@ -86,12 +102,14 @@ bool foreground_find(Canvas *c, const Clip *clip, int size, Watch *watch, Foregr
               flicker = grey_of(sub3(colour, clip_ranked(clip, i, clip->count / 2)));
         bool is_stale = distance_from(background, usual) > square(2 * noise);
         Vec3 behind = is_stale ? usual : background->mean;
-        bool may_be_snow = least3(sub3(colour, behind)) > -noise && grey_of(sub3(colour, behind)) > noise / 2;
+        bool is_coloured = chroma_of(colour) > chroma_of(behind) + MOST_TINT;
+        bool may_be_snow =
+            !is_coloured && least3(sub3(colour, behind)) > -noise && grey_of(sub3(colour, behind)) > noise / 2;
         colour_put(f->behind, i, may_be_snow ? behind : colour);
         f->rise[i] = may_be_snow ? grey_of(sub3(colour, behind)) : 0;
         balance[i] = flicker > 2 * noise ? 1.0f : flicker < -2 * noise ? -2.0f : 0;
-        lasting[i] =
-            (float)(distance_from(background, colour) > square(3 * noise) && lingers(clip, i, background, 3 * noise));
+        lasting[i] = (float)(distance_from(background, colour) > square(3 * noise) &&
+                             (is_coloured || lingers(clip, i, background, 3 * noise)));
         learn(&watch->mixtures[i], colour, LEARNING);
     }
     watch->frames++;

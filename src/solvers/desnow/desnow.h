@@ -50,7 +50,8 @@ static inline Vec3 clip_colour(const Clip *clip, size_t pixel) {
     return colour_of_bytes(clip->frames[clip->at].rgba + 4 * pixel);
 }
 
-// background.c: the share of pixels that change for longer than a flake takes to pass.
+// background.c: the share of pixels that change for longer than a flake takes to pass, in a third of the picture or
+// more.
 float clip_motion(const Canvas *c, const Clip *clip);
 
 // What a frame holds besides its background.
