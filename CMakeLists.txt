@@ -5,6 +5,8 @@ option(SASTRUGI_TESTS "Build the tests" OFF)
 option(SASTRUGI_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
 option(SASTRUGI_FUZZ "Build the libFuzzer targets, with Clang and the sanitizers" OFF)
 option(SASTRUGI_VIEWER "Build the viewer, which fetches three.js with npm" ON)
+option(SASTRUGI_AVX512 "Compile kernels for AVX-512 too" ON)
+set(SASTRUGI_SANITIZE_FLAGS -O1 CACHE STRING "Flags that follow those of the sanitizers")
 option(SASTRUGI_WERROR "Treat compiler warnings as errors" OFF)
 
 if(NOT CMAKE_BUILD_TYPE)
@@ -30,6 +32,9 @@ endif()
 if(SASTRUGI_SANITIZE OR SASTRUGI_FUZZ)
   add_compile_options(-fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer)
   add_compile_options(-g1) # lines are enough for their reports, and variables would double the time of the build
+  if(SASTRUGI_SANITIZE)
+    add_compile_options("SHELL:${SASTRUGI_SANITIZE_FLAGS}")
+  endif()
   add_link_options(-fsanitize=address,undefined)
   if(SASTRUGI_FUZZ) # Clang counts an empty array, NULL plus 0, as an overflow; the build with gcc keeps this check
     add_compile_options(-fno-sanitize=pointer-overflow)

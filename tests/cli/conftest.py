@@ -14,6 +14,11 @@ os.environ["SASTRUGI_LIBRARY"] = str(PROGRAM.parents[1] / "lib/libsastrugi.so")
 os.environ["OMP_WAIT_POLICY"] = "passive"
 
 
+def pytest_runtest_setup(item):
+    if item.get_closest_marker("long") and "SASTRUGI_THOROUGH" not in os.environ:
+        pytest.skip("scripts/validate runs the long tests")
+
+
 class Command:
     """Runs `sastrugi` in a test's own folder."""
 

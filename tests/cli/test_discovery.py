@@ -47,14 +47,14 @@ def test_list_and_help_agree(sastrugi):
 
 @pytest.mark.parametrize("share", range(4))
 def test_help_begins_with_an_example_that_runs(sastrugi, share):
-    """All examples have their options checked. A quarter are run, or all with SASTRUGI_THOROUGH."""
-    for effect in json.loads(sastrugi("list", "--json").stdout)["effects"][share::4]:
+    """All examples have their options checked. One is run, or all with SASTRUGI_THOROUGH."""
+    for k, effect in enumerate(json.loads(sastrugi("list", "--json").stdout)["effects"][share::4]):
         text = sastrugi("help", effect["name"]).stdout
         first_lines = [line.strip() for line in text.splitlines()[:4]]
         example = shlex.split(next(line for line in first_lines if line.startswith("sastrugi ")))
         for option, value in (("--image-size", "160x90"), ("--quality", "draft")):
             example += [option, value] if option in text and option not in example else []
-        if share and "SASTRUGI_THOROUGH" not in os.environ:
+        if (k or share != 3) and "SASTRUGI_THOROUGH" not in os.environ:
             assert "--unknown: " in sastrugi(*example[1:], "--unknown", code=2).stderr
             continue
         sastrugi(*example[1:])

@@ -195,6 +195,7 @@ def test_a_trickle_into_a_bowl_stands_at_its_repose(sastrugi):
     assert metrics(run(sastrugi, "bowl.obj", *arguments))["heap_slope_deg"] == pytest.approx(25, abs=3)
 
 
+@pytest.mark.long
 def test_sand_gathers_on_the_statue_and_at_its_feet(sastrugi, data):
     path = data("models/venus_scan.glb")
     report = run(sastrugi, path, "--units", "mm", "--ground", "--quality", "draft", "--particles", "grains.csv")
@@ -262,6 +263,7 @@ def test_a_piston_through_the_floor_leaves_the_grains_in_their_box(sastrugi, met
     assert any("went through another wall" in warning for warning in report["warnings"])
 
 
+@pytest.mark.long
 def test_a_run_that_resumes_while_grains_are_crushed_gives_the_same_bytes(sastrugi):
     (sastrugi.folder / "route.csv").write_text("0,0,0.05,0\n0.1,0,-0.01,0\n0.6,0,-0.01,0\n0.7,0,0.1,0")
     scene = (box("case.obj", (0.06, 0.2, 0.06), (0, 0.1, 0)), box("piston.obj", (0.08, 0.02, 0.08), (0, 0, 0)))

@@ -11,6 +11,7 @@ import pytest
 from conftest import Command
 
 
+@pytest.mark.long
 def test_a_real_winter_has_the_observed_depth(sastrugi: Command, data: Callable[[str], Path]) -> None:
     weather = data("weather/col_de_porte_2005-06_met.txt")
     place = ("--location", "45.3,5.77", "--ground-temperature", "10C")

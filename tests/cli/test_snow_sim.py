@@ -47,6 +47,7 @@ def drag_a_box(sastrugi, arguments):
     return run(sastrugi, f"--ground-size 6m --path route.csv --depth 10cm --spacing 2cm {arguments}", sledge)
 
 
+@pytest.mark.long
 def test_the_cover_and_its_particles_meet_without_a_step(sastrugi):
     report = drag_a_box(sastrugi, "--duration 0.6s --added-only -o snow.obj -o snow.glb")
     assert 0 < metrics(report)["snow_kg"] < 0.1 * report["ledger"]["water"]["stored_kg"]
@@ -89,6 +90,7 @@ def test_a_roof_slides_when_its_hold_is_too_weak(sastrugi, hold, slides):
         assert speed == pytest.approx(0.5 * 9.81 * (np.sin(tilt) - 0.42 * np.cos(tilt)), rel=0.2)
 
 
+@pytest.mark.long
 def test_a_slab_slides_on_its_weak_layer_and_leaves_the_base(sastrugi):
     layer = "--model cam-clay --weak-layer 0.35 --friction 0.3 --wall-friction 1"
     slab = "--depth 30cm --compressive-strength 12kPa --tensile-strength 4kPa"

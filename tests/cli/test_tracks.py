@@ -58,6 +58,7 @@ def test_the_mesh_is_closed_and_has_the_print(sastrugi):
     assert metrics(report)["columns"] < 5000
 
 
+@pytest.mark.long
 def test_snow_rides_on_an_object_and_more_gathers(sastrugi):
     Path("route.csv").write_text("time,x,y,z\n0,0,0,0\n1,1,0,0\n")
     box("crate.obj", (0.4, 0.3, 0.4), (0, 0.15, 0))

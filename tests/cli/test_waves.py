@@ -43,6 +43,7 @@ def test_a_flood_keeps_to_its_valley_at_any_altitude(sastrugi):
     assert depths[1] == pytest.approx(depths[0], abs=1e-4)
 
 
+@pytest.mark.long
 def test_running_water_wets_and_moves_sand(sastrugi):
     floor = box("floor.obj", (1, 0.02, 0.6), (0, -0.01, 0))
     heap = ("--method", "bcre", "--amount", "3l", "--pour", "0,0.2,0", "--drawn-size", "0.5mm", "--quality", "draft")

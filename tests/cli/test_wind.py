@@ -78,6 +78,7 @@ def test_a_bad_field_is_refused_with_its_cause(sastrugi, hut):
     assert not Path("out.glb").exists()
 
 
+@pytest.mark.long
 def test_the_wind_turns_with_the_series(sastrugi, hut):
     rows = [f"2024-01-10T{hour:02}:00,-8,{3 if hour < 4 else 12},{270 if hour < 12 else 180}" for hour in range(20)]
     Path("station.csv").write_text("\n".join(["time,temperature,wind speed,wind direction", *rows]), encoding="ascii")

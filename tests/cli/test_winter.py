@@ -2,7 +2,6 @@
 
 import csv
 import json
-import os
 import re
 import signal
 import subprocess
@@ -77,7 +76,7 @@ def test_a_thaw_feeds_icicles_and_its_totals_hold_at_half_the_step(sastrugi, tha
     check_halving(sastrugi, thaw)
 
 
-@pytest.mark.skipif("SASTRUGI_THOROUGH" not in os.environ, reason="takes minutes; scripts/validate runs it")
+@pytest.mark.long
 def test_the_example_holds_at_half_the_step(sastrugi):
     Path("winter.yaml").write_text(re.sub(r"outputs:.*", "", (ROOT / "examples/winter.yaml").read_text()))
     check_halving(sastrugi, "winter.yaml")

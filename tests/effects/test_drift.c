@@ -72,7 +72,7 @@ static Vec2 measure_drifts(const Staged *s, float degrees) {
 
 static void turning_scene_and_wind_together_changes_little(void **state) {
     (void)state;
-    skip_if_sanitized();
+    skip_unless_thorough(), skip_if_sanitized();
     Staged *straight = blow(0), *oblique = blow(37);
     Vec2 first = measure_drifts(straight, 0), second = measure_drifts(oblique, 37);
     assert_true(first.x > 5 && first.y > 6);

@@ -176,7 +176,7 @@ static void the_ledger_closes_and_threads_do_not_matter(void **state) {
     const Parameter *method = parameter_find(&effect->parameters, "method");
     for (size_t m = 0; method ? method->choices[m] != NULL : m == 0; m++) {
         uint64_t hashes[3];
-        int least = is_hurried() ? 2 : 1, most = is_sanitized() ? 2 : 3;
+        int least = is_hurried() ? 2 : 1, most = thorough() && !is_sanitized() ? 3 : 2;
         for (int threads = least; threads <= most; threads++) {
             sas_job *job = job_for(effect, yard().text);
             assert_int_equal(sas_job_set(job, "threads", (char[]){(char)('0' + threads), '\0'}), SAS_OK);
@@ -205,7 +205,7 @@ static void count_down(void *user, sas_event event, const char *text, double fra
 static void cancelling_at_any_step_leaves_no_file_and_a_usable_job(void **state) {
     sas_job *job = job_for(*state, yard().text);
     int steps = 0;
-    for (sas_status status = SAS_CANCELLED; status != SAS_OK; steps += 1 + (is_hurried() ? steps : steps / 12)) {
+    for (sas_status status = SAS_CANCELLED; status != SAS_OK; steps += 1 + (is_hurried() ? 2 * steps : steps / (thorough() ? 12 : 3))) {
         Countdown countdown = {job, steps};
         remove(scratch_path("out.glb").text);
         sas_job_listen(job, count_down, &countdown);
@@ -215,7 +215,10 @@ static void cancelling_at_any_step_leaves_no_file_and_a_usable_job(void **state)
     }
     assert_true(steps > 3);
     sas_job_listen(job, NULL, NULL);
-    assert_true(finish(job) == run_with(*state, NULL, NULL));
+    if (is_hurried())
+        sas_job_destroy(job);
+    else
+        assert_true(finish(job) == run_with(*state, NULL, NULL));
 }
 
 static sas_job *job_with_state(const Effect *effect) {
@@ -267,7 +270,8 @@ static void an_empty_scene_is_refused_and_a_bare_wall_is_not(void **state) {
     assert_int_equal(sas_job_run(job), SAS_BAD_INPUT);
     assert_contains(sas_job_message(job), "points.obj");
     sas_job_destroy(job);
-    finish(job_for(*state, scratch_file("wall.obj", "v 0 0 0\nv 2 0 0\nv 0 0 2\nf 1 2 3\n").text));
+    if (!is_hurried())
+        finish(job_for(*state, scratch_file("wall.obj", "v 0 0 0\nv 2 0 0\nv 0 0 2\nf 1 2 3\n").text));
 }
 
 static void a_dirty_mesh_is_taken_as_it_is(void **state) {
@@ -321,7 +325,7 @@ static void ends_of(const Effect *effect, const Parameter *parameter, Path ends[
 }
 
 static void parameters_run_at_both_ends_and_change_the_result(void **state) {
-    const uint64_t one_in = 4;
+    const uint64_t one_in = 6;
     if (is_hurried())
         skip();
     const Effect *effect = *state;

@@ -184,7 +184,7 @@ static float hill(float x, float y) {
 }
 
 static void a_house_on_rolling_ground_keeps_its_detail(void **state) {
-    skip_if_sanitized();
+    skip_unless_thorough(), skip_if_sanitized();
     (void)state;
     enum { PARTS = 100, SIDE = 20 };
     Sketch sketch = {0};

@@ -1,6 +1,13 @@
 // The wind's two methods against flows with known answers.
 #include "support/tunnel.h"
 
+// The lattice takes minutes to settle in an open tunnel, which is left to scripts/validate.
+static void skip_if_long(const AirMethod *method) {
+    skip_if_sanitized();
+    if (*method == AIR_LATTICE_BOLTZMANN && !thorough())
+        skip();
+}
+
 static void advance(Tunnel *t, int steps, int rounds) {
     float change;
     for (int round = 0; round < rounds; round++)
@@ -34,7 +41,7 @@ static const Box STEP = {{-50, -9, -1}, {0, 9, 1}};
 
 // An expansion of 1:2, at a Reynolds number of 100 on the mean speed and twice the inlet's height.
 static void a_laminar_flow_reattaches_three_steps_behind_one(void **state) {
-    skip_if_sanitized();
+    skip_if_long(*state);
     AirMethod method = *(AirMethod *)*state;
     Tunnel *t = tunnel_open((TunnelPlan){-1, 8, 2, {1.0f / 16, 1.0f / 16}, .blocks = &STEP, .block_count = 1},
                             (AirLaw){method, 1, 1, 1e-3f, 0.02f, .is_laminar = true, .has_ceiling = true});
@@ -61,13 +68,6 @@ static Tunnel *blow(TunnelPlan plan, AirMethod method) {
     return t;
 }
 
-// The lattice takes minutes to settle behind a bluff body, which is left to scripts/validate.
-static void skip_if_long(const AirMethod *method) {
-    skip_if_sanitized();
-    if (*method == AIR_LATTICE_BOLTZMANN && !thorough())
-        skip();
-}
-
 // Driver and Seegmiller (1985) measured 6.26 heights.
 static void a_turbulent_flow_reattaches_six_steps_behind_one(void **state) {
     skip_if_long(*state);
@@ -89,7 +89,7 @@ static void a_wall_without_thickness_blocks_the_wind(void **state) {
 }
 
 static void slats_let_some_wind_through(void **state) {
-    skip_if_sanitized();
+    skip_if_long(*state);
     Box slats[10];
     for (size_t k = 0; k < COUNT_OF(slats); k++)
         slats[k] = (Box){{0, -9, 0.1f * (float)k + 0.05f}, {0.01f, 9, 0.1f * (float)k + 0.1f}};
@@ -103,7 +103,7 @@ static void slats_let_some_wind_through(void **state) {
 }
 
 static void open_ground_keeps_the_logarithmic_profile(void **state) {
-    skip_if_sanitized();
+    skip_if_long(*state);
     AirMethod method = *(AirMethod *)*state;
     Tunnel *t = blow((TunnelPlan){0, 30, 12, {0.25f, 0.25f}}, method);
     for (int k = 0; k < 4; k++) {

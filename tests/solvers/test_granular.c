@@ -110,9 +110,9 @@ static double drain(Sandpit *pit, double seconds) {
 
 static void a_silo_drains_at_beverloos_rate(void **state) {
     (void)state;
-    skip_if_sanitized();
-    float hole = thorough() ? 0.11f : 0.08f, radius = 1.5f * hole;
-    for (size_t m = 0; m < (thorough() ? COUNT_OF(GRAINY) : 1); m++) {
+    skip_unless_thorough(), skip_if_sanitized();
+    float hole = 0.11f, radius = 1.5f * hole;
+    for (size_t m = 0; m < COUNT_OF(GRAINY); m++) {
         Sandpit pit;
         float height = settle_column(&pit, GRAINY[m], radius, 4.5f * hole);
         double bulk = pit.given / (PI * radius * radius * height), period = 0.09 * pit.given;

@@ -82,6 +82,11 @@ bool is_sanitized(void) {
 #endif
 }
 
+void skip_unless_thorough(void) {
+    if (!thorough())
+        skip();
+}
+
 void skip_if_sanitized(void) {
     if (is_sanitized())
         skip();
