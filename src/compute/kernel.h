@@ -21,7 +21,10 @@ InstructionSet instruction_set(void);
 
 #define VECTOR_LOOP PRAGMA(omp simd)
 
-#if defined(__x86_64__)
+#if defined(__x86_64__) && defined(SASTRUGI_WITHOUT_AVX512)
+#define DECLARE_KERNEL(type, name) type name##_baseline, name##_avx2
+#define PICK_KERNEL(name, isa) ((isa) == ISA_BASELINE ? name##_baseline : name##_avx2)
+#elif defined(__x86_64__)
 #define DECLARE_KERNEL(type, name) type name##_baseline, name##_avx2, name##_avx512
 #define PICK_KERNEL(name, isa) ((isa) == ISA_AVX512 ? name##_avx512 : (isa) == ISA_AVX2 ? name##_avx2 : name##_baseline)
 #else

@@ -19,7 +19,9 @@ typedef struct RayTree {
 typedef struct TreeHit {
     float distance;
     Vec3 normal;
-    uint32_t instance;
+    struct {
+        uint32_t instance;
+    } at;
 } TreeHit;
 
 // Rounding errs toward meeting.
@@ -51,7 +53,7 @@ PHYSICS bool triangle_meets(const RayTree *tree, uint32_t index, Vec3 origin, Ve
         if (tree->holes[t.holes + bit / 32] >> bit % 32 & 1)
             return false;
     }
-    hit->distance = distance, hit->normal = normal, hit->instance = t.instance;
+    hit->distance = distance, hit->normal = normal, hit->at.instance = t.instance;
     return true;
 }
 

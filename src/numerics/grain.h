@@ -1,18 +1,8 @@
 // Fast solid noise from a table, four independent values at a time, for work at every texel.
 #pragma once
 
-#include "base/maths.h"
 #include "base/memory.h"
-
-enum { GRAIN_PERIOD = 32 };
-
-typedef struct Four {
-    float v[4];
-} Four;
-
-typedef struct Grain {
-    Four *table; // GRAIN_PERIOD cubed
-} Grain;
+#include "numerics/table_physics.h"
 
 bool grain_create(Context *ctx, uint64_t key, Grain *grain);
 void grain_free(Grain *grain);

@@ -62,7 +62,7 @@ def test_a_glacier_is_the_same_to_a_millimetre(sastrugi, edges):
 
 def test_a_flood_is_the_same_to_a_tenth_of_a_millimetre(sastrugi):
     flood = ("--preset", "flood", "--pour", "22,20,40", "--flow", "3", "--duration", "5s")
-    _, stage = on_both(sastrugi, "waves", write_hill(cell=1), *flood, "-o", "water-{}.asc")
+    on_both(sastrugi, "waves", write_hill(cell=1), *flood, "-o", "water-{}.asc")
     cpu, device = rasters("water")
     assert (cpu > 0.002).sum() > 50
     assert np.abs(cpu - device).max() < 1e-4
@@ -131,3 +131,11 @@ def test_an_avalanche_that_erodes_covers_the_same_ground_within_three_percent(sa
     cpu, device = rasters("peak")
     assert (cpu > 0.1).sum() > 50
     assert np.abs(cpu - device).sum() < 0.03 * cpu.sum()
+
+
+def test_tons_leave_the_same_rain_and_dirt_within_three_percent(sastrugi):
+    small = ("--quality", "draft", "--spacing", "8cm", "--tons", "40000", "--iterations", "2")
+    on_both(sastrugi, "age", "builtin:fountain", *small, "--sites", "{}.csv")
+    cpu, device = (np.genfromtxt(f"{name}.csv", delimiter=",", names=True) for name in ("cpu", "opencl"))
+    for channel in ("rain", "runoff", "dirt"):
+        assert np.abs(cpu[channel] - device[channel]).sum() < 0.03 * cpu[channel].sum(), channel

@@ -1,6 +1,7 @@
 // Cutting triangles into grid cells, and merging the fragments of each layer into surfels.
 #include "compute/sort.h"
-#include "geometry/surfels/grid.h"
+#include "geometry/surfels/grid_physics.h"
+#include "geometry/surfels/surfels.h"
 
 enum { DEPTH_BITS = GRID_BITS + 2, DEPTH_STEPS = 4 }; // depth is kept in quarters of a cell
 enum { LAYER_DEPTH = 5 };                             // the steps of depth that one surfel may span
@@ -171,7 +172,7 @@ bool surfels_index(Context *ctx, Surfels *surfels) {
     if (!(surfels->table = NEW(ctx, uint32_t, size)))
         return false;
     for (size_t t = 0; t < surfels->tiles.count; t++) {
-        size_t slot = tile_slot(surfels, surfels->tiles.items[t].key);
+        size_t slot = tile_slot(surfels->table_mask, surfels->tiles.items[t].key);
         while (surfels->table[slot])
             slot = (slot + 1) & surfels->table_mask;
         surfels->table[slot] = (uint32_t)t + 1;

@@ -2,63 +2,12 @@
 #include <string.h>
 
 #include "compute/parallel.h"
-#include "geometry/surfels/grid.h"
-
-static const float LEAST_FACING = 0.35f; // a grid is searched when a normal has this much along its axis
-static const float REACH = 1.3f;         // how far a surfel may lie off a spot's plane, in cells
-
-typedef struct Range {
-    uint32_t first, end;
-} Range;
-
-static inline Range cell_surfels(const Surfels *surfels, SurfelCursor *cursor, uint32_t instance, int facing,
-                                 uint32_t x, uint32_t y) {
-    uint64_t key = tile_key(instance, tile_code(facing, x, y));
-    if (!cursor->tile || cursor->tile->key != key) {
-        size_t slot = tile_slot(surfels, key);
-        while (surfels->table[slot] && surfels->tiles.items[surfels->table[slot] - 1].key != key)
-            slot = (slot + 1) & surfels->table_mask;
-        if (!surfels->table[slot])
-            return (Range){0, 0};
-        cursor->tile = &surfels->tiles.items[surfels->table[slot] - 1];
-    }
-    const uint32_t *start = &cursor->tile->start[cell_in_tile(x, y)];
-    return (Range){start[0], start[1]};
-}
-
-// The facing on an axis that a normal points along, or -1 when it is too far off.
-static inline int facing_on(Vec3 normal, int axis) {
-    float part = in_facing(normal, 2 * axis).z;
-    return fabsf(part) > LEAST_FACING ? 2 * axis + (part < 0) : -1;
-}
-
-static inline uint32_t find_facing(const Surfels *surfels, SurfelCursor *cursor, const Spot *spot, int facing) {
-    const SurfelGrid *grid = &surfels->grids[spot->instance];
-    Vec3 at = grid_point(grid, spot->position, facing);
-    if (!grid_holds(at))
-        return NO_INDEX;
-    Range range = cell_surfels(surfels, cursor, spot->instance, facing, (uint32_t)at.x, (uint32_t)at.y);
-    uint32_t best = NO_INDEX;
-    float least = REACH + 0.7f * length2(plan(in_facing(spot->normal, facing))); // a slope runs through more depth
-    for (uint32_t s = range.first; s < range.end; s++) {
-        float off = fabsf(surfels->depths.items[s] - at.z);
-        if (off < least)
-            least = off, best = s;
-    }
-    return best;
-}
+#include "geometry/surfels/grid_physics.h"
+#include "geometry/surfels/surfels.h"
 
 uint32_t surfels_find(const Surfels *surfels, SurfelCursor *cursor, Spot spot) {
-    if (surfels->grids[spot.instance].spacing == 0)
-        return NO_INDEX;
-    int own = facing_of(spot.normal);
-    uint32_t found = find_facing(surfels, cursor, &spot, own);
-    for (int axis = 0; found == NO_INDEX && axis < 3; axis++) {
-        int facing = facing_on(spot.normal, axis);
-        if (facing >= 0 && facing != own)
-            found = find_facing(surfels, cursor, &spot, facing);
-    }
-    return found;
+    const SurfelIndex index = surfel_index_of(surfels);
+    return surfel_at(&index, cursor, spot);
 }
 
 static inline void blend_facing(const Surfels *surfels, SurfelCursor *cursor, const Spot *spot, int facing,
@@ -69,10 +18,11 @@ static inline void blend_facing(const Surfels *surfels, SurfelCursor *cursor, co
         return;
     uint32_t x = (uint32_t)(at.x - 0.5f), y = (uint32_t)(at.y - 0.5f);
     Vec2 f = vec2(at.x - 0.5f - (float)x, at.y - 0.5f - (float)y);
+    const SurfelIndex index = surfel_index_of(surfels);
     float per_reach = 1 / (REACH * grid->spacing);
     for (uint32_t c = 0; c < 4; c++) {
         float tent = (c & 1 ? f.x : 1 - f.x) * (c & 2 ? f.y : 1 - f.y) + 1e-4f;
-        Range range = cell_surfels(surfels, cursor, spot->instance, facing, x + (c & 1), y + (c >> 1));
+        SurfelRun range = cell_surfels(&index, cursor, spot->instance, facing, x + (c & 1), y + (c >> 1));
         for (uint32_t s = range.first; s < range.end && blend->count < MOST_BLENDED; s++) {
             if (fabsf(surfels->depths.items[s] - at.z) > 4 * REACH)
                 continue;

@@ -6,6 +6,7 @@
 #pragma once
 
 #include "geometry/rays.h"
+#include "geometry/surfels/tiles_physics.h"
 
 // Bits that say which sides of a triangle the weather can reach. The front winds anticlockwise.
 enum { SIDE_FRONT = 1, SIDE_BACK = 2, SIDE_SHOWS_BACK = 4 }; // the last: a texture should show the back
@@ -26,18 +27,6 @@ typedef struct Surfel {
     uint32_t instance;
 } Surfel;
 
-enum { TILE_SIDE = 8, TILE_CELLS = TILE_SIDE * TILE_SIDE, SURFEL_LINKS = 4 };
-
-typedef struct SurfelGrid {
-    Vec3 origin;
-    float spacing; // 0 for an instance without surfels
-} SurfelGrid;
-
-typedef struct SurfelTile {
-    uint64_t key;
-    uint32_t start[TILE_CELLS + 1]; // each cell's surfels
-} SurfelTile;
-
 typedef struct Surfels {
     ARRAY(Surfel) list;
     uint32_t (*links)[SURFEL_LINKS]; // neighbours on the surface; a surfel itself where it has none
@@ -56,16 +45,10 @@ bool surfels_link(Context *ctx, Surfels *surfels);  // fills `links`
 bool surfels_index(Context *ctx, Surfels *surfels); // fills `table` from `tiles`, as building does
 void surfels_free(Surfels *surfels);
 
-// A point on one side of an instance's surface.
-typedef struct Spot {
-    Vec3 position, normal; // the normal is its triangle's, out of that side
-    uint32_t instance;
-} Spot;
-
-// Remembers the last tile, which makes nearby look-ups faster. Zero it first.
-typedef struct SurfelCursor {
-    const SurfelTile *tile;
-} SurfelCursor;
+static inline SurfelIndex surfel_index_of(const Surfels *surfels) {
+    return (SurfelIndex){surfels->grids, surfels->tiles.items, surfels->depths.items, surfels->table,
+                         surfels->table_mask};
+}
 
 // The surfel that holds a spot, or NO_INDEX. It is never one on the far side of a thin wall.
 uint32_t surfels_find(const Surfels *surfels, SurfelCursor *cursor, Spot spot);

@@ -73,3 +73,11 @@ Launch emitter_launch(const Emitter *emitter, Box bounds, size_t index) {
     float weight = 4 * half.x * half.y / (float)count / (emitter->kind == EMITTER_AREA ? fabsf(way.z) : 1);
     return (Launch){along3(point, way, -behind), velocity, meets(focus, point, way) == inner ? weight : 0};
 }
+
+Launch emitter_turn(const Emitter *emitter, Box bounds, float scale, size_t turn, uint64_t *key) {
+    size_t index = emitter_index(turn);
+    Launch launch = index < emitter->count ? emitter_launch(emitter, bounds, index) : (Launch){0};
+    launch.weight *= scale;
+    *key = random_key(emitter->key, index + 4);
+    return launch;
+}

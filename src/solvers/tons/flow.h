@@ -5,14 +5,7 @@
 #pragma once
 
 #include "geometry/surfels/surfels.h"
-
-typedef struct Drop {
-    Spot spot;       // the surface under it
-    Vec3 position;   // its own, off the surface
-    Vec3 heading;    // unit; it keeps a drop going where the surface is level
-    Vec3 crease;     // the normal of the surface that it last ran out of, or zero
-    size_t segments; // rays cast so far
-} Drop;
+#include "solvers/tons/ton_physics.h"
 
 // Puts a drop where a ray from `origin` along the unit vector `way` hit, `lift` above the surface.
 void drop_land(Drop *drop, const Rays *rays, Vec3 origin, Vec3 way, const Hit *hit, float lift);

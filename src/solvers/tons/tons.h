@@ -6,12 +6,7 @@
 
 #include "geometry/surfels/surfels.h"
 #include "numerics/grain.h"
-
-// As a ton's probabilities of moving on in each way, which leave the rest for settling; or as a surfel's γ-reflectance,
-// by which it lowers them.
-typedef struct Motion {
-    float straight, parabolic, flow;
-} Motion;
+#include "solvers/tons/ton_physics.h"
 
 // What parabolic motion loses, flow gains.
 Motion motion_after_hit(Motion ton, Motion reflectance);
@@ -20,12 +15,6 @@ enum { CARGOES = 3 };
 typedef struct Cargo {
     double kg[CARGOES];
 } Cargo;
-
-typedef enum EmitterKind {
-    EMITTER_ENVIRONMENT, // from every direction alike; a ton's weight is the area across its path that it stands for
-    EMITTER_AREA,        // rain; a ton's weight is the level area whose rain it carries
-    EMITTER_POINT,       // a leak; the weights add up to 1
-} EmitterKind;
 
 typedef struct Emitter {
     EmitterKind kind;
@@ -50,13 +39,6 @@ typedef struct TonScene {
     const Grain *relief; // unevenness too fine for the mesh, which gathers flow into rivulets
     float meander;       // its slope
 } TonScene;
-
-typedef struct Ton {
-    float weight;
-    uint32_t visits; // how many
-    bool landed;     // its first visit is its first hit
-    bool settled;    // on its last visit; else it left the scene, or stopped where there are no surfels
-} Ton;
 
 // After the first, each visit stands for one spacing of its surfel's grid travelled, or for a drop's impact.
 typedef struct TonBatch {
