@@ -136,10 +136,7 @@ void obstacles_place(const Obstacles *obstacles, Barrier *barrier) {
 }
 
 Vec2 barrier_coordinates(const Barrier *barrier, Vec3 point) {
-    const Vec3 *c = barrier->corners;
-    Vec3 first = sub3(c[1], c[0]), second = sub3(c[2], c[0]), normal = cross3(first, second), way = sub3(point, c[0]);
-    float squared = maxf(dot3(normal, normal), 1e-36f), u = saturate(dot3(cross3(way, second), normal) / squared);
-    return vec2(u, clampf(dot3(cross3(first, way), normal) / squared, 0, 1 - u));
+    return corner_weights(barrier->corners, point);
 }
 
 // The point of a shape's face, among `positions`, that lies as `point` does in the barrier.
@@ -160,10 +157,7 @@ Vec3 obstacles_velocity(const Obstacles *obstacles, const Barrier *barrier, Vec3
     Vec3 a = shape->later || piece->flattened ? matching_point(barrier, point, shape->positions.items, face)
                                               : affine_point(&piece->inverse, point);
     Vec3 b = shape->later ? matching_point(barrier, point, shape->later, face) : a;
-    double from[3] = {a.x, a.y, a.z}, to[3] = {b.x, b.y, b.z};
-    affine_apply(&piece->keys[0], from, from);
-    affine_apply(&piece->keys[1], to, to);
-    return scale3(vec3((float)(to[0] - from[0]), (float)(to[1] - from[1]), (float)(to[2] - from[2])), (float)KEY_RATE);
+    return velocity_between_keys(piece->keys, a, b);
 }
 
 size_t obstacles_part_count(const Obstacles *obstacles) {

@@ -64,8 +64,6 @@ struct Obstacles {
     ARRAY(struct Grip) grips;
 };
 
-#define KEY_RATE 240.0 // per second
-
 // obstacles.c
 void piece_move(const Obstacles *obstacles, Piece *piece, const Affine *transform);
 

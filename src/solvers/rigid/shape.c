@@ -113,14 +113,6 @@ void shape_free(Shape *shape) {
     shape->later = NULL;
 }
 
-static void difference(Vec3 a, Vec3 b, double result[3]) {
-    result[0] = (double)a.x - b.x, result[1] = (double)a.y - b.y, result[2] = (double)a.z - b.z;
-}
-
-static double triple_product(const double a[3], const double b[3], const double c[3]) {
-    return c[0] * (a[1] * b[2] - a[2] * b[1]) + c[1] * (a[2] * b[0] - a[0] * b[2]) + c[2] * (a[0] * b[1] - a[1] * b[0]);
-}
-
 // Looks for a separating axis, in the part of the box that the triangle's own box covers.
 bool triangle_meets_box(const Vec3 corners[3], Box box) {
     Box own = box_of_corners(corners);
@@ -131,10 +123,10 @@ bool triangle_meets_box(const Vec3 corners[3], Box box) {
             return true;
     box = box_overlap(own, box);
     double size[3], p[3][3], edges[3][3], normal[3], offset = 0, reach = 0; // `p` is twice the way from the centre
-    difference(box.high, box.low, size);
+    exact_difference(box.high, box.low, size);
     for (int k = 0; k < 3; k++) {
-        difference(corners[k], box.low, p[k]);
-        difference(corners[(k + 1) % 3], corners[k], edges[k]);
+        exact_difference(corners[k], box.low, p[k]);
+        exact_difference(corners[(k + 1) % 3], corners[k], edges[k]);
         for (int axis = 0; axis < 3; axis++)
             p[k][axis] = 2 * p[k][axis] - size[axis];
     }
@@ -156,19 +148,6 @@ bool triangle_meets_box(const Vec3 corners[3], Box box) {
                 return false;
         }
     return true;
-}
-
-bool triangle_meets_segment(const Vec3 *corners, Vec3 from, Vec3 to) {
-    double p[3][3], way[3];
-    difference(to, from, way);
-    for (int k = 0; k < 3; k++)
-        difference(corners[k], from, p[k]);
-    double a = triple_product(p[0], p[1], way), b = triple_product(p[1], p[2], way),
-           c = triple_product(p[2], p[0], way);
-    if ((a < 0 || b < 0 || c < 0) && (a > 0 || b > 0 || c > 0))
-        return false;
-    double whole = a + b + c, part = triple_product(p[0], p[1], p[2]);
-    return whole != 0 && part / whole >= 0 && part / whole <= 1;
 }
 
 Box box_transformed(const Affine *transform, Box box) {

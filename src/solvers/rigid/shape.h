@@ -3,6 +3,7 @@
 
 #include "geometry/scene.h"
 #include "geometry/tree.h"
+#include "solvers/rigid/triangle_physics.h"
 
 typedef struct Face {
     uint32_t corners[3];
@@ -30,16 +31,7 @@ static inline void shape_corners(const Shape *shape, size_t face, Vec3 corners[3
         corners[k] = shape->positions.items[shape->faces.items[face].corners[k]];
 }
 
-// False for corners that are not finite, too.
-static inline bool triangle_has_area(const Vec3 corners[3]) {
-    Vec3 normal = cross3(sub3(corners[1], corners[0]), sub3(corners[2], corners[0]));
-    float squared = dot3(normal, normal);
-    return squared > 1e-36f && squared < INFINITY;
-}
-
 // Exact but for rounding, and touching counts. The box may be infinite.
 bool triangle_meets_box(const Vec3 corners[3], Box box);
-// A segment that passes through an edge meets both triangles there. One in the triangle's plane meets neither.
-bool triangle_meets_segment(const Vec3 *corners, Vec3 from, Vec3 to);
 // The box round a transformed box, with room for rounding.
 Box box_transformed(const Affine *transform, Box box);
