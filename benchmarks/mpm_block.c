@@ -1,7 +1,10 @@
 // Steps a twisting block of snow with the MPM, and prints its mean plastic volume, its energy and the time taken.
+// The argument `opencl` puts it on a device.
 #include <stdio.h>
+#include <string.h>
 
 #include "base/system.h"
+#include "compute/device.h"
 #include "materials/solids.h"
 #include "scenes/turning.h"
 #include "solvers/mpm/mpm.h"
@@ -23,11 +26,13 @@ static bool make_block(Context *ctx, MpmPoints *points) {
     return true;
 }
 
-int main(void) {
+int main(int count, char **arguments) {
     Context ctx;
     Scene scene = {0};
     MpmPoints points = {0};
     context_open(&ctx);
+    if (count == 2 && strcmp(arguments[1], "opencl") == 0)
+        ctx.device = device_open(&ctx, -1);
     Builder b = {&ctx, &scene};
     builder_paint_new(&b, "floor", material_plain(vec3(1, 1, 1), 1));
     builder_floor(&b, 0.5f, 1);
@@ -46,7 +51,10 @@ int main(void) {
     }
     if (ok)
         printf("%zu %.6g %.6g %.6g\n", mpm_tally(mpm).steps, plastic, energy, seconds);
+    else
+        fprintf(stderr, "%s\n", ctx.message);
     mpm_close(mpm);
+    device_close(ctx.device);
     if (obstacles)
         obstacles_close(obstacles);
     ARRAY_FREE(&points);

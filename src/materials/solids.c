@@ -9,12 +9,11 @@
 Solid solid_elastic(double density, double youngs_modulus, double poissons_ratio) {
     double shear = youngs_modulus / (2 + 2 * poissons_ratio) / density;
     double bulk = youngs_modulus / (3 - 6 * poissons_ratio) / density;
-    return (Solid){PICK_KERNEL(elastic_law, instruction_set()), (float)density, (float)shear, (float)bulk,
-                   (float)sqrt(bulk + 4 * shear / 3)};
+    return (Solid){LAW_ELASTIC, (float)density, (float)shear, (float)bulk, (float)sqrt(bulk + 4 * shear / 3)};
 }
 
 GranularSolid solid_granular(Solid elastic, double friction, double tensile_strength, double spacing) {
-    elastic.law = PICK_KERNEL(granular_law, instruction_set());
+    elastic.law = LAW_GRANULAR;
     return (GranularSolid){elastic, (float)friction, (float)(tensile_strength / elastic.density),
                            (float)(CLING * GRAVITY * spacing), (float)(CREEP * sqrt(GRAVITY / spacing))};
 }
@@ -29,7 +28,7 @@ static float packing_rate(const Solid *solid, double hardening) {
 
 SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_strength, double hardening) {
     double youngs_modulus = elastic.density * 9 * elastic.bulk * elastic.shear / (3 * elastic.bulk + elastic.shear);
-    elastic.law = PICK_KERNEL(snow_law, instruction_set());
+    elastic.law = LAW_SNOW;
     elastic.hardening = packing_rate(&elastic, hardening), elastic.softening = (float)hardening;
     elastic.softest = 1e-3f, elastic.hardest = 5;
     return (SnowSolid){elastic, (float)(compressive_strength / youngs_modulus),
@@ -39,7 +38,7 @@ SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_
 SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tensile_strength, double hardening,
                          double friction) {
     double sine = sin(atan(friction));
-    elastic.law = PICK_KERNEL(cam_clay_law, instruction_set());
+    elastic.law = LAW_CAM_CLAY;
     return (SnowSolid){elastic,
                        (float)(compressive_strength / elastic.density),
                        (float)(tensile_strength / elastic.density),
@@ -47,4 +46,13 @@ SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tens
                        .packing = packing_rate(&elastic, hardening),
                        (float)hardening,
                        (float)(6 * sine / (3 - sine))};
+}
+
+AnySolid solid_copy(const Solid *solid) {
+    AnySolid copy = {.snow = {*solid}};
+    if (solid->law == LAW_GRANULAR)
+        copy.sand = *(const GranularSolid *)solid;
+    else if (solid->law != LAW_ELASTIC)
+        copy.snow = *(const SnowSolid *)solid;
+    return copy;
 }

@@ -1,37 +1,8 @@
-// Laws of isotropic solids, as maps from a trial strain to the elastic strain that is kept and its stress.
+// Making isotropic solids from their engineering constants.
 #pragma once
 
 #include "compute/kernel.h"
-#include "compute/wide.h"
-
-// Eight points of a solid, each along its own principal axes.
-typedef struct Strained {
-    Wide strain[3]; // the logarithms of the elastic stretches; the law takes out what yields
-    Wide stress[3]; // Kirchhoff's, over the density at rest, m2/s2; the law sets it
-    Wide memory;    // the law's own; FRESH_MEMORY in a point's first step
-    Wide strength;  // a factor on the limits of laws that have a use for one
-    Wide crowding;  // how dense the matter nearby is, relative to rest, with a free surface allowed for
-    Wide shearing;  // the norm of the rate of strain, 1/s
-    Wide swelling;  // the relative change of volume in the step
-    float step;     // s
-} Strained;
-
-#define FRESH_MEMORY (-1e30f)
-
-typedef struct Solid Solid;
-typedef void SolidLaw(const Solid *solid, Strained *points);
-
-// A law with more constants puts this first in a struct of its own.
-struct Solid {
-    SolidLaw *law;
-    float density;     // at rest, kg/m3
-    float shear, bulk; // moduli over that density, m2/s2
-    float wave_speed;  // with those, m/s
-    // Where the memory is the logarithm of a plastic volume J, the moduli may scale by exp(hardening (1 - J)), within
-    // bounds.
-    // The second takes its place where J is over 1.
-    float hardening, softening, softest, hardest;
-};
+#include "materials/solids_physics.h"
 
 static inline float solid_hardness(const Solid *solid, float memory) {
     return solid->hardening > 0 ? clampf(expf((memory < 0 ? solid->hardening : solid->softening) * (1 - expf(memory))),
@@ -42,30 +13,7 @@ static inline float solid_hardness(const Solid *solid, float memory) {
 // Hencky's elastic solid, which never yields.
 Solid solid_elastic(double density, double youngs_modulus, double poissons_ratio);
 
-// Drucker and Prager's cone, without dilation. Its memory is how far it has come apart, as the logarithm of a ratio of
-// volumes: that must close again before it bears any load.
-typedef struct GranularSolid {
-    Solid solid;
-    float friction; // shear over normal stress, in steady simple shear
-    float cohesion; // the tensile strength over the density, m2/s2
-    // On a grid, the outermost nodes of a slope can be held only by tension, and so drag it down for ever. It therefore
-    // has a little more strength, in m2/s2, while it is strained more slowly than `creep`, in 1/s.
-    float cling, creep;
-} GranularSolid;
-
 GranularSolid solid_granular(Solid elastic, double friction, double tensile_strength, double spacing); // of the grid
-
-// Snow. Its memory is the logarithm of its plastic volume, and starts at 0.
-typedef struct SnowSolid {
-    Solid solid;
-    float crush, tear;        // the strains at which it yields; in Cam-Clay, the stresses over the density
-    float densest;            // the least memory
-    float deadening;          // how many times more strain than it gives back it loses as it unloads; 0 in his model
-    float live_strain;        // so much is always given back
-    float brittleness;        // the share of its hardening that it does not gain in tension; 0 there too
-    float packing, loosening; // in Cam-Clay, how fast the crushing stress grows as the memory falls, and the reverse
-    float friction;           // in Cam-Clay, the slope of the critical state line
-} SnowSolid;
 
 // Stomakhin's: corotated elasticity, with each stretch clamped, and hardening. The strengths are in Pa. Snow
 // that is lighter than his 400 kg/m3 has more room to pack, and hardens more slowly than it softens.
@@ -74,19 +22,4 @@ SnowSolid solid_snow(Solid elastic, double compressive_strength, double tensile_
 SnowSolid solid_cam_clay(Solid elastic, double compressive_strength, double tensile_strength, double hardening,
                          double friction);
 
-DECLARE_KERNEL(SolidLaw, elastic_law);
-DECLARE_KERNEL(SolidLaw, granular_law);
-DECLARE_KERNEL(SolidLaw, snow_law);
-DECLARE_KERNEL(SolidLaw, cam_clay_law);
-
-// log(1 + x), to 1 part in 10,000 for x from -0.75 to 3, and to rounding near 0.
-WIDE_INLINE Wide wide_log1p(Wide x) {
-    Wide s = x / (x + 2), q = s * s;
-    return 2 * s * (1 + q * (1.0f / 3 + q * (0.2f + q * (1.0f / 7 + q * (1.0f / 9 + q * 0.13f)))));
-}
-
-// exp(x) - 1, to 1 part in 10,000 for x within 1.4 of 0.
-WIDE_INLINE Wide wide_expm1(Wide x) {
-    Wide q = x * x, odd = x * (0.5f + q * (1.0f / 120));
-    return 2 * odd / (1 + q * 0.1f - odd);
-}
+AnySolid solid_copy(const Solid *solid); // with the constants of its law

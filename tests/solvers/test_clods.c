@@ -1,4 +1,5 @@
 // Moving snow: its laws, and what each of the four methods must keep.
+#include "materials/laws_physics.h"
 #include "materials/solids.h"
 #include "materials/water.h"
 #include "solvers/clods/clods.h"
@@ -71,7 +72,7 @@ static Strained strain_once(const SnowSolid *snow, Vec3 stretches, float strengt
                        .strength = wide(strength),
                        .crowding = wide(1),
                        .step = 1e-4f};
-    snow->solid.law(&snow->solid, &points);
+    solid_respond(&snow->solid, &points);
     return points;
 }
 

@@ -3,7 +3,7 @@
 #include "materials/solids.h"
 #include "materials/water.h"
 #include "solvers/mpm/mpm.h"
-#include "solvers/mpm/principal.h"
+#include "solvers/mpm/principal_physics.h"
 #include "support/yard.h"
 
 typedef struct Trial {

@@ -20,7 +20,10 @@ Mpm *mpm_open(Context *ctx, const MpmSetup *setup, Obstacles *obstacles) {
     *mpm = (Mpm){*setup, obstacles, instruction_set(), 1 / spacing, cell_mass, 1 / cell_mass};
     if (ARRAY_RESERVE(ctx, &mpm->held, obstacles_part_count(obstacles))) {
         mpm->held.count = obstacles_part_count(obstacles);
-        return mpm;
+        if (ctx->device && setup->is_implicit)
+            context_warn(ctx, "--device opencl: --integrator implicit has no kernels, and runs on the processor");
+        if (!ctx->device || setup->is_implicit || mpm_device_open(ctx, mpm))
+            return mpm;
     }
     mpm_close(mpm);
     return NULL;
@@ -29,6 +32,7 @@ Mpm *mpm_open(Context *ctx, const MpmSetup *setup, Obstacles *obstacles) {
 void mpm_close(Mpm *mpm) {
     if (!mpm)
         return;
+    mpm_device_close(mpm);
     tiles_free(mpm);
     ARRAY_FREE(&mpm->held);
     free(mpm);
@@ -63,9 +67,8 @@ static void hold_nodes(const Mpm *mpm, Tile *tile) {
         mpm_walls_hold_nodes(mpm, tile);
 }
 
-// Leaves the points as they are, so that it can be tried again. Returns the tile with the fastest node; NULL on
-// failure.
-static const Tile *solve_grid(Context *ctx, Mpm *mpm) {
+// Leaves the points as they are, so that it can be tried again.
+static bool solve_grid(Context *ctx, Mpm *mpm, Fastest *found) {
     mpm->scattered_step = mpm->step;
     FOR_TILES(ctx, mpm, a) {
         Tile *tile = active_tile(mpm, a);
@@ -89,17 +92,20 @@ static const Tile *solve_grid(Context *ctx, Mpm *mpm) {
     }
     if (mpm->setup.is_implicit) {
         if (!mpm_solve_implicit(ctx, mpm))
-            return NULL;
+            return false;
         FOR_TILES(ctx, mpm, a)
         hold_nodes(mpm, active_tile(mpm, a));
     }
     const Tile *fastest = active_tile(mpm, 0);
     for (size_t a = 1; a < mpm->active.count; a++)
         fastest = active_tile(mpm, a)->fastest > fastest->fastest ? active_tile(mpm, a) : fastest;
-    return fastest;
+    *found = (Fastest){fastest->fastest, mpm->points[mpm->order.items[fastest->first]].position};
+    return true;
 }
 
 static void hand_over_loads(Mpm *mpm) {
+    if (mpm->device)
+        mpm_device_hand_over_loads(mpm);
     for (size_t a = 0; a < mpm->active.count; a++) {
         const Walls *walls = active_tile(mpm, a)->walls;
         for (size_t i = 0; walls && i < walls->loads.count; i++) {
@@ -119,6 +125,8 @@ static bool move_points(Context *ctx, Mpm *mpm, double step, double next) {
     if (!obstacles_advance(ctx, mpm->obstacles, step))
         return false;
     mpm->wall_move = still ? 0 : maxf(before, fastest_wall(mpm)) * mpm->step;
+    if (mpm->device)
+        return mpm_device_move_points(ctx, mpm);
     FOR_TILES(ctx, mpm, a) {
         Tile *tile = active_tile(mpm, a);
         PICK_KERNEL(mpm_gather, mpm->isa)(mpm, tile);
@@ -153,15 +161,15 @@ static double plan_step(const Mpm *mpm, double left, float fastest) {
 static double take_step(Context *ctx, Mpm *mpm, double left, double *planned) {
     for (double step = *planned;; step = left / ceil(2 * left / step), mpm->tally.retries++) {
         mpm->step = (float)step;
-        const Tile *worst = solve_grid(ctx, mpm);
-        if (!worst)
+        Fastest worst;
+        if (!(mpm->device ? mpm_device_solve_grid : solve_grid)(ctx, mpm, &worst))
             return 0;
-        if (worst->fastest * mpm->step <= LONGEST_MOVE * mpm->setup.spacing) {
-            *planned = plan_step(mpm, left - step, worst->fastest);
+        if (worst.speed * mpm->step <= LONGEST_MOVE * mpm->setup.spacing) {
+            *planned = plan_step(mpm, left - step, worst.speed);
             return move_points(ctx, mpm, step, *planned) ? step : 0;
         }
         if (step < SHORTEST_STEP * usual_step(mpm)) {
-            Vec3 at = mpm->points[mpm->order.items[worst->first]].position;
+            Vec3 at = worst.near;
             context_record(ctx, STATUS_FAILED,
                            "mpm: diverged near %.3g, %.3g, %.3g (metres, Z up) after %.4g s, even in steps of %.2g s; "
                            "slow down what moves there, or try another --spacing",
@@ -177,7 +185,7 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
         return obstacles_advance(ctx, mpm->obstacles, seconds);
     }
     mpm->points = points, mpm->count = count, mpm->least_memory = 0;
-    if (!tiles_start(ctx, mpm))
+    if (!(mpm->device ? mpm_device_begin : tiles_start)(ctx, mpm))
         return false;
     float fastest = 0, stale = INFINITY; // how far walls have moved since they were surveyed
     for (size_t i = 0; i < count; i++) {
@@ -189,10 +197,11 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
             mpm->epoch += !mpm->epoch || mpm->held.count > 1;
             stale = 0;
         }
-        double step = tiles_lay_out(ctx, mpm) ? take_step(ctx, mpm, left, &planned) : 0;
+        double step =
+            (mpm->device ? mpm_device_lay_out : tiles_lay_out)(ctx, mpm) ? take_step(ctx, mpm, left, &planned) : 0;
         if (step == 0)
             return false;
         left -= step, mpm->time += step, stale += mpm->wall_move;
     }
-    return true;
+    return !mpm->device || mpm_device_end(ctx, mpm);
 }

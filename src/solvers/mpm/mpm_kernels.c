@@ -1,32 +1,17 @@
-// The transfers between a tile's points and its nodes, with quadratic splines.
+// The transfers between a tile's points and its nodes.
 #include <string.h>
 
 #include "solvers/mpm/parts.h"
 #include "solvers/mpm/strain.h"
+#include "solvers/mpm/transfer_physics.h"
 
 enum { AHEAD = 8 };
 
-typedef struct Stencil {
-    Quad weights[3]; // of the three nodes, along each axis
-    Quad offset;     // of the point from the lowest node, in cells
-    int node;        // that one
-    uint32_t hidden, opposite;
-} Stencil;
-
 WIDE_INLINE Stencil stencil_of(const Mpm *mpm, const Tile *tile, uint32_t point) {
-    Quad place = tile_place(mpm, tile, mpm->points[point].position);
-    int x = (int)place[0], y = (int)place[1], z = (int)place[2];
-    Quad f = place - (Quad){(float)x, (float)y, (float)z, 0};
-    Stencil s = {
-        {0.5f * (1 - f) * (1 - f), 0.5f + f * (1 - f), 0.5f * f * f}, f + 0.5f, x + TILE_SIDE * (y + TILE_SIDE * z)};
+    Stencil s = stencil_at(tile_place(mpm, tile, mpm->points[point].position));
     if (tile->walls)
         s.hidden = mpm->sights.items[point].hidden, s.opposite = mpm->sights.items[point].opposite;
     return s;
-}
-
-WIDE_INLINE int node_of(const Stencil *s, bool walled, int x, int y, int z) {
-    int bit = x + 3 * y + 9 * z, field = walled ? (int)((s->hidden >> bit & 1) + (s->opposite >> bit & 1)) : 0;
-    return s->node + x + TILE_SIDE * (y + TILE_SIDE * z) + NODES * field;
 }
 
 WIDE_INLINE void fetch_ahead(const Mpm *mpm, size_t rank) {
@@ -36,7 +21,6 @@ WIDE_INLINE void fetch_ahead(const Mpm *mpm, size_t rank) {
     __builtin_prefetch(point + sizeof(MpmPoint) - 1);
 }
 
-// `lowest` is the momentum and mass at the lowest node, and `slopes` how they change from node to node.
 WIDE_INLINE void spread(Quad *nodes, const Stencil *s, bool walled, Quad lowest, const Quad slopes[3]) {
     Quad twice = slopes[0] + slopes[0];
     PRAGMA(GCC unroll 3)
@@ -52,22 +36,14 @@ WIDE_INLINE void spread(Quad *nodes, const Stencil *s, bool walled, Quad lowest,
     }
 }
 
-// `stress` is over the density at rest, and acts for the step. `carried` is the velocity and then the mass, for each
-// unit of mass.
 WIDE_INLINE void give(const Mpm *mpm, Tile *tile, const Stencil *s, const MpmPoint *p, Symmetric stress, float step,
                       Quad carried) {
-    Vec3 d = stress.diagonal, a = stress.across;
-    float mass = p->mass * mpm->per_kg, push = -4 * step * mpm->per_metre * mass,
-          sweep = carried[3] * mpm->setup.spacing * mass;
-    Quad slopes[3] = {{d.x, a.x, a.z, 0}, {a.x, d.y, a.y, 0}, {a.z, a.y, d.z, 0}}, lowest = carried * mass;
-    for (int k = 0; k < 3; k++) {
-        slopes[k] = slopes[k] * push + quad(p->gradient[k], 0) * sweep;
-        lowest -= slopes[k] * s->offset[k];
-    }
+    Gift gift = gift_of(s, p->mass * mpm->per_kg, carried, p->gradient, stress.diagonal, stress.across, step,
+                        mpm->setup.spacing, mpm->per_metre);
     if (s->hidden)
-        spread(tile->given, s, true, lowest, slopes);
+        spread(tile->given, s, true, gift.lowest, gift.slopes);
     else
-        spread(tile->given, s, false, lowest, slopes);
+        spread(tile->given, s, false, gift.lowest, gift.slopes);
 }
 
 WIDE_INLINE void scatter_point(const Mpm *mpm, Tile *tile, uint32_t point, float step) {
@@ -119,40 +95,10 @@ void KERNEL(mpm_add_up)(const Mpm *mpm, Tile *tile) {
     Quad fall = quad(scale3(mpm->setup.gravity, mpm->step), 0);
     float fastest = 0;
     for (size_t node = 0; node < fields * NODES; node++) {
-        Quad *at = &tile->taken[node];
-        float mass = (*at)[3];
-        if (!(tile->given[node][3] > LEAST_MASS) || tile_is_pinned(tile, node)) {
-            *at = (Quad){0, 0, 0, mass};
-            continue;
-        }
-        *at = *at / mass + fall;
-        (*at)[3] = mass;
-        float squared = dot3(quad_xyz(*at), quad_xyz(*at));
-        fastest = squared < INFINITY ? maxf(fastest, squared) : INFINITY;
+        bool moves = tile->given[node][3] > LEAST_MASS && !tile_is_pinned(tile, node);
+        fastest = maxf(fastest, node_move(&tile->taken[node], moves, fall));
     }
     tile->fastest = sqrtf(fastest);
-}
-
-// The velocity and mass at a point, and then how they change for each cell along each axis.
-WIDE_INLINE void sample(const Quad *nodes, const Stencil *s, bool walled, Quad found[4]) {
-    Quad levers[3], sum = {0}, along_x = {0}, along_y = {0}, along_z = {0};
-    for (int k = 0; k < 3; k++)
-        levers[k] = 4 * s->weights[k] * ((float)k - s->offset);
-    PRAGMA(GCC unroll 3)
-    for (int z = 0; z < 3; z++) {
-        Quad layer = {0}, layer_x = {0}, layer_y = {0};
-        PRAGMA(GCC unroll 3)
-        for (int y = 0; y < 3; y++) {
-            Quad a = nodes[node_of(s, walled, 0, y, z)], b = nodes[node_of(s, walled, 1, y, z)];
-            Quad c = nodes[node_of(s, walled, 2, y, z)];
-            Quad row = a * s->weights[0][0] + b * s->weights[1][0] + c * s->weights[2][0];
-            Quad row_x = (a - b) * levers[0][0] + (c - b) * levers[2][0];
-            layer += row * s->weights[y][1], layer_x += row_x * s->weights[y][1], layer_y += row * levers[y][1];
-        }
-        sum += layer * s->weights[z][2], along_z += layer * levers[z][2];
-        along_x += layer_x * s->weights[z][2], along_y += layer_y * s->weights[z][2];
-    }
-    found[0] = sum, found[1] = along_x, found[2] = along_y, found[3] = along_z;
 }
 
 // Near walls, points are moved later.

@@ -11,27 +11,11 @@
 #pragma once
 
 #include "materials/solids.h"
+#include "solvers/mpm/grid_physics.h"
 #include "solvers/mpm/mpm.h"
 
-enum { TILE_CELLS = 4, TILE_SIDE = 6, CELLS = 64, NODES = 216, STENCIL = 27 };
-enum { FIELD_OPEN, FIELD_BEHIND, FIELD_OPPOSITE, FIELDS };
 // A tile's copies of its nodes. Explicit steps have the first two.
 enum { PLANE_GIVEN, PLANE_TAKEN, PLANE_SOLUTION, PLANE_RESIDUAL, PLANE_TRIAL, PLANE_FILTER, PLANES };
-
-// In cells.
-#define LONGEST_MOVE 0.4f       // of a point in one step
-#define LONGEST_WALL_MOVE 0.25f // and of a wall
-#define WALL_SKIN 0.1f          // points keep this far from walls
-#define STALEST_WALL 0.08f      // moving walls are surveyed again after this; it must be less than the skin
-#define GRID_SHIFT 0.0173f      // so that no node lies in a wall at a round height
-
-#define LEAST_MASS 1e-20f // of a cell's, on a node that has a velocity
-
-typedef struct WallNode {
-    Vec3 toward;      // the nearest wall; unit
-    float distance;   // m
-    uint32_t barrier; // among the tile's, or NO_INDEX if none is near
-} WallNode;
 
 // What the matter of one tile does to a free body.
 typedef struct Load {
@@ -66,13 +50,6 @@ typedef struct Walls {
     Indices listed;            // the barriers that its points may meet within a step
     ARRAY(Load) loads;
 } Walls;
-
-// What a point near walls knows of them. It is worked out again in each call of `mpm_advance`.
-typedef struct Sight {
-    uint32_t hidden, opposite; // bits for its 27 nodes, x fastest
-    float clearance;           // no wall is nearer, m
-} Sight;
-#define UNSEEN ((Sight){UINT32_MAX})
 
 typedef struct Tile {
     uint64_t key;
@@ -126,6 +103,8 @@ struct Mpm {
     float wall_move;      // the farthest that a wall went in it, m
     uint64_t epoch;       // of the moving walls
     ARRAY(float) held;    // by part: the mass that it holds back, kg
+
+    struct MpmDevice *device; // NULL on the processor
 };
 
 static inline size_t tile_fields(const Tile *tile) {
@@ -148,25 +127,12 @@ static inline Tile *active_tile(const Mpm *mpm, size_t index) {
     PARALLEL_FOR(ctx, 4)                                                                                               \
     for (size_t a = 0; (a) < (mpm)->active.count; (a)++) /* NOLINT(bugprone-macro-parentheses) */
 
-// Where a point is among the nodes, such that the whole part is its cell. The detour rounds places near 0 coarsely,
-// so that subtracting a tile's corner is exact.
-static inline Quad grid_place(const Mpm *mpm, Vec3 point) {
-    return quad(point, 0) * mpm->per_metre + (15.5f - GRID_SHIFT) - 16;
-}
-
-// The same within a tile.
 static inline Quad tile_place(const Mpm *mpm, const Tile *tile, Vec3 point) {
-    return grid_place(mpm, point) - (Quad){(float)tile->corner[0], (float)tile->corner[1], (float)tile->corner[2], 0};
-}
-
-static inline int tile_cell(Quad place) {
-    return (int)place[0] + TILE_CELLS * ((int)place[1] + TILE_CELLS * (int)place[2]);
+    return place_in_tile(mpm->per_metre, tile->corner, point);
 }
 
 static inline Vec3 node_position(const Mpm *mpm, const Tile *tile, int x, int y, int z) {
-    return scale3(vec3((float)(tile->corner[0] + x) + GRID_SHIFT, (float)(tile->corner[1] + y) + GRID_SHIFT,
-                       (float)(tile->corner[2] + z) + GRID_SHIFT),
-                  mpm->setup.spacing);
+    return node_in_tile(mpm->setup.spacing, tile->corner, x, y, z);
 }
 
 static inline Vec3 slot_position(const Mpm *mpm, const Tile *tile, int slot) {
@@ -186,6 +152,26 @@ bool tiles_start(Context *ctx, Mpm *mpm); // for new points
 bool tiles_sort(Context *ctx, Mpm *mpm);  // after some have left their tiles
 bool tiles_lay_out(Context *ctx, Mpm *mpm);
 void tiles_free(Mpm *mpm);
+// These keep the table for a device, whose tiles have no points or nodes here.
+bool tiles_clear(Context *ctx, Mpm *mpm);
+uint32_t tiles_find(Context *ctx, Mpm *mpm, Vec3 point); // makes it if need be; NO_INDEX on failure
+void tile_find_pins(const Mpm *mpm, Tile *tile);
+
+// The fastest node of a step.
+typedef struct Fastest {
+    float speed; // m/s
+    Vec3 near;
+} Fastest;
+
+// device.c, in the order of a call of `mpm_advance`.
+bool mpm_device_open(Context *ctx, Mpm *mpm);
+bool mpm_device_begin(Context *ctx, Mpm *mpm);
+bool mpm_device_lay_out(Context *ctx, Mpm *mpm);
+bool mpm_device_solve_grid(Context *ctx, Mpm *mpm, Fastest *fastest);
+void mpm_device_hand_over_loads(const Mpm *mpm);
+bool mpm_device_move_points(Context *ctx, Mpm *mpm); // once the obstacles have moved
+bool mpm_device_end(Context *ctx, Mpm *mpm);
+void mpm_device_close(Mpm *mpm);
 
 // survey.c: brings a tile's walls up to the epoch.
 bool mpm_walls_survey(Context *ctx, const Mpm *mpm, Tile *tile);

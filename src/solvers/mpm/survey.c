@@ -6,8 +6,6 @@
 #include "solvers/mpm/parts.h"
 #include "solvers/rigid/shape.h"
 
-#define REACH 1.6f // cells; a hidden node that is farther from its wall has no weight to speak of
-
 typedef struct Survey {
     const Mpm *mpm;
     const Tile *tile;
@@ -77,16 +75,10 @@ static void cut_edges(Survey *s, const Barrier *barrier, int axis) {
 }
 
 static void find_open_edges(Survey *s) {
-    memset(s->walls->open, 0, sizeof s->walls->open);
     for (int cell = 0; cell < CELLS; cell++) {
         int lowest = cell % TILE_CELLS +
                      TILE_SIDE * (cell / TILE_CELLS % TILE_CELLS + TILE_SIDE * (cell / (TILE_CELLS * TILE_CELLS)));
-        for (int bit = 0; bit < STENCIL; bit++) {
-            const int at[3] = {bit % 3, bit / 3 % 3, bit / 9};
-            unsigned cuts = s->cuts[lowest + at[0] + TILE_SIDE * (at[1] + TILE_SIDE * at[2])];
-            for (int axis = 0; axis < 3; axis++)
-                s->walls->open[cell][axis] |= (uint32_t)(at[axis] < 2 && !(cuts >> axis & 1)) << bit;
-        }
+        open_edges(s->cuts + lowest, s->walls->open[cell]);
     }
 }
 

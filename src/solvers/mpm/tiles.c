@@ -4,14 +4,7 @@
 #include "compute/sort.h"
 #include "solvers/mpm/parts.h"
 
-enum { KEY_BITS = 21, FARTHEST_CELL = 1 << 20, SPARE_TILES = 2048 };
-
-static uint64_t key_of(const int32_t corner[3]) {
-    uint64_t key = 0;
-    for (int k = 2; k >= 0; k--)
-        key = key << KEY_BITS | (uint64_t)((corner[k] + 2 * FARTHEST_CELL) / TILE_CELLS);
-    return key;
-}
+enum { SPARE_TILES = 2048 };
 
 // The slot of a tile, or the empty one where it belongs.
 static uint32_t *slot_of(const Mpm *mpm, uint64_t key) {
@@ -34,28 +27,36 @@ static bool fill_table(Context *ctx, Mpm *mpm) {
     return true;
 }
 
-static bool find_home(Context *ctx, Mpm *mpm, uint32_t point) {
-    Vec3 position = mpm->points[point].position;
-    Quad place = grid_place(mpm, position);
+uint32_t tiles_find(Context *ctx, Mpm *mpm, Vec3 point) {
     int32_t corner[3];
-    for (int k = 0; k < 3; k++) {
-        if (!(fabsf(place[k]) < FARTHEST_CELL))
-            return run_failed(ctx,
-                              "mpm: matter is at %g, %g, %g after %.4g s, over a million cells out; raise --spacing",
-                              position.x, position.y, position.z, mpm->time);
-        corner[k] = TILE_CELLS * (int32_t)floorf(place[k] / TILE_CELLS);
+    if (!tile_corner(mpm->per_metre, point, corner)) {
+        context_record(ctx, STATUS_FAILED,
+                       "mpm: matter is at %g, %g, %g after %.4g s, over a million cells out; raise --spacing", point.x,
+                       point.y, point.z, mpm->time);
+        return NO_INDEX;
     }
-    uint64_t key = key_of(corner);
+    uint64_t key = tile_key(corner);
     uint32_t *slot = slot_of(mpm, key);
-    if (*slot == NO_INDEX) {
-        if (!ARRAY_PUSH(ctx, &mpm->tiles, (Tile){key, {corner[0], corner[1], corner[2]}}))
-            return false;
-        *slot = (uint32_t)mpm->tiles.count - 1;
-    }
-    mpm->homes.items[point] = *slot;
+    if (*slot != NO_INDEX)
+        return *slot;
+    if (!ARRAY_PUSH(ctx, &mpm->tiles, (Tile){key, {corner[0], corner[1], corner[2]}}))
+        return NO_INDEX;
+    uint32_t index = *slot = (uint32_t)mpm->tiles.count - 1;
+    return 2 * mpm->tiles.count < mpm->table.count || fill_table(ctx, mpm) ? index : NO_INDEX;
+}
+
+bool tiles_clear(Context *ctx, Mpm *mpm) {
+    mpm->tiles.count = 0;
+    return fill_table(ctx, mpm);
+}
+
+static bool find_home(Context *ctx, Mpm *mpm, uint32_t point) {
+    uint32_t home = mpm->homes.items[point] = tiles_find(ctx, mpm, mpm->points[point].position);
+    if (home == NO_INDEX)
+        return false;
     mpm->sights.items[point] = UNSEEN;
-    mpm->tiles.items[*slot].count++;
-    return 2 * mpm->tiles.count < mpm->table.count || fill_table(ctx, mpm);
+    mpm->tiles.items[home].count++;
+    return true;
 }
 
 static void link_neighbours(Mpm *mpm, Tile *tile) {
@@ -63,7 +64,7 @@ static void link_neighbours(Mpm *mpm, Tile *tile) {
         const int32_t corner[3] = {tile->corner[0] + TILE_CELLS * (n % 3 - 1),
                                    tile->corner[1] + TILE_CELLS * (n / 3 % 3 - 1),
                                    tile->corner[2] + TILE_CELLS * (n / 9 - 1)};
-        uint32_t other = *slot_of(mpm, key_of(corner));
+        uint32_t other = *slot_of(mpm, tile_key(corner));
         tile->neighbours[n] = other != NO_INDEX && mpm->tiles.items[other].count ? other : NO_INDEX;
     }
 }
@@ -160,7 +161,7 @@ bool tiles_sort(Context *ctx, Mpm *mpm) {
     return !any || order_points(ctx, mpm);
 }
 
-static void prepare(Context *ctx, const Mpm *mpm, Tile *tile) {
+void tile_find_pins(const Mpm *mpm, Tile *tile) {
     const Anchorage *anchorage = &mpm->setup.anchorage;
     if (anchorage->holds && !tile->knows_pins) {
         memset(tile->pins, 0, sizeof tile->pins);
@@ -168,6 +169,10 @@ static void prepare(Context *ctx, const Mpm *mpm, Tile *tile) {
             tile->pins[n / 8] |= (uint8_t)(anchorage->holds(anchorage->map, slot_position(mpm, tile, n)) << n % 8);
     }
     tile->knows_pins = true;
+}
+
+static void prepare(Context *ctx, const Mpm *mpm, Tile *tile) {
+    tile_find_pins(mpm, tile);
     mpm_walls_survey(ctx, mpm, tile);
     size_t room = (mpm->setup.is_implicit ? PLANES : PLANE_TAKEN + 1) * tile_fields(tile) * NODES;
     if (tile->room == room)

@@ -1,16 +1,17 @@
 // What walls do to a tile in one step. They hold back its nodes, which carry the forces; and since a grid cannot keep
 // a point from slipping through, they stop its points too.
-#include "geometry/closest.h"
 #include "solvers/mpm/parts.h"
+#include "solvers/mpm/wall_physics.h"
 #include "solvers/rigid/resistance.h"
-#include "solvers/rigid/shape.h"
 
-#define NEAR_WALL 0.5f  // cells; a node in the open that is so near is held too
-#define HELD_DEPTH 0.6f // cells of matter that the held nodes stand for
-#define WHOLE_STENCIL ((1u << STENCIL) - 1)
-enum { MOST_PUSHES = 4 };
+struct Lookout {
+    const Walls *walls;
+    int cell;
+};
 
-static bool is_blocked(const Walls *walls, int cell, Vec3 from, Vec3 to) {
+static bool is_blocked(const Lookout *lookout, Vec3 from, Vec3 to) {
+    const Walls *walls = lookout->walls;
+    int cell = lookout->cell;
     Vec3 middle = lerp3(from, to, 0.5f);
     float half = 0.501f * length3(sub3(to, from));
     for (size_t i = walls->first[cell]; i < walls->first[cell + 1]; i++) {
@@ -22,40 +23,14 @@ static bool is_blocked(const Walls *walls, int cell, Vec3 from, Vec3 to) {
     return false;
 }
 
-// The nodes of a stencil that are joined to some by open edges.
-static uint32_t flood(const uint32_t open[3], uint32_t reached) {
-    for (uint32_t before = 0; reached != before;) {
-        before = reached;
-        for (int axis = 0, stride = 1; axis < 3; axis++, stride *= 3)
-            reached |= (reached & open[axis]) << stride | (reached >> stride & open[axis]);
-    }
-    return reached;
-}
-
-// A point reaches whatever is joined to the first of the eight nodes round it that it can see.
-static void look(const Mpm *mpm, const Tile *tile, Vec3 point, Sight *sight) {
-    const Walls *walls = tile->walls;
-    Quad place = tile_place(mpm, tile, point);
-    const int low[3] = {(int)place[0], (int)place[1], (int)place[2]}, cell = tile_cell(place);
-    sight->hidden = flood(walls->open[cell], 1) == WHOLE_STENCIL ? 0 : WHOLE_STENCIL, sight->opposite = 0;
-    for (int corner = 0; corner < 8 && sight->hidden == WHOLE_STENCIL; corner++) {
-        int at[3];
-        for (int k = 0; k < 3; k++)
-            at[k] = corner >> (2 - k) & 1 ? (place[k] - (float)low[k] < 0.5f ? 0 : 2) : 1;
-        if (!is_blocked(walls, cell, point, node_position(mpm, tile, low[0] + at[0], low[1] + at[1], low[2] + at[2])))
-            sight->hidden &= ~flood(walls->open[cell], 1u << (at[0] + 3 * at[1] + 9 * at[2]));
-    }
-    for (int bit = 0; sight->hidden >> bit; bit++) {
-        int x = low[0] + bit % 3, y = low[1] + bit / 3 % 3, z = low[2] + bit / 9;
-        if (sight->hidden >> bit & 1 && dot3(sub3(point, node_position(mpm, tile, x, y, z)),
-                                             walls->nodes[x + TILE_SIDE * (y + TILE_SIDE * z)].toward) < 0)
-            sight->opposite |= 1u << bit;
-    }
-}
-
 void mpm_walls_look_from(const Mpm *mpm, const Tile *tile, uint32_t point) {
-    if (mpm->sights.items[point].hidden > WHOLE_STENCIL && mpm->homes.items[point] != NO_INDEX)
-        look(mpm, tile, mpm->points[point].position, &mpm->sights.items[point]);
+    if (mpm->sights.items[point].hidden <= WHOLE_STENCIL || mpm->homes.items[point] == NO_INDEX)
+        return;
+    Vec3 position = mpm->points[point].position;
+    Quad place = tile_place(mpm, tile, position);
+    Lookout lookout = {tile->walls, tile_cell(place)};
+    look(&lookout, tile->walls->open[lookout.cell], tile->walls->nodes, mpm->setup.spacing, tile->corner,
+         quad_xyz(place), position, &mpm->sights.items[point]);
 }
 
 void mpm_walls_look(const Mpm *mpm, const Tile *tile) {
@@ -79,10 +54,7 @@ static void add_impulse(Load *load, Vec3 at, Vec3 impulse) {
 // NULL if the node, in one of its fields, is free or has none of the tile's matter.
 static const WallNode *held_node(const Mpm *mpm, const Tile *tile, int slot) {
     const WallNode *node = &tile->walls->nodes[slot % NODES];
-    return tile->given[slot][3] > 0 && node->barrier != NO_INDEX &&
-                   (slot >= NODES || node->distance < NEAR_WALL * mpm->setup.spacing)
-               ? node
-               : NULL;
+    return is_held(*node, slot / NODES, tile->given[slot][3], mpm->setup.spacing) ? node : NULL;
 }
 
 void mpm_walls_weigh(const Mpm *mpm, Tile *tile) {
@@ -99,29 +71,14 @@ void mpm_walls_weigh(const Mpm *mpm, Tile *tile) {
     }
 }
 
-// A body answers only in the next step, and would overshoot if it stopped more than its own mass in this one.
 static float firmness(const Mpm *mpm, const Load *load) {
-    return load ? minf((float)obstacles_part(mpm->obstacles, load->part).mass /
-                           maxf(mpm->held.items[load->part], 1e-30f),
-                       1)
+    return load ? body_firmness((float)obstacles_part(mpm->obstacles, load->part).mass, mpm->held.items[load->part])
                 : 1;
-}
-
-// That of a node, in cells, which lies so many cells off the flat face of a solid.
-static float mass_beyond(float cells) {
-    float tail = maxf(1.5f - cells, 0);
-    return cells > 0.5f ? tail * tail * tail / 6 : 0.5f - 0.667f * cells;
-}
-
-// A node's mass tells how far matter is from it, and so from its wall. This is 1 once they touch.
-static float closeness(const Mpm *mpm, const Tile *tile, const WallNode *node, int slot) {
-    float behind = (slot / NODES == FIELD_BEHIND ? 1.0f : -1.0f) * node->distance * mpm->per_metre;
-    return smoothstep(mass_beyond(behind + 0.55f), mass_beyond(behind + 0.25f) + 1e-6f, tile->taken[slot][3]);
 }
 
 void mpm_walls_hold_nodes(const Mpm *mpm, Tile *tile) {
     const Walls *walls = tile->walls;
-    float stick = mpm->setup.adhesion * mpm->step * mpm->per_metre / HELD_DEPTH;
+    float stick = wall_stick(mpm->setup.adhesion, mpm->step, mpm->per_metre);
     for (int slot = 0; slot < FIELDS * NODES; slot++) {
         const WallNode *node = held_node(mpm, tile, slot);
         if (!node)
@@ -129,10 +86,10 @@ void mpm_walls_hold_nodes(const Mpm *mpm, Tile *tile) {
         const Barrier *barrier = &walls->barriers.items[node->barrier];
         Vec3 at = slot_position(mpm, tile, slot);
         Vec3 wall = barrier->part ? obstacles_velocity(mpm->obstacles, barrier, at) : vec3(0, 0, 0);
-        Vec3 normal = scale3(node->toward, slot / NODES == FIELD_BEHIND ? 1 : -1);
+        Vec3 normal = wall_normal(*node, slot / NODES);
         Load *load = load_on(walls, barrier->part);
         Vec3 slip = sub3(quad_xyz(tile->taken[slot]), wall);
-        float close = mpm->setup.closes_gaps ? closeness(mpm, tile, node, slot) : 1;
+        float close = mpm->setup.closes_gaps ? closeness(*node, slot / NODES, tile->taken[slot][3], mpm->per_metre) : 1;
         Vec3 change = scale3(wall_resistance(slip, normal, mpm->setup.friction, stick), close * firmness(mpm, load));
         if (mpm->setup.is_implicit && !load && close > 0.5f)
             tile_plane(tile, PLANE_FILTER)[slot] = wall_filter(slip, change, normal);
@@ -164,20 +121,13 @@ static Passage passage_by(const Mpm *mpm, Walls *walls, uint32_t index, Vec3 fro
     return (Passage){barrier, wall, along3(from, wall, mpm->step)};
 }
 
-// Keeps a point on its side of a barrier and a skin away. Gives their distance as it was, or 0 if it had crossed.
+// Returns what `push_off` does.
 static float keep_off(const Mpm *mpm, Walls *walls, const Passage *passage, MpmPoint *p) {
-    const Vec3 *c = passage->barrier->corners;
-    Vec3 nearest = triangle_closest(c, p->position), way = sub3(p->position, nearest),
-         moved = sub3(p->position, passage->from);
-    float distance = length3(way), skin = WALL_SKIN * mpm->setup.spacing;
-    bool crossed = square(distance) <= dot3(moved, moved) && triangle_meets_segment(c, passage->from, p->position);
-    if (!crossed && distance >= 0.95f * skin)
+    Vec3 nearest, normal = {0};
+    float distance = push_off(passage->barrier->corners, passage->from, WALL_SKIN * mpm->setup.spacing, &p->position,
+                              &nearest, &normal);
+    if (distance != 0)
         return distance;
-    Vec3 face = unit3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0])));
-    Vec3 normal = crossed || distance < 0.01f * skin
-                      ? scale3(face, dot3(sub3(passage->from, nearest), face) < 0 ? -1 : 1)
-                      : scale3(way, 1 / distance);
-    p->position = along3(p->position, normal, skin - dot3(way, normal));
     Load *load = load_on(walls, passage->barrier->part);
     Vec3 change =
         scale3(wall_resistance(sub3(p->velocity, passage->wall), normal, mpm->setup.friction, 0), firmness(mpm, load));

@@ -1,10 +1,10 @@
-// The principal axes of symmetric tensors, eight at a time and without branches.
+// The principal axes of symmetric tensors, without branches.
 //
 // Those of the left Cauchy-Green tensor are the left singular vectors of the deformation, and its values the squares of
 // the singular values. An isotropic solid needs no more of the decomposition than that.
 #pragma once
 
-#include "compute/wide.h"
+#include "compute/wide_physics.h"
 
 // `across[k]` is between axis k and the next.
 typedef struct WideSymmetric {
@@ -18,16 +18,16 @@ typedef struct Principal {
 
 // Jacobi's rotation in the plane of axis p and the next.
 WIDE_INLINE void principal_rotate(Principal *m, int p) {
-    const WideMask sign = (WideMask)wide(-0.0f);
+    const WideMask sign = bits_of_wide(wide(-0.0f));
     int q = (p + 1) % 3, r = (p + 2) % 3;
     Wide *diagonal = m->rest.diagonal, *across = m->rest.across;
-    Wide off =
-        wide_where((Wide)(~sign & (WideMask)across[p]) > 1e-12f, across[p]); // keeps squares from being subnormal
-    Wide half = 0.5f * (diagonal[q] - diagonal[p]), size = (Wide)(~sign & (WideMask)half) + 1e-15f;
-    WideMask side = sign & (WideMask)half;
+    // This keeps squares from being subnormal.
+    Wide off = wide_where(wide_of_bits(~sign & bits_of_wide(across[p])) > 1e-12f, across[p]);
+    Wide spread = 0.5f * (diagonal[q] - diagonal[p]), size = wide_of_bits(~sign & bits_of_wide(spread)) + 1e-15f;
+    WideMask side = sign & bits_of_wide(spread);
     Wide root = wide_sqrt(size * size + off * off), sum = size + root, scale = 1 / wide_sqrt(2 * root * sum);
-    Wide cosine = sum * scale, sine = (Wide)(side ^ (WideMask)(off * scale));
-    Wide shift = (Wide)(side ^ (WideMask)(root - size)), with_p = across[r], with_q = across[q];
+    Wide cosine = sum * scale, sine = wide_of_bits(side ^ bits_of_wide(off * scale));
+    Wide shift = wide_of_bits(side ^ bits_of_wide(root - size)), with_p = across[r], with_q = across[q];
     diagonal[p] -= shift, diagonal[q] += shift, across[p] = wide(0);
     across[r] = cosine * with_p - sine * with_q, across[q] = sine * with_p + cosine * with_q;
     Wide3 first = m->axes[p], second = m->axes[q];

@@ -1,5 +1,7 @@
-// The laws of solids, eight points at a time.
-#include "materials/solids.h"
+// Laws of isotropic solids, as maps from a trial strain to the elastic strain that is kept and its stress.
+#pragma once
+
+#include "materials/solids_physics.h"
 
 #define CLOSING 3.0f      // the most looseness that a unit of strain adds
 #define BROKEN 0.3f       // the looseness at which no cohesion is left
@@ -17,10 +19,6 @@ WIDE_INLINE void apply_hooke(const Solid *solid, Strained *points) {
         points->stress[k] = 2 * solid->shear * points->strain[k] + (solid->bulk - solid->shear * (2.0f / 3)) * trace;
 }
 
-void KERNEL(elastic_law)(const Solid *solid, Strained *points) {
-    apply_hooke(solid, points);
-}
-
 // A grid cannot follow the volume of spray, so the looseness that it has summed is kept near what the crowding shows.
 // It rises by no more than the step's `flow`, since a surface at rest would otherwise stay fluid.
 WIDE_INLINE Wide looseness_of(const Strained *points, Wide flow) {
@@ -28,10 +26,10 @@ WIDE_INLINE Wide looseness_of(const Strained *points, Wide flow) {
     Wide crowding = wide_min(wide_max(points->crowding, wide(0.25f)), wide(4)), shown = -wide_log1p(crowding - 1);
     Wide least = wide_min(shown + logf(LOOSEST), points->memory + flow);
     Wide kept = wide_min(wide_max(points->memory, least), shown + logf(DENSEST));
-    return wide_where(~fresh, wide_max(kept, wide(0))) + wide_where(fresh & (crowding < AIRY), shown);
+    return wide_where(points->memory >= 0, wide_max(kept, wide(0))) + wide_where(fresh & (crowding < AIRY), shown);
 }
 
-void KERNEL(granular_law)(const Solid *solid, Strained *points) {
+WIDE_INLINE void granular_law(const Solid *solid, Strained *points) {
     const GranularSolid *sand = (const GranularSolid *)solid;
     Wide trace = points->strain[0] + points->strain[1] + points->strain[2], shear[3], squared = wide(1e-30f);
     for (int k = 0; k < 3; k++) {
@@ -68,7 +66,7 @@ WIDE_INLINE Wide deaden(const SnowSolid *snow, Strained *points) {
     return share * (sum - 1e-12f);
 }
 
-void KERNEL(snow_law)(const Solid *solid, Strained *points) {
+WIDE_INLINE void snow_law(const Solid *solid, Strained *points) {
     const SnowSolid *snow = (const SnowSolid *)solid;
     Wide least = wide_log1p(-wide_min(snow->crush * points->strength, wide(MOST_YIELD)));
     Wide packed = wide_max(-solid->hardening * points->memory, wide(0));
@@ -100,7 +98,7 @@ void KERNEL(snow_law)(const Solid *solid, Strained *points) {
 }
 
 // The yield surface is an ellipse in pressure and shear, and a stress outside it returns toward its centre.
-void KERNEL(cam_clay_law)(const Solid *solid, Strained *points) {
+WIDE_INLINE void cam_clay_law(const Solid *solid, Strained *points) {
     const SnowSolid *snow = (const SnowSolid *)solid;
     Wide trace = points->strain[0] + points->strain[1] + points->strain[2], squared = wide(0);
     for (int k = 0; k < 3; k++) {
@@ -123,4 +121,15 @@ void KERNEL(cam_clay_law)(const Solid *solid, Strained *points) {
     for (int k = 0; k < 3; k++)
         points->strain[k] = kept * points->strain[k] + elastic * (1.0f / 3);
     apply_hooke(solid, points);
+}
+
+static inline void solid_respond(const Solid *solid, Strained *points) {
+    if (solid->law == LAW_GRANULAR)
+        granular_law(solid, points);
+    else if (solid->law == LAW_SNOW)
+        snow_law(solid, points);
+    else if (solid->law == LAW_CAM_CLAY)
+        cam_clay_law(solid, points);
+    else
+        apply_hooke(solid, points);
 }
