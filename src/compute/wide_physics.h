@@ -1,6 +1,7 @@
 // Physics that is written over the types of wide.h, on a device too. There each item is one lane.
 //
-// A mask may only be combined with & and |, and given to `wide_where`: a device's comparisons give 1, not all bits.
+// A mask may only be combined with & and |, and given to `wide_where` or `wide_pick`: a device's comparisons give 1,
+// not all bits.
 #pragma once
 
 #include "compute/dialect.h"
@@ -32,6 +33,7 @@ static inline Wide4 wide_of_quad(Quad a) {
 
 #define wide(x) ((float)(x))
 #define wide_where(mask, a) ((mask) ? (a) : 0.0f)
+#define wide_pick(mask, a, b) ((mask) ? (a) : (b))
 #define bits_of_wide as_int
 #define wide_of_bits as_float
 #define wide_min minf
@@ -51,4 +53,8 @@ static inline Wide4 wide_of_quad(Quad a) {
 #define LANE(a, k) ((a)[k]) // of a Quad; `k` is a digit
 #define bits_of_wide(a) ((WideMask)(a))
 #define wide_of_bits(bits) ((Wide)(bits))
+
+WIDE_INLINE Wide wide_pick(WideMask mask, Wide a, Wide b) {
+    return (Wide)((mask & (WideMask)a) | (~mask & (WideMask)b));
+}
 #endif

@@ -1,6 +1,6 @@
 // The steady flow on a device. A sweep has an item for each line along the wind, which marches down it as the
 // processor's does; neighbouring items read neighbouring cells.
-#include "compute/wide.cl"
+#include "compute/wide_physics.h"
 #include "solvers/air/planes_physics.h"
 
 // What the physics needs of the host's.

@@ -3,10 +3,6 @@
 #include "compute/wide.h"
 #include "solvers/air/parts.h"
 
-WIDE_INLINE Wide pick(WideMask mask, Wide a, Wide b) {
-    return (Wide)((mask & (WideMask)a) | (~mask & (WideMask)b));
-}
-
 #include "solvers/air/sweep_physics.h"
 
 #define FOR_LANES(air, z, at)                                                                                          \
@@ -36,7 +32,7 @@ void KERNEL(air_sweep_haze)(const Air *air, const Haze *haze, int z) {
         Wide lost = falling * (1 - get(air->open[2], at, stride(at, 2)));
         sum.residual += falling * get(haze->source, at, 0) - lost * held;
         Wide next = relax(sum, lost + 0.02f * sum.diagonal, haze->concentration, air->next[0], at);
-        put(air->next[0], at, pick(get(air->fluid, at, 0) > 0, wide_max(next, wide(0)), held));
+        put(air->next[0], at, wide_pick(get(air->fluid, at, 0) > 0, wide_max(next, wide(0)), held));
     }
 }
 

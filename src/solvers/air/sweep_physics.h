@@ -3,9 +3,10 @@
 // A sweep finds each cell's residual from the old values, and divides it by the upwind scheme's diagonal. The change of
 // the cell upwind is taken in at once, so one sweep carries news far downwind, and layers stay independent.
 //
-// Whoever includes this has declared Air, Haze, the type Wide with its functions, and `pick(mask, a, b)`.
+// Whoever includes this has declared Air and Haze.
 #pragma once
 
+#include "compute/wide_physics.h"
 #include "solvers/air/air_physics.h"
 
 typedef struct At {
@@ -89,7 +90,7 @@ WIDE_INLINE void carry_momentum(Balance *sum, At at, int a, int b, Wide friction
             sum->diagonal += wall;
         }
         exchange(sum, b == 0 && side == 0, outflow, conductance, other - here);
-        sum->residual -= outflow * pick(outflow > 0, sign * own, theirs);
+        sum->residual -= outflow * wide_pick(outflow > 0, sign * own, theirs);
     }
 }
 
@@ -112,7 +113,7 @@ WIDE_INLINE void relax_momentum(At at, int a) {
     sum.residual += area * (get(air->pressure, at, back) - get(air->pressure, at, 0)) - screen * u;
     Wide inertia = wide_max(area * air->inertia, 0.25f * sum.diagonal);
     sum.diagonal += 2 * screen;
-    put(air->next[a], at, pick(is_inner_face(at, a), relax(sum, inertia, air->velocity[a], air->next[a], at), u));
+    put(air->next[a], at, wide_pick(is_inner_face(at, a), relax(sum, inertia, air->velocity[a], air->next[a], at), u));
 }
 
 // A scalar's first-order balance. It diffuses with the viscosity times `mixing`. A haze also sinks and meanders.
@@ -170,8 +171,8 @@ WIDE_INLINE void relax_turbulence(At at, float karman) {
     Wide volume = face_area(at, 2) * air->width[2][at.index[2]] * fluid, grip = get(air->grip, at, 0),
          rate = volume * e / k;
     Wide shear = C_MU_QUARTER * wide_sqrt(k), mixing = karman * (get(air->gap, at, 0) + air->law.roughness);
-    Wide made = pick(grip > 0, shear * shear * grip * speed_at(at) / mixing,
-                     wide_min(get(air->viscosity, at, 0) * strain_squared(at), 10 * e));
+    Wide made = wide_pick(grip > 0, shear * shear * grip * speed_at(at) / mixing,
+                          wide_min(get(air->viscosity, at, 0) * strain_squared(at), 10 * e));
     Balance sum = carry_scalar(at, air->energy, 1, 0);
     sum.residual += volume * (made - e);
     Wide new_k = relax(sum, slowing * sum.diagonal + 2 * rate, air->energy, air->next[0], at);
@@ -181,11 +182,11 @@ WIDE_INLINE void relax_turbulence(At at, float karman) {
     Wide new_e = relax(sum, slowing * sum.diagonal + 2 * C_DESTRUCTION * rate, air->dissipation, air->next[1], at);
     shear = C_MU_QUARTER * wide_sqrt(new_k);
     Wide cube = shear * shear * shear;
-    new_e = pick(grip > 0, cube / mixing, wide_max(wide_max(new_e, 0.3f * e), cube / longest));
-    put(air->next[0], at, pick(fluid > 0, new_k, k));
-    put(air->next[1], at, pick(fluid > 0, new_e, e));
+    new_e = wide_pick(grip > 0, cube / mixing, wide_max(wide_max(new_e, 0.3f * e), cube / longest));
+    put(air->next[0], at, wide_pick(fluid > 0, new_k, k));
+    put(air->next[1], at, wide_pick(fluid > 0, new_e, e));
     put(air->next[2], at,
-        pick(fluid > 0, air->law.viscosity + C_MU * new_k * new_k / new_e, get(air->viscosity, at, 0)));
+        wide_pick(fluid > 0, air->law.viscosity + C_MU * new_k * new_k / new_e, get(air->viscosity, at, 0)));
 }
 
 WIDE_INLINE void correct_flow(At at) {

@@ -11,7 +11,7 @@ typedef struct TonDevice {
     TreeBuffers tree;
     Buffer *grids, *tiles, *depths, *table, *reflectance, *absorption, *noise;
     Buffer *launches, *keys, *records, *pages, *used;
-    Launch *own_launches;
+    TonLaunch *own_launches;
     uint64_t *own_keys;
     TonRecord *own_records;
     ARRAY(VisitPage) own_pages;
@@ -28,7 +28,7 @@ static void send_scene(const TonScene *scene, TonDevice *d) {
     d->reflectance = BUFFER_TWIN(stock, scene->reflectance, surfels->list.count);
     d->absorption = BUFFER_TWIN(stock, scene->absorption, scene->absorption ? surfels->list.count : 0);
     d->noise = BUFFER_TWIN(stock, scene->relief->table, (size_t)GRAIN_PERIOD * GRAIN_PERIOD * GRAIN_PERIOD);
-    d->launches = buffer_new(stock, TONS_AT_ONCE, sizeof(Launch)),
+    d->launches = buffer_new(stock, TONS_AT_ONCE, sizeof(TonLaunch)),
     d->keys = buffer_new(stock, TONS_AT_ONCE, sizeof(uint64_t));
     d->records = buffer_new(stock, TONS_AT_ONCE, sizeof(TonRecord));
     d->pages = buffer_new(stock, 0, sizeof(VisitPage)), d->used = buffer_new(stock, 1, sizeof(uint32_t));
@@ -73,7 +73,7 @@ bool tons_trace_on_device(Context *ctx, const TonScene *scene, const Emitter *em
         return true;
     Pool pool = {ctx};
     TonDevice d = {{ctx},
-                   .own_launches = POOL_NEW(&pool, Launch, TONS_AT_ONCE),
+                   .own_launches = POOL_NEW(&pool, TonLaunch, TONS_AT_ONCE),
                    POOL_NEW(&pool, uint64_t, TONS_AT_ONCE),
                    POOL_NEW(&pool, TonRecord, TONS_AT_ONCE)};
     send_scene(scene, &d);

@@ -51,7 +51,7 @@ size_t emitter_index(size_t turn) {
     return turn - turn % EMITTER_RUN + reversed;
 }
 
-Launch emitter_launch(const Emitter *emitter, Box bounds, size_t index) {
+TonLaunch emitter_launch(const Emitter *emitter, Box bounds, size_t index) {
     Vec3 margin = scale3(vec3(1, 1, 1), 1e-3f * largest3(box_size(emitter->focus)));
     Box focus = {sub3(emitter->focus.low, margin), add3(emitter->focus.high, margin)};
     bool wider = largest3(sub3(box_size(box_union(bounds, focus)), box_size(focus))) > 0;
@@ -60,7 +60,7 @@ Launch emitter_launch(const Emitter *emitter, Box bounds, size_t index) {
     size_t count = inner ? focused : emitter->count - focused;
     Vec3 velocity = velocity_of(emitter, evenly(emitter->key, index, 2), evenly(emitter->key, index, 3));
     if (emitter->kind == EMITTER_POINT)
-        return (Launch){emitter->point, velocity, 1 / (float)emitter->count};
+        return (TonLaunch){emitter->point, velocity, 1 / (float)emitter->count};
 
     Box box = inner ? focus : bounds;
     Vec3 way = unit3(velocity), across = unit3(in_plane3(fabsf(way.x) < 0.95f ? vec3(1, 0, 0) : vec3(0, 1, 0), way));
@@ -71,12 +71,12 @@ Launch emitter_launch(const Emitter *emitter, Box bounds, size_t index) {
                         (2 * evenly(emitter->key, index, 1) - 1) * half.y);
     float behind = dot3(sub3(point, box_centre(bounds)), way) + 1.01f * half_width(bounds, way) + margin.x;
     float weight = 4 * half.x * half.y / (float)count / (emitter->kind == EMITTER_AREA ? fabsf(way.z) : 1);
-    return (Launch){along3(point, way, -behind), velocity, meets(focus, point, way) == inner ? weight : 0};
+    return (TonLaunch){along3(point, way, -behind), velocity, meets(focus, point, way) == inner ? weight : 0};
 }
 
-Launch emitter_turn(const Emitter *emitter, Box bounds, float scale, size_t turn, uint64_t *key) {
+TonLaunch emitter_turn(const Emitter *emitter, Box bounds, float scale, size_t turn, uint64_t *key) {
     size_t index = emitter_index(turn);
-    Launch launch = index < emitter->count ? emitter_launch(emitter, bounds, index) : (Launch){0};
+    TonLaunch launch = index < emitter->count ? emitter_launch(emitter, bounds, index) : (TonLaunch){0};
     launch.weight *= scale;
     *key = random_key(emitter->key, index + 4);
     return launch;

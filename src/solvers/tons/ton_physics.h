@@ -15,10 +15,10 @@ typedef enum EmitterKind {
     EMITTER_POINT,       // a leak; the weights add up to 1
 } EmitterKind;
 
-typedef struct Launch {
+typedef struct TonLaunch {
     Vec3 origin, velocity;
     float weight; // 0 for a ton that another part of the emitter stands for
-} Launch;
+} TonLaunch;
 
 typedef struct Ton {
     float weight;

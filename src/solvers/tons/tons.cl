@@ -39,7 +39,7 @@ kernel void trace(TREE(scene), global const SurfelGrid *grids, global const Surf
                   global const float *depths, global const uint *table, ulong table_mask,
                   global const Motion *reflectance, global const float *absorption, int absorbs, global Four *noise,
                   Box bounds, float run, float spacing, float meander, int kind, Motion motion,
-                  global const Launch *launches, global const ulong *keys, uint count, global TonRecord *records,
+                  global const TonLaunch *launches, global const ulong *keys, uint count, global TonRecord *records,
                   global VisitPage *pages, uint room, global uint *used) {
     const size_t k = get_global_id(0);
     if (k >= count || !(launches[k].weight > 0))

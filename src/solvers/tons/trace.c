@@ -21,7 +21,7 @@ static TonBatch trace_batch(Context *ctx, const TonScene *scene, const Emitter *
     TonBatch batch = {.load = emitter->load};
     Tracer tracer = {scene, &(VisitLog){ctx, &batch.visits}, surfel_index_of(scene->surfels)};
     for (size_t turn = number * BATCH_SIZE; turn < (number + 1) * BATCH_SIZE && context_running(ctx); turn++) {
-        Launch launch = emitter_turn(emitter, scene->bounds, scale, turn, &tracer.key);
+        TonLaunch launch = emitter_turn(emitter, scene->bounds, scale, turn, &tracer.key);
         tracer.draws = 0;
         if (launch.weight > 0)
             (void)ARRAY_PUSH(ctx, &batch.tons, follow(&tracer, emitter->kind, emitter->motion, launch));

@@ -166,7 +166,7 @@ static Fate move_on(Tracer *t, Motion *motion) {
     return choice < motion->straight + motion->parabolic + motion->flow ? flow(t) : FATE_SETTLED;
 }
 
-static Ton follow(Tracer *t, EmitterKind kind, Motion motion, Launch launch) {
+static Ton follow(Tracer *t, EmitterKind kind, Motion motion, TonLaunch launch) {
     t->visits = 0;
     bool hit = kind == EMITTER_POINT ? fly_parabola(t, launch.origin, launch.velocity)
                                      : fly_straight(t, launch.origin, unit3(launch.velocity), INFINITY);
