@@ -101,7 +101,7 @@ bool mail_copy(Mail *mail, int rank, void *to, size_t size);
 const char *mail_text(Mail *mail, int rank);
 void mail_free(Mail *mail);
 
-// The rows of a grid that a rank works on.
+// The rows of a grid, or the items of a list, that a rank works on.
 typedef struct Strip {
     int first, end;
 } Strip;

@@ -136,7 +136,7 @@ def test_two_and_four_ranks_give_the_bytes_of_one(ranks, case):
 
 
 def test_a_run_that_shares_nothing_warns_once(ranks):
-    [warning] = messages(ranks(2, "convert ../ball.obj -o a.glb").run(), "warning")
+    [warning] = messages(ranks(2, "convert ../pool.obj -o a.glb").run(), "warning")
     assert "nothing in this run can be shared" in warning
 
 

@@ -38,7 +38,6 @@ typedef struct MpmSlab {
     ARRAY(Quad) ghost_nodes;
     ARRAY(Migrant) migrants;
     ARRAY(TileLoad) loads;
-    Tile stand_in;   // for the fastest tile, when that is another rank's
     Walls any_walls; // which give a ghost its three fields
 } MpmSlab;
 
@@ -186,7 +185,7 @@ static void add_ghost(Mpm *mpm, int side, const FaceTile *face, const uint8_t *n
         int32_t corner[3];
         for (int k = 0; k < 3; k++)
             corner[k] = face->corner[k] - TILE_CELLS * (n / NEIGHBOUR_STRIDES[k] % 3 - 1);
-        Tile *own = corner[slab->axis] == slab->ends[side] ? tiles_find(mpm, corner) : NULL;
+        Tile *own = corner[slab->axis] == slab->ends[side] ? tiles_at(mpm, corner) : NULL;
         if (own)
             own->neighbours[n] = (uint32_t)index;
     }
@@ -219,14 +218,16 @@ bool slab_trade_nodes(Context *ctx, Mpm *mpm) {
     return true;
 }
 
-const Tile *slab_fastest(Context *ctx, Mpm *mpm) {
-    Tile *stand_in = &mpm->slab->stand_in;
-    const Tile *own = stand_in;
-    stand_in->fastest = -1;
-    for (size_t a = 0; a < mpm->active.count; a++)
-        own = active_tile(mpm, a)->fastest > own->fastest ? active_tile(mpm, a) : own;
-    stand_in->fastest = (float)cluster_most(ctx, own->fastest);
-    return !context_running(ctx) ? NULL : own->fastest == stand_in->fastest ? own : stand_in;
+bool slab_fastest(Context *ctx, Mpm *mpm, Fastest *fastest) {
+    Fastest own = {-1};
+    for (size_t a = 0; a < mpm->active.count; a++) {
+        const Tile *tile = active_tile(mpm, a);
+        if (tile->fastest > own.speed)
+            own = (Fastest){tile->fastest, mpm->points[mpm->order.items[tile->first]].position};
+    }
+    float speed = (float)cluster_most(ctx, own.speed);
+    *fastest = (Fastest){speed, own.near, speed > own.speed};
+    return context_running(ctx);
 }
 
 // Takes the points out of a tile that have left it.
@@ -239,11 +240,13 @@ static bool send_off(Context *ctx, Mpm *mpm, Tile *tile) {
         if (mpm->homes.items[point] != NO_INDEX)
             continue;
         Migrant migrant = {{tile->key, point}, mpm->points[point]};
-        double corner = TILE_CELLS * floorf(grid_place(mpm, migrant.point.position)[slab->axis] / TILE_CELLS);
-        bool stays = !(fabs(corner) < INT32_MAX) || (corner >= slab->ends[0] && corner <= slab->ends[1]);
+        int32_t corner[3];
+        bool is_near = tile_corner(mpm->per_metre, migrant.point.position, corner); // else admitting it fails
+        bool is_after = is_near && corner[slab->axis] > slab->ends[1];
         tile->count--;
-        ok = stays ? ARRAY_PUSH(ctx, &slab->migrants, migrant)
-                   : bytes_append(ctx, &slab->out[corner > slab->ends[1]], &migrant, sizeof migrant);
+        ok = is_after || (is_near && corner[slab->axis] < slab->ends[0])
+                 ? bytes_append(ctx, &slab->out[is_after], &migrant, sizeof migrant)
+                 : ARRAY_PUSH(ctx, &slab->migrants, migrant);
     }
     return ok;
 }
