@@ -1,4 +1,5 @@
 # `sastrugi-mpi`: the command, with MPI between its ranks. Without MPI it is left out, and a wheel never has it.
+add_custom_target(mpi) # for scripts, which then need not ask whether it is left out
 if(SASTRUGI_MPI AND NOT SKBUILD AND NOT CMAKE_CROSSCOMPILING)
   find_package(MPI 3 QUIET COMPONENTS C)
 endif()
@@ -11,4 +12,5 @@ add_executable(sastrugi-mpi apps/mpi/main.c $<TARGET_OBJECTS:command> $<TARGET_O
 target_include_directories(sastrugi-mpi PRIVATE include)
 target_link_libraries(sastrugi-mpi PRIVATE ${SASTRUGI_LIBRARIES} MPI::MPI_C)
 add_dependencies(sastrugi-mpi sastrugi_vdb)
+add_dependencies(mpi sastrugi-mpi)
 install(TARGETS sastrugi-mpi)
