@@ -4,6 +4,8 @@
 #include "compute/dialect.h"
 
 #define GROUP 256
+// For a function that is given a kernel's local array. If it is not inlined, PoCL lets all groups share one such array.
+#define OF_GROUP static inline __attribute__((always_inline))
 
 static inline size_t item_in_group(void) {
     return get_local_id(0) + get_local_size(0) * (get_local_id(1) + get_local_size(1) * get_local_id(2));
@@ -15,7 +17,7 @@ static inline size_t group_number(void) {
 
 // The order is fixed, so that sums of floats repeat. Only the first item gets the result.
 #define DEFINE_REDUCTION(name, type, combine)                                                                          \
-    static inline type name(local type *spare, type value) {                                                           \
+    OF_GROUP type name(local type *spare, type value) {                                                                \
         size_t item = item_in_group();                                                                                 \
         barrier(CLK_LOCAL_MEM_FENCE);                                                                                  \
         spare[item] = value;                                                                                           \
@@ -34,7 +36,7 @@ DEFINE_REDUCTION(group_sum, float, PLUS)
 DEFINE_REDUCTION(group_count, long, PLUS)
 
 // Raises a float in a buffer to the group's greatest. None may be negative, so their bits are in the same order.
-static inline void group_raise(local float *spare, global float *most, float value) {
+OF_GROUP void group_raise(local float *spare, global float *most, float value) {
     value = group_most(spare, value);
     if (item_in_group() == 0 && value > 0)
         atomic_max((volatile global int *)most, as_int(value));
