@@ -61,6 +61,7 @@ def test_the_page_in_chromium(sastrugi, viewer):
     assert found["opened"].startswith("Normal in")
     assert found["most"] == pytest.approx(float(found["depth"].removesuffix("cm")) / 100, rel=0.3)
     assert (found["cancelled"], found["frames"]) == ("Cancelled", 3)
+    assert found["downloads"] == [f"snowfall000{k}.ply" for k in (1, 2, 3)]
     assert found["refusal"].startswith("--depth 3kg")
 
     def picture(name):

@@ -93,6 +93,11 @@ await settle(() => page.check("#animate"));
 found.frames = Number(await page.getAttribute("#frame", "max")) + 1;
 await page.click("#play");
 await page.waitForFunction(() => document.getElementById("frame").value === "0");
+await page.click("#play");
+found.downloads = [];
+page.on("download", (each) => found.downloads.push(each.suggestedFilename()));
+await page.selectOption("#format", "ply");
+await settle(() => page.click("#download"));
 
 console.log(JSON.stringify(found));
 await browser.close();
