@@ -1,7 +1,9 @@
 // Steps the periodic chute flow of a LAMMPS data file with the DEM, and prints its energy and the time taken.
 #include <stdio.h>
+#include <string.h>
 
 #include "base/system.h"
+#include "compute/device.h"
 #include "solvers/dem/dem.h"
 
 #define STEP 5e-5
@@ -48,10 +50,12 @@ int main(int count, char **arguments) {
     Context ctx;
     context_open(&ctx);
     ctx.threads = system_cores();
+    if (count == 3 && strcmp(arguments[2], "opencl") == 0)
+        ctx.device = device_open(&ctx, -1);
     Granules grains = {0};
     Touches touches = {0};
     Scene nothing = {0};
-    FILE *file = count == 2 ? fopen(arguments[1], "r") : NULL;
+    FILE *file = count == 2 || ctx.device ? fopen(arguments[1], "r") : NULL;
     Obstacles *obstacles = obstacles_open_still(&ctx, &nothing);
     Dem *dem = dem_open(&ctx, &law, obstacles);
     bool ok = file && obstacles && dem && read_spheres(&ctx, file, &grains);
@@ -62,10 +66,10 @@ int main(int count, char **arguments) {
     if (ok)
         printf("%zu %.4f %.4f %.4f\n", grains.count, first, kinetic_energy(&grains), system_seconds() - start);
     else
-        fprintf(stderr, "%s\n", file ? ctx.message : "usage: dem_flow DATA");
+        fprintf(stderr, "%s\n", ctx.status ? ctx.message : "usage: dem_flow DATA [opencl]");
     if (file)
         fclose(file);
-    dem_close(dem), obstacles_close(obstacles);
+    dem_close(dem), obstacles_close(obstacles), device_close(ctx.device);
     free(grains.items), free(touches.items);
     context_close(&ctx);
     return !ok;

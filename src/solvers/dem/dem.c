@@ -28,6 +28,7 @@ Dem *dem_open(Context *ctx, const DemLaw *law, Obstacles *obstacles) {
 void dem_close(Dem *dem) {
     if (!dem)
         return;
+    dem_device_close(dem);
     for (size_t k = 0; k < dem->chunks.count; k++) {
         Chunk *c = dem->chunks.items + k;
         free(c->pairs.ends.items), free(c->pairs.springs.items), free(c->fresh.items);
@@ -127,9 +128,7 @@ static bool take_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touch
     return crush_begin(ctx, dem, grains) && pairs_begin(ctx, dem, grains, touches);
 }
 
-// Counts a touch for its first grain, or with `touches` writes it.
-static void note_touch(Dem *dem, const Granules *grains, Touch *touches, uint32_t ball, int64_t second,
-                       Springs springs) {
+void dem_note_touch(Dem *dem, const Granules *grains, Touch *touches, uint32_t ball, int64_t second, Springs springs) {
     uint32_t grain = dem->grain_of.items[ball];
     if (touches)
         touches[dem->first_touch.items[grain + 1]++] =
@@ -162,39 +161,49 @@ static void note_touches(Dem *dem, const Granules *grains, Touch *touches) {
             uint32_t p = chunk->touching.items[t];
             Pair pair = chunk->pairs.ends.items[p];
             if (touches)
-                note_touch(dem, grains, touches, pair.first, grains->items[dem->grain_of.items[pair.second]].id,
-                           springs_now(dem, &chunk->pairs, p));
+                dem_note_touch(dem, grains, touches, pair.first, grains->items[dem->grain_of.items[pair.second]].id,
+                               springs_now(dem, &chunk->pairs, p));
             else
-                note_touch(dem, grains, NULL, pair.first, 0, (Springs){0});
+                dem_note_touch(dem, grains, NULL, pair.first, 0, (Springs){0});
         }
         for (uint32_t p = 0; p < chunk->planes.count; p++)
             if (chunk->planes.items[p].used)
-                note_touch(dem, grains, touches, chunk->wall_pairs.ends.items[p].first,
-                           wall_id(chunk->planes.items[p].normal), springs_now(dem, &chunk->wall_pairs, p));
+                dem_note_touch(dem, grains, touches, chunk->wall_pairs.ends.items[p].first,
+                               wall_id(chunk->planes.items[p].normal), springs_now(dem, &chunk->wall_pairs, p));
     }
+}
+
+static void return_balls(const Dem *dem, Granules *grains, size_t start, size_t end) {
+    for (size_t i = start; i < end; i++) {
+        Granule *grain = grains->items + dem->grain_of.items[i];
+        const Ball *ball = dem->now.items + i;
+        grain->position = quad_xyz(ball->place), grain->velocity = quad_xyz(ball->motion);
+        grain->spin = quad_xyz(ball->spin);
+    }
+}
+
+typedef void TouchLister(Dem *dem, const Granules *grains, Touch *touches);
+
+static bool return_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches, TouchLister *list) {
+    uint32_t *first = memset(dem->first_touch.items, 0, (grains->count + 2) * sizeof(uint32_t));
+    list(dem, grains, NULL);
+    for (size_t i = 1; i < grains->count + 2; i++)
+        first[i] += first[i - 1];
+    if (!context_running(ctx) || !ARRAY_RESERVE(ctx, touches, first[grains->count + 1] + 1))
+        return false;
+    touches->count = first[grains->count + 1];
+    list(dem, grains, touches->items);
+    return true;
 }
 
 static bool return_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touches) {
     PARALLEL_FOR(ctx, 1)
     for (size_t c = 0; c < dem->chunk_count; c++) {
         Chunk *chunk = dem->chunks.items + c;
-        for (uint32_t i = chunk->start; i < chunk->start + chunk->count; i++) {
-            Granule *grain = grains->items + dem->grain_of.items[i];
-            const Ball *ball = dem->now.items + i;
-            grain->position = quad_xyz(ball->place), grain->velocity = quad_xyz(ball->motion);
-            grain->spin = quad_xyz(ball->spin);
-        }
+        return_balls(dem, grains, chunk->start, chunk->start + chunk->count);
         list_overlaps(ctx, dem, chunk);
     }
-    uint32_t *first = memset(dem->first_touch.items, 0, (grains->count + 2) * sizeof(uint32_t));
-    note_touches(dem, grains, NULL);
-    for (size_t i = 1; i < grains->count + 2; i++)
-        first[i] += first[i - 1];
-    if (!context_running(ctx) || !ARRAY_RESERVE(ctx, touches, first[grains->count + 1] + 1))
-        return false;
-    touches->count = first[grains->count + 1];
-    note_touches(dem, grains, touches->items);
-    return crush_end(ctx, dem, grains);
+    return return_touches(ctx, dem, grains, touches, note_touches) && crush_end(ctx, dem, grains);
 }
 
 static void fetch_balls(const Dem *dem, const Chunk *chunk) {
@@ -224,8 +233,7 @@ static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, bool survey) {
     const float bridge = dem->law.bridge;
     Quad *leashes = dem->leashes.items;
     for (uint32_t i = chunk->start, end = i + chunk->count; i < end; i++) {
-        Quad off = leashes[i] - balls[i].place, squares = off * off;
-        if (squares[0] + squares[1] + squares[2] >= square(maxf(off[3] - bridge, 0)))
+        if (has_strayed(leashes[i], balls[i].place, bridge))
             leashes[i] = leash_of(dem, balls + i, true), chunk->strays.items[chunk->strays.count++] = i;
     }
 }
@@ -274,6 +282,25 @@ static bool count_steps(Context *ctx, Dem *dem, const Granules *grains, double s
     return true;
 }
 
+// Leaves the steps in which walls crush or pinch grains, for which there are no kernels.
+static bool advance_on_device(Context *ctx, Dem *dem, Granules *grains, Touches *touches, size_t *steps) {
+    bool is_stuck = dem->kept_crushes && dem->kept_crushes->count;
+    while (*steps && !is_stuck) {
+        if (!index_touches(ctx, dem, grains, touches) || !sort_balls(ctx, dem, grains) ||
+            !dem_device_run(ctx, dem, grains, touches, steps, &is_stuck))
+            return false;
+        if (dem->number == 0)
+            break;
+        return_balls(dem, grains, 0, dem->free_count);
+        if (!return_touches(ctx, dem, grains, touches, dem_device_note_touches))
+            return false;
+    }
+    if (is_stuck)
+        context_warn(ctx, "--device opencl: grains that a moving object crushes or pinches have no kernels, so the "
+                          "sand runs on the processor while there are any");
+    return true;
+}
+
 bool dem_advance(Context *ctx, Dem *dem, Granules *grains, Touches *touches, double seconds) {
     size_t steps;
     dem->parts.count = obstacles_part_count(dem->obstacles);
@@ -283,14 +310,16 @@ bool dem_advance(Context *ctx, Dem *dem, Granules *grains, Touches *touches, dou
         return dem->timeless || obstacles_advance(ctx, dem->obstacles, seconds);
     dem->parts.items[STILL_PART] = (PartView){.mass = INFINITY};
     dem->step = (float)(seconds / (double)steps);
+    if (ctx->device && !dem->timeless && !advance_on_device(ctx, dem, grains, touches, &steps))
+        return false;
     while (steps) {
         if (!take_grains(ctx, dem, grains, touches))
             return false;
-        // Strays leave pairs behind them, which a new start clears away. The step's number must be exact in a float.
+        // Strays leave pairs behind them, which a new start clears away.
         do {
             if (!step_all(ctx, dem))
                 return false;
-        } while (--steps && dem->number < 1e4f && dem->added.count < dem->first_pairs + 2 * dem->free_count);
+        } while (--steps && dem->number < MOST_STEPS && dem->added.count < dem->first_pairs + 2 * dem->free_count);
         if (!return_grains(ctx, dem, grains, touches))
             return false;
     }

@@ -49,33 +49,23 @@ size_t KERNEL(dem_find)(const DemLaw *law, const Pairs *pairs, const Side sides[
     return count;
 }
 
-// Leapfrog. The fourth part of each load is zero, so those of the balls stay as they are.
 void KERNEL(dem_move)(Dem *dem, const Chunk *chunk, const Load *loads) {
     const float step = dem->step;
-    const Quad fall = quad(scale3(dem->law.gravity, step), 0), steps = {step, step, step, 0};
+    const Vec3 gravity = dem->law.gravity;
     const Ball *now = dem->now.items + chunk->start;
     Ball *next = dem->next.items + chunk->start;
-    for (uint32_t i = 0; i < chunk->count; i++) {
-        Ball ball = now[i];
-        float ease = ball.motion[3] * step;
-        ball.motion += loads[i].force * ease + fall;
-        ball.spin += loads[i].torque * (2.5f * ease * square(ball.spin[3]));
-        Quad move = ball.motion * steps, squares = move * move;
-        float moved = squares[0] + squares[1] + squares[2], most = square(LONGEST_MOVE * ball.place[3]);
-        if (moved > most)
-            move *= sqrtf(most / moved), ball.motion = quad(quad_xyz(move / step), ball.motion[3]);
-        ball.place += move;
-        next[i] = ball;
-    }
+    for (uint32_t i = 0; i < chunk->count; i++)
+        next[i] = ball_stepped(now[i], loads[i], gravity, step);
 }
 
 bool KERNEL(dem_search)(Context *ctx, const LeashGrid *grid, Quad leash, Indices *found) {
     int cells[3][3], stride = 1;
     uint32_t reached[3][3]; // all ones or none, so that the loop below has no branch
-    for (int axis = 0; axis < 3; stride *= grid->size[axis++]) {
-        float range = leash[3] + grid->widest, low = unwrapped_cell(grid, axis, leash[axis] - range);
-        int cell = wrapped_cell(grid, axis, low), more = (int)(unwrapped_cell(grid, axis, leash[axis] + range) - low);
-        for (int k = 0; k < 3; k++, cell = cell + 1 < grid->size[axis] ? cell + 1 : 0)
+    for (int axis = 0; axis < 3; stride *= grid->cells.size[axis++]) {
+        float range = leash[3] + grid->widest, low = unwrapped_cell(&grid->cells, axis, leash[axis] - range);
+        int cell = wrapped_cell(&grid->cells, axis, low),
+            more = (int)(unwrapped_cell(&grid->cells, axis, leash[axis] + range) - low);
+        for (int k = 0; k < 3; k++, cell = cell + 1 < grid->cells.size[axis] ? cell + 1 : 0)
             cells[axis][k] = cell * stride, reached[axis][k] = -(uint32_t)(k <= more);
     }
     uint32_t heads[28];

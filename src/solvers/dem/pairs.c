@@ -3,24 +3,17 @@
 
 #include <string.h>
 
-// The slack of a leash, in mean diameters. A longer one lasts longer, and brings more pairs that never touch.
-#define LEAST_SLACK 0.05f
-#define STRAYED_SLACK 0.12f
-#define MOST_SLACK 0.25f
-#define CLOSE 1.03f    // of the distance at which a pair touches
-#define LEASH_STEPS 30 // for which a leash should last, either side of its centre
+#define CLOSE 1.03f // of the distance at which a pair touches
 
 Quad leash_of(const Dem *dem, const Ball *ball, bool strayed) {
-    Vec3 ahead = scale3(quad_xyz(ball->motion), LEASH_STEPS * dem->step);
-    float wanted = length3(ahead);
-    float slack = clampf(wanted, (strayed ? STRAYED_SLACK : LEAST_SLACK) * dem->diameter, MOST_SLACK * dem->diameter);
-    return ball->place + quad(scale3(ahead, 0.85f * slack / maxf(wanted, slack)), slack + dem->law.bridge);
+    return leash_round(ball, strayed, dem->step, dem->diameter, dem->law.bridge);
 }
 
 static bool grid_insert(Context *ctx, LeashGrid *grid, uint32_t ball, Quad leash) {
     size_t cell = 0;
     for (int axis = 2; axis >= 0; axis--)
-        cell = cell * grid->size[axis] + wrapped_cell(grid, axis, unwrapped_cell(grid, axis, leash[axis]));
+        cell = cell * grid->cells.size[axis] +
+               wrapped_cell(&grid->cells, axis, unwrapped_cell(&grid->cells, axis, leash[axis]));
     uint32_t at = grid->heads.items[cell];
     while (at && grid->buckets.items[at].used == (1u << SLOTS) - 1)
         at = grid->buckets.items[at].next;
@@ -47,25 +40,32 @@ bool pairs_file_leash(Context *ctx, Dem *dem, uint32_t ball) {
     return grid_insert(ctx, grid, ball, dem->leashes.items[ball]);
 }
 
-static bool grid_fill(Context *ctx, Dem *dem) {
+void pairs_plan_grid(Dem *dem, Box box) {
     LeashGrid *grid = &dem->grid;
-    Box box = box_empty();
     float largest = 0;
     for (size_t i = 0; i < dem->count; i++)
-        box = box_with(box, quad_xyz(dem->leashes.items[i])), largest = maxf(largest, dem->radii.items[i]);
+        largest = maxf(largest, dem->radii.items[i]);
     grid->widest = largest + MOST_SLACK * dem->diameter + dem->law.bridge, grid->period = dem->law.period;
     Quad extent = quad(box_size(box), 0), period = {grid->period.x, grid->period.y};
     float cell = 2.02f * grid->widest;
-    int *size = grid->size;
+    int *size = grid->cells.size;
     for (int axis = 0; axis < 3; axis++) {
         size[axis] = (int)clampf(period[axis] > 0 ? period[axis] / cell : extent[axis] / cell + 8, 3, 4096);
-        grid->per_cell[axis] = period[axis] > 0 ? (float)size[axis] / period[axis] : 1 / cell;
+        grid->cells.per_cell[axis] = period[axis] > 0 ? (float)size[axis] / period[axis] : 1 / cell;
     }
     while (!(period[0] > 0) && (double)size[0] * size[1] * size[2] > 8.0 * (double)dem->count + 4096) {
         int *longest = size + (size[0] >= size[1] && size[0] >= size[2] ? 0 : size[1] >= size[2] ? 1 : 2);
         *longest = *longest * 3 / 4;
     }
-    size_t cells = (size_t)size[0] * size[1] * size[2];
+}
+
+static bool grid_fill(Context *ctx, Dem *dem) {
+    LeashGrid *grid = &dem->grid;
+    Box box = box_empty();
+    for (size_t i = 0; i < dem->count; i++)
+        box = box_with(box, quad_xyz(dem->leashes.items[i]));
+    pairs_plan_grid(dem, box);
+    size_t cells = (size_t)grid->cells.size[0] * grid->cells.size[1] * grid->cells.size[2];
     grid->buckets.count = 0;
     if (!ARRAY_RESERVE(ctx, &grid->heads, cells) || !ARRAY_RESERVE(ctx, &grid->slots, dem->count) ||
         !ARRAY_PUSH(ctx, &grid->buckets, (Bucket){0}))

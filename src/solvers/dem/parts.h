@@ -8,29 +8,15 @@
 #pragma once
 
 #include "compute/kernel.h"
-#include "compute/wide.h"
+#include "solvers/dem/contact_physics.h"
 #include "solvers/dem/dem.h"
+#include "solvers/dem/plane_physics.h"
 
-enum { CHUNK = 1024, MOST_PLANES = 3, SLOTS = 8, PADDING = 64 };
-
-typedef struct Ball {
-    Quad place;  // and the radius
-    Quad motion; // and 1 / mass
-    Quad spin;   // and 1 / radius
-} Ball;
-
-typedef struct Load {
-    Quad force, torque;
-} Load;
+enum { CHUNK = 1024, SLOTS = 8, PADDING = 64 };
 
 typedef struct Pair {
     uint32_t first, second; // the lower id is first
 } Pair;
-
-typedef struct Springs {
-    Quad shear; // and the forgiven overlap
-    Quad roll;  // and the last step in which the pair touched; they are slack unless that was the one before
-} Springs;
 
 typedef struct Pairs {
     ARRAY(Pair) ends;
@@ -43,13 +29,6 @@ typedef struct Side {
     Load *loads;
     uint32_t start, count;
 } Side;
-
-// A wall as one grain meets it. The plane's pair and its ghost, a ball without size, have the plane's own index.
-typedef struct WallPlane {
-    Vec3 normal, point;
-    uint32_t part;
-    bool used;
-} WallPlane;
 
 // A grain whose leash meets barriers.
 typedef struct Hug {
@@ -85,7 +64,7 @@ typedef struct Chunk {
     ARRAY(Vec4) nearest; // scratch: points of barriers, with their distances
     ARRAY(Hug) hugs;
     ARRAY(Pinch) pinches;
-    ARRAY(WallPlane) planes;
+    ARRAY(WallPlane) planes; // a plane's pair and its ghost, a ball without size, have the plane's own index
     ARRAY(Ball) ghosts;
     ARRAY(Load) ghost_loads;
     ARRAY(Shove) shoves; // for each part
@@ -100,10 +79,9 @@ typedef struct Bucket {
     uint32_t balls[SLOTS], next, used;
 } Bucket;
 
-// A grid that wraps round, so that its size need not follow the farthest grain.
 typedef struct LeashGrid {
-    int size[3];
-    float per_cell[3], widest; // the last is the radius of the largest leash
+    Wrapping cells;
+    float widest; // the radius of the largest leash
     Vec2 period;
     Indices heads; // bucket 0 is always empty
     ARRAY(Bucket) buckets;
@@ -138,37 +116,34 @@ struct Dem {
     bool crushing;         // some are crushed, or may be in this step
     Pressing pressing;
     bool overrun; // a wall has gone through one on which grains are pinned
+
+    struct DemDevice *device; // NULL until one is used
 };
+
+static inline ContactLaw contact_law_of(const Dem *dem) {
+    const DemLaw *law = &dem->law;
+    return (ContactLaw){law->frequency, law->hertz,  law->damping_ratio, law->viscosity, law->shear_ratio,
+                        law->cohesion,  law->bridge, law->period,        dem->step,      dem->number};
+}
 
 // Brings a record into the cache. A run of these waits for many at once, where a burst of prefetches is dropped.
 static inline void fetch(const void *record) {
     (void)*(const volatile char *)record;
 }
 
-// The shortest of the gaps that differ by whole periods. Adding 1.5 * 2^23 rounds to a whole number.
-#define NEAREST_IMAGE(gap, period) ((gap) - (((gap) * (1 / (period)) + 12582912.f) - 12582912.f) * (period))
+// dem.c
 
-static inline float gap_squared(Quad a, Quad b, Vec2 period) {
-    Vec3 gap = quad_xyz(a - b);
-    if (period.x > 0)
-        gap.x = NEAREST_IMAGE(gap.x, period.x), gap.y = NEAREST_IMAGE(gap.y, period.y);
-    return dot3(gap, gap);
-}
+// Counts a touch for its first grain, or with `touches` writes it.
+void dem_note_touch(Dem *dem, const Granules *grains, Touch *touches, uint32_t ball, int64_t second, Springs springs);
 
-// The cell of a coordinate, before and after wrapping round. Floats are exact here, and far faster than a remainder.
-static inline float unwrapped_cell(const LeashGrid *grid, int axis, float along) {
-    return floorf(clampf(along * grid->per_cell[axis], -4e6f, 4e6f));
-}
-static inline int wrapped_cell(const LeashGrid *grid, int axis, float cell) {
-    float size = (float)grid->size[axis];
-    return (int)(cell - floorf((cell + 0.5f) / size) * size);
-}
+// device.c
 
-WIDE_INLINE Wide3 nearest_image(Wide3 gap, Vec2 period) {
-    if (period.x > 0)
-        gap.x = NEAREST_IMAGE(gap.x, period.x), gap.y = NEAREST_IMAGE(gap.y, period.y);
-    return gap;
-}
+// Takes the sorted balls through some of the steps, and counts those off. It stops before one that would crush or
+// pinch a grain, and then sets `is_stuck`.
+bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches, size_t *steps,
+                    bool *is_stuck);
+void dem_device_note_touches(Dem *dem, const Granules *grains, Touch *touches); // those with which that ended
+void dem_device_close(Dem *dem);
 
 // contact_kernels.c
 
@@ -191,6 +166,7 @@ DECLARE_KERNEL(DemSearch, dem_search);
 // pairs.c
 
 Quad leash_of(const Dem *dem, const Ball *ball, bool strayed);
+void pairs_plan_grid(Dem *dem, Box box); // for leashes whose centres are there
 bool pairs_add(Context *ctx, Pairs *pairs, Pair ends, Springs springs);
 bool pairs_press(Context *ctx, const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], Indices *scratch);
 bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches);
@@ -207,6 +183,7 @@ bool walls_press(Context *ctx, const Dem *dem, Chunk *chunk, Side grains);
 // Holds back the balls that the step has taken too deep into a wall, and lists those that are pinched.
 bool walls_hold(Context *ctx, Dem *dem, Chunk *chunk);
 int64_t wall_id(Vec3 normal);
+Vec3 wall_normal_of(int64_t id);
 
 // squeeze.c
 
@@ -234,5 +211,5 @@ bool crush_pin(Context *ctx, Dem *dem, Chunk *chunk, const Pinch *pinch);
 // Carries pinned balls along and lets them go, after the obstacles have moved.
 bool crush_follow(Context *ctx, Dem *dem);
 
-#define WALL_TRAVEL 0.5f  // diameters that a part may move before grains look for it again
-#define LONGEST_MOVE 0.7f // radii in a step
+#define MOST_STEPS 1e4f  // from one start, since a step's number must be exact in a float
+#define WALL_TRAVEL 0.5f // diameters that a part may move before grains look for it again

@@ -9,10 +9,6 @@
 
 #include "geometry/closest.h"
 
-#define PLANE_RANGE 0.15f // radii that a grain may move before its planes are found again
-#define DEEPEST 0.25f     // radii from a plane at which a centre is held
-#define NARROWEST 0.9f    // radii between closing walls; both together move less than that in a step
-#define PRESSED 0.85f     // radii from a wall that never gives way, within which grains may be being crushed
 enum { SURVEY_GROUP = 16 };
 
 // A wall's id is its normal, to a byte on each axis.
@@ -21,7 +17,7 @@ int64_t wall_id(Vec3 normal) {
            (lroundf(normal.x * 127 + 128) | lroundf(normal.y * 127 + 128) << 8 | lroundf(normal.z * 127 + 128) << 16);
 }
 
-static Vec3 normal_of_id(int64_t id) {
+Vec3 wall_normal_of(int64_t id) {
     int64_t bytes = -1 - id;
     return unit3(vec3((float)(bytes & 255) - 128, (float)(bytes >> 8 & 255) - 128, (float)(bytes >> 16 & 255) - 128));
 }
@@ -110,11 +106,7 @@ static uint32_t next_barrier(const Vec4 *nearest, uint32_t count, Vec3 centre, f
     float least = radius * (1 + PLANE_RANGE);
     for (uint32_t k = 0; k < count; k++) {
         Vec3 point = vec3(nearest[k].x, nearest[k].y, nearest[k].z);
-        bool apart = nearest[k].w < least;
-        for (int p = 0; apart && p < found; p++)
-            apart = dot3(sub3(point, planes[p].point), planes[p].normal) > 0.02f * radius &&
-                    dot3(sub3(centre, point), planes[p].normal) < 0.95f * nearest[k].w;
-        if (apart)
+        if (nearest[k].w < least && stands_apart(point, nearest[k].w, centre, radius, planes, found))
             best = k, least = nearest[k].w;
     }
     return best;
@@ -123,9 +115,8 @@ static uint32_t next_barrier(const Vec4 *nearest, uint32_t count, Vec3 centre, f
 static Ball ghost_of(const Dem *dem, const Barrier *barrier, Vec3 point) {
     if (barrier->part == STILL_PART)
         return (Ball){0};
-    // A light body is shared among the grains that may press on it, or their springs together would shake it.
-    return (Ball){.motion = quad(obstacles_velocity(dem->obstacles, barrier, point),
-                                 (float)(50 / dem->parts.items[barrier->part].mass))};
+    return (Ball){.motion = ghost_motion(obstacles_velocity(dem->obstacles, barrier, point),
+                                         dem->parts.items[barrier->part].mass)};
 }
 
 // Each plane takes over the springs of the old one that faces its way. `arrived` forgives the overlaps of others.
@@ -152,7 +143,7 @@ static bool find_planes(Context *ctx, const Dem *dem, Chunk *chunk, Hug *hug, bo
         planes[found] = (WallPlane){unit3(sub3(centre, point)), point, barriers[k].part, true};
         ghosts[found] = ghost_of(dem, barriers + k, point);
         springs[found].shear[3] = arrived && dem->law.forgives ? maxf(hug->radius - nearest[k].w, 0) : 0;
-        float likest = 0.8f;
+        float likest = LIKENESS;
         for (const uint32_t *old = hug->planes; old < hug->planes + MOST_PLANES && *old != NO_INDEX; old++) {
             float likeness = dot3(chunk->planes.items[*old].normal, planes[found].normal);
             if (likeness > likest)
@@ -185,7 +176,7 @@ bool walls_begin(Context *ctx, const Dem *dem, Chunk *chunk, const Granules *gra
             if (!need_plane(ctx, chunk, hug, slot))
                 return false;
             uint32_t at = hug->planes[slot++];
-            chunk->planes.items[at].normal = normal_of_id(touch->second);
+            chunk->planes.items[at].normal = wall_normal_of(touch->second);
             chunk->wall_pairs.springs.items[at] = (Springs){quad(touch->shear, touch->forgiven), quad(touch->roll, 0)};
         }
         if (!find_planes(ctx, dem, chunk, hug, true))
@@ -211,7 +202,7 @@ bool walls_press(Context *ctx, const Dem *dem, Chunk *chunk, Side grains) {
             return false;
         for (const uint32_t *at = hug->planes; at < hug->planes + MOST_PLANES && *at != NO_INDEX; at++) {
             const WallPlane *plane = chunk->planes.items + *at;
-            Vec3 foot = along3(centre, plane->normal, -dot3(sub3(centre, plane->point), plane->normal));
+            Vec3 foot = along3(centre, plane->normal, -height_over(plane, centre));
             chunk->ghosts.items[*at].place =
                 quad(plane->used && !pinned ? foot : raised(centre, 4 * hug->radius), hug->radius - place[3]);
         }
@@ -231,29 +222,20 @@ bool walls_press(Context *ctx, const Dem *dem, Chunk *chunk, Side grains) {
     return true;
 }
 
-static void hold_by_plane(const Dem *dem, Chunk *chunk, uint32_t at, Vec3 from, float radius, Ball *ball) {
+static void hold(const Dem *dem, Chunk *chunk, uint32_t at, Vec3 from, float radius, Ball *ball) {
     const WallPlane *plane = chunk->planes.items + at;
-    Vec3 centre = quad_xyz(ball->place), wall_velocity = quad_xyz(chunk->ghosts.items[at].motion);
-    float height = dot3(sub3(centre, along3(plane->point, wall_velocity, dem->step)), plane->normal);
-    float least = minf(DEEPEST * radius, dot3(sub3(from, plane->point), plane->normal));
-    if (!plane->used || height >= least)
-        return;
-    float closing = maxf(dot3(sub3(wall_velocity, quad_xyz(ball->motion)), plane->normal), 0);
-    ball->place += quad(scale3(plane->normal, least - height), 0);
-    ball->motion += quad(scale3(plane->normal, closing), 0);
-    shove(dem, chunk, plane->part, plane->point, scale3(plane->normal, -closing / ball->motion[3]), vec3(0, 0, 0));
+    Vec3 impulse = hold_by_plane(plane, quad_xyz(chunk->ghosts.items[at].motion), dem->step, from, radius, ball);
+    if (plane->part != STILL_PART)
+        shove(dem, chunk, plane->part, plane->point, impulse, vec3(0, 0, 0));
 }
 
-// Whether two of its planes face each other across too narrow a gap, of which one moves.
 static bool is_pinched(const Chunk *chunk, const Hug *hug, Pinch *pinch) {
     for (int k = 0; k < MOST_PLANES; k++) {
         uint32_t first = hug->planes[k], second = hug->planes[(k + 1) % MOST_PLANES];
         if (first == NO_INDEX || second == NO_INDEX)
             continue;
         const WallPlane *a = chunk->planes.items + first, *b = chunk->planes.items + second;
-        float gap = dot3(sub3(pinch->from, a->point), a->normal) + dot3(sub3(pinch->from, b->point), b->normal);
-        if (a->used && b->used && (a->part != STILL_PART || b->part != STILL_PART) &&
-            dot3(a->normal, b->normal) < -0.1f && gap < NARROWEST * hug->radius)
+        if (planes_pinch(a, b, pinch->from, hug->radius))
             return pinch->walls[0] = *a, pinch->walls[1] = *b, true;
     }
     return false;
@@ -287,12 +269,10 @@ bool walls_hold(Context *ctx, Dem *dem, Chunk *chunk) {
             note_pressing(dem, chunk, hug);
         }
         for (const uint32_t *at = hug->planes; at < hug->planes + MOST_PLANES && *at != NO_INDEX; at++)
-            hold_by_plane(dem, chunk, *at, from, hug->radius, ball);
-        // Planes can disagree in a sharp corner or a pinch. The test goes a little past the centre, for rounding.
-        Vec3 to = quad_xyz(ball->place), moved = sub3(to, hug->checked);
-        if (dot3(moved, moved) > square(0.9f * hug->clearance) &&
-            obstacles_between(dem->obstacles, from, along3(to, unit3(sub3(to, from)), 0.02f * hug->radius),
-                              GATHER_STILL))
+            hold(dem, chunk, *at, from, hug->radius, ball);
+        Vec3 to = quad_xyz(ball->place);
+        if (may_have_crossed(to, hug->checked, hug->clearance) &&
+            obstacles_between(dem->obstacles, from, just_past(from, to, hug->radius), GATHER_STILL))
             ball->place = quad(from, ball->place[3]), ball->motion = quad(vec3(0, 0, 0), was->motion[3]);
     }
     return true;
