@@ -1,9 +1,7 @@
 // Where a liquid comes from, and what steers it.
 #include "solvers/liquid/parts.h"
 
-#include "geometry/closest.h"
-
-static const float GUIDE_TIME = 0.03f; // s, in which liquid takes a guide's velocity
+#include "solvers/liquid/guide_physics.h"
 
 bool liquid_add(Context *ctx, Liquid *liquid, Vec3 position, Vec3 velocity, float temperature) {
     return ARRAY_PUSH(ctx, &liquid->motes,
@@ -125,17 +123,9 @@ void guide_steer(Context *ctx, LiquidSolver *s, float dt) {
     PARALLEL_FOR(ctx, 1024)
     for (size_t i = 0; i < s->liquid->motes.count; i++) {
         Mote *mote = &s->liquid->motes.items[i];
-        Vec3 inward = {0}, way = {0};
-        float least = guide->radius;
-        for (const Waypoint *from = guide->route.items; from < last; from++) {
-            Vec3 leg = sub3(from[1].position, from->position);
-            Vec3 gap = sub3(segment_closest(from->position, leg, mote->position), mote->position);
-            if (length3(gap) <= least && (from + 1 < last || dot3(sub3(mote->position, last->position), leg) < 0))
-                least = length3(gap), inward = gap, way = unit3(leg);
-        }
-        float hold = smoothstep(1, 0.6f, least / guide->radius);
-        Vec3 aim = scale3(along3(way, inward, 0.3f / guide->radius), guide->speed);
-        mote->velocity =
-            along3(lerp3(mote->velocity, aim, hold * dt / (dt + GUIDE_TIME)), s->setup.gravity, -hold * dt);
+        Steering steering = {guide->radius};
+        for (const Waypoint *from = guide->route.items; from < last; from++)
+            steer_by_leg(from->position, from[1].position, from + 1 == last, mote->position, &steering);
+        mote->velocity = steered(mote->velocity, steering, guide->radius, guide->speed, s->setup.gravity, dt);
     }
 }

@@ -46,27 +46,21 @@ bool liquid_pair_up(Context *ctx, LiquidSolver *s, size_t arrays) {
 }
 
 // A few stray drops do not set the step: the speed is that which all but one in a hundred keep under.
-static float usual_top_speed(const Motes *motes) {
-    enum { BINS = 2048, SHIFT = 20 };
-    size_t bins[BINS] = {0}, stride = motes->count / 20000 + 1, spared = motes->count / stride / 100;
-    union {
-        float squared;
-        uint32_t bits;
-    } speed;
-    for (size_t i = 0; i < motes->count; i += stride) {
-        speed.squared = dot3(motes->items[i].velocity, motes->items[i].velocity);
-        bins[speed.bits >> SHIFT & (BINS - 1)]++;
-    }
-    uint32_t bin = BINS - 1;
+static float usual_top_speed(const LiquidSolver *s) {
+    const Motes *motes = &s->liquid->motes;
+    size_t bins[SPEED_BINS] = {0}, stride = motes->count / SPEED_SAMPLES + 1;
+    size_t spared = motes->count / stride / 100;
+    for (size_t i = s->device ? sph_device_count_speeds(s, bins, stride, &spared) : 0; i < motes->count; i += stride)
+        bins[speed_bin(motes->items[i].velocity)]++;
+    uint32_t bin = SPEED_BINS - 1;
     for (size_t faster = bins[bin]; bin > 0 && faster <= spared; faster += bins[bin])
         bin--;
-    speed.bits = (bin + 1) << SHIFT;
-    return sqrtf(speed.squared);
+    return sqrtf(float_of_bits((int32_t)((bin + 1) << SPEED_SHIFT)));
 }
 
 static float longest_step(const LiquidSolver *s, double elapsed) {
     const LiquidSetup *setup = &s->setup;
-    float speed = usual_top_speed(&s->liquid->motes), step = INFINITY;
+    float speed = usual_top_speed(s), step = INFINITY;
     if (setup->tap.flow > 0 && elapsed < setup->tap.seconds)
         speed = maxf(speed, length3(setup->tap.velocity));
     for (size_t p = 1; p < s->floaters.count; p++) {
@@ -74,6 +68,11 @@ static float longest_step(const LiquidSolver *s, double elapsed) {
         speed = maxf(speed, fastest), step = minf(step, 0.8f * s->census.cell / (fastest + 1e-9f));
     }
     return minf(step, setup->method->longest_step(s, speed + 1e-9f));
+}
+
+bool mote_diverged(Context *ctx, const Mote *mote, double elapsed) {
+    return run_failed(ctx, "liquid: particle %lld diverged after %.4g s; try another --method or --quality",
+                      (long long)mote->id, elapsed);
 }
 
 static bool remove_gone(Context *ctx, LiquidSolver *s, double elapsed, LiquidAccount *account) {
@@ -84,8 +83,7 @@ static bool remove_gone(Context *ctx, LiquidSolver *s, double elapsed, LiquidAcc
     for (size_t i = end; i-- > 0;) {
         Vec3 at = motes->items[i].position;
         if (!isfinite(at.x + at.y + at.z))
-            return run_failed(ctx, "liquid: particle %lld diverged after %.4g s; try another --method or --quality",
-                              (long long)motes->items[i].id, elapsed);
+            return mote_diverged(ctx, &motes->items[i], elapsed);
         bool drained = is_drained(s, at);
         if (drained || is_lost(s, at))
             ++*(drained ? &account->drained : &account->lost), motes->items[i] = motes->items[--motes->count];
@@ -104,6 +102,8 @@ static bool take_step(Context *ctx, LiquidSolver *s, float dt) {
 }
 
 bool liquid_advance(Context *ctx, LiquidSolver *s, double elapsed, double seconds, LiquidAccount *account) {
+    if (s->device)
+        sph_device_begin(s, seconds);
     for (double done = 0; done < seconds; account->steps++) {
         double steps = ceil((seconds - done) / longest_step(s, elapsed + done)), from = elapsed + done;
         if (!(steps < 1e8))
@@ -113,12 +113,13 @@ bool liquid_advance(Context *ctx, LiquidSolver *s, double elapsed, double second
         done = steps <= 1 ? seconds : done + dt;
         s->is_last = steps <= 1;
         s->moment = random_key(ctx->seed, (uint64_t)llround(from * 1e7));
-        if (!take_step(ctx, s, dt) || !remove_gone(ctx, s, from, account) ||
-            !tap_pour(ctx, s, from, elapsed + done, account))
+        bool ok = s->device ? sph_device_step(ctx, s, dt, from, account)
+                            : take_step(ctx, s, dt) && remove_gone(ctx, s, from, account);
+        if (!ok || !tap_pour(ctx, s, from, elapsed + done, account))
             return false;
     }
     account->iterations += s->iterations, s->iterations = 0;
-    return true;
+    return !s->device || sph_device_end(ctx, s);
 }
 
 LiquidSolver *liquid_open(Context *ctx, const LiquidSetup *setup, Liquid *liquid, Obstacles *obstacles) {
@@ -128,7 +129,8 @@ LiquidSolver *liquid_open(Context *ctx, const LiquidSetup *setup, Liquid *liquid
     *s = (LiquidSolver){
         *setup, liquid, obstacles, instruction_set(), .census = {2 * liquid->spacing}, .walls = {obstacles}};
     s->floaters.count = obstacles_part_count(obstacles);
-    if ((s->floaters.items = NEW(ctx, Floater, s->floaters.count)))
+    if ((s->floaters.items = NEW(ctx, Floater, s->floaters.count)) &&
+        (!ctx->device || setup->method != &liquid_sph || sph_device_open(ctx, s)))
         return s;
     liquid_close(s);
     return NULL;
@@ -139,6 +141,7 @@ void liquid_close(LiquidSolver *s) {
         return;
     for (size_t b = 0; b < s->parishes.count; b++)
         ARRAY_FREE(&s->parishes.items[b].touches), ARRAY_FREE(&s->parishes.items[b].pairs);
+    sph_device_close(s);
     census_free(&s->census);
     walls_free(&s->walls);
     flip_free(s->grid);

@@ -1,7 +1,7 @@
 // Finding neighbours: the particles of 27 cells are laid side by side once, and tested eight at a time.
 #include "solvers/liquid/parts.h"
 
-enum { MOST_CANDIDATES = 1016, MOST_PAIRS = 120 };
+enum { MOST_CANDIDATES = 1016 };
 
 typedef struct Candidates {
     float x[MOST_CANDIDATES + WIDTH], y[MOST_CANDIDATES + WIDTH], z[MOST_CANDIDATES + WIDTH];
@@ -46,7 +46,7 @@ static int list_pairs(const Candidates *c, Quad point, const Touch *touches, int
         Wide3 gap = {*(const Wide *)(c->x + k) - point[0], *(const Wide *)(c->y + k) - point[1],
                      *(const Wide *)(c->z + k) - point[2]};
         Wide squared = wide_dot3(gap, gap);
-        WideMask near = (squared < 3.8f) & (squared > 0);
+        WideMask near = (squared < PAIR_RANGE) & (squared > 0);
         for (const Touch *t = touches; walls && t < touches + walls; t++)
             near &= gap.x * t->normal.x + gap.y * t->normal.y + gap.z * t->normal.z > -t->distance / spacing;
         count += keep_pairs(near, c->index + k, wide_sqrt(squared), pairs + count);

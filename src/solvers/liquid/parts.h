@@ -9,14 +9,6 @@
 #include "solvers/liquid/liquid.h"
 #include "solvers/liquid/walls.h"
 
-#define SKIN 0.2f // spacings that particles keep from walls
-
-// A neighbour within two spacings. What `factor` is depends on the method.
-typedef struct Pair {
-    uint32_t other;
-    float factor;
-} Pair;
-
 // What the particles of one brick have found. The lists keep their memory from step to step.
 typedef struct Parish {
     ARRAY(Touch) touches;
@@ -55,6 +47,7 @@ struct LiquidSolver {
     ARRAY(Floater) floaters; // by part
     ARRAY(Quad) work;
     struct Staggered *grid;
+    struct SphDevice *device; // NULL on the processor
 };
 
 #define FOR_BRICKS(ctx, s, b)                                                                                          \
@@ -74,30 +67,37 @@ static inline float mote_mass(const LiquidSolver *s) {
 }
 
 static inline bool is_drained(const LiquidSolver *s, Vec3 at) {
-    Vec3 gap = sub3(at, s->setup.drain);
-    return dot3(gap, gap) < square(s->setup.drain_radius);
+    return is_within_drain(s->setup.drain, s->setup.drain_radius, at);
 }
 
-// So is one that has diverged.
 static inline bool is_lost(const LiquidSolver *s, Vec3 at) {
-    Box b = s->bounds;
-    return !(at.x >= b.low.x && at.y >= b.low.y && at.z >= b.low.z && at.x <= b.high.x && at.y <= b.high.y &&
-             at.z <= b.high.z);
+    return is_outside(s->bounds, at);
 }
 
-// Thin liquid is held from leaving a wall, and braked by it as a turbulent or a creeping film is. `thinness` runs from
-// 0 in the bulk to 1. On a floor it would spread thinner than a particle can, and so is braked harder.
+static inline Film film_of(const LiquidSolver *s) {
+    return (Film){s->liquid->spacing, s->setup.viscosity, s->setup.cling, (float)GRAVITY};
+}
+
 static inline Vec3 clung(const LiquidSolver *s, const Touch *touch, Vec3 velocity, float thinness, float dt) {
-    Vec3 slip = sub3(velocity, touch->velocity);
-    float spacing = s->liquid->spacing, near = smoothstep(2, 1, touch->distance / spacing);
-    float roughness = lerpf(0.012f, 0.05f, square(thinness) * smoothstep(0.7f, 0.95f, touch->normal.z));
-    float braking = thinness * dt * (roughness * length3(slip) + 1.5f * near * s->setup.viscosity / spacing) / spacing;
-    float held = clampf(dot3(slip, touch->normal), 0, s->setup.cling * thinness * (float)GRAVITY * dt);
-    return along3(touch->velocity, along3(slip, touch->normal, -held), 1 / (1 + braking));
+    return film_clung(film_of(s), touch, velocity, thinness, dt);
 }
 
 // travel.c: advances the obstacles, and takes each particle as far along its move as they allow.
 bool liquid_travel(Context *ctx, LiquidSolver *s, float dt);
+// Its first part, which also sets the bounds. `reach` is that within which moving walls carry particles.
+bool liquid_move_walls(Context *ctx, LiquidSolver *s, float dt, float *reach);
+
+// sph_device.c: the whole of the method `sph`. Between the beginning and the end, motes may only be added.
+bool sph_device_open(Context *ctx, LiquidSolver *s);
+void sph_device_begin(LiquidSolver *s, double seconds);
+// Gives a sample of the speeds on the device and a hundredth of all that will be sampled. Returns the first mote that
+// is not there yet.
+size_t sph_device_count_speeds(const LiquidSolver *s, size_t bins[SPEED_BINS], size_t stride, size_t *spared);
+bool sph_device_step(Context *ctx, LiquidSolver *s, float dt, double elapsed, LiquidAccount *account);
+bool sph_device_end(Context *ctx, LiquidSolver *s);
+void sph_device_close(LiquidSolver *s);
+// liquid.c: records the failure.
+bool mote_diverged(Context *ctx, const Mote *mote, double elapsed);
 
 // feed.c
 bool tap_pour(Context *ctx, LiquidSolver *s, double from, double to, LiquidAccount *account);

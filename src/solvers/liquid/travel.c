@@ -4,21 +4,6 @@
 // its method wants it, among walls that now stand still, and slides along those that it meets.
 #include "solvers/liquid/parts.h"
 
-enum { MOST_SLIDES = 4 };
-
-// How far the barrier's own point has gone since the brick was gathered.
-static Vec3 displacement(const Obstacles *obstacles, const Nearest *nearest) {
-    Barrier later = *nearest->barrier;
-    obstacles_place(obstacles, &later);
-    const Vec3 *c = nearest->barrier->corners;
-    Vec3 first = sub3(c[1], c[0]), second = sub3(c[2], c[0]), normal = cross3(first, second),
-         way = sub3(nearest->point, c[0]);
-    float squared = maxf(dot3(normal, normal), 1e-36f);
-    const Vec3 gone[3] = {sub3(later.corners[0], c[0]), sub3(later.corners[1], c[1]), sub3(later.corners[2], c[2])};
-    return triangle_point(gone, vec2(saturate(dot3(cross3(way, second), normal) / squared),
-                                     saturate(dot3(cross3(first, way), normal) / squared)));
-}
-
 static void carry(LiquidSolver *s, size_t brick, float reach) {
     const WallBrick *wall = s->walls.current.items[brick];
     Nearest nearest = {0};
@@ -29,8 +14,9 @@ static void carry(LiquidSolver *s, size_t brick, float reach) {
         wall_nearest(wall, mote->position, reach, GATHER_MOVING, &nearest);
         if (!nearest.barrier)
             continue;
-        Vec3 gone = displacement(s->obstacles, &nearest);
-        gone = scale3(gone, minf(1, 0.6f * WALL_MARGIN * wall->cell / (length3(gone) + 1e-20f)));
+        Barrier later = *nearest.barrier;
+        obstacles_place(s->obstacles, &later);
+        Vec3 gone = carried_by(nearest.barrier->corners, later.corners, nearest.point, wall->cell);
         gone =
             scale3(gone, minf(wall_stop(wall, mote->position, gone, SKIN * s->liquid->spacing, GATHER_STILL).share, 1));
         mote->position = add3(mote->position, gone), s->moves.items[i] = sub3(s->moves.items[i], gone);
@@ -50,10 +36,9 @@ static void slide(const LiquidSolver *s, const WallBrick *wall, Mote *mote, Vec3
         mote->position = along3(mote->position, move, minf(stop.share, 1));
         if (!stop.barrier)
             return;
-        float height = dot3(sub3(mote->position, stop.barrier->corners[0]), stop.normal);
-        move = along3(in_plane3(scale3(move, 1 - stop.share), stop.normal), stop.normal, maxf(skin - height, 0));
-        Vec3 slip = sub3(mote->velocity, obstacles_velocity(s->obstacles, stop.barrier, mote->position));
-        mote->velocity = along3(mote->velocity, stop.normal, maxf(-dot3(slip, stop.normal), 0));
+        move = slid_move(move, stop.share, mote->position, stop.barrier->corners[0], stop.normal, skin);
+        mote->velocity =
+            slid_velocity(mote->velocity, obstacles_velocity(s->obstacles, stop.barrier, mote->position), stop.normal);
     }
 }
 
@@ -88,23 +73,30 @@ static float fastest_wall(const LiquidSolver *s) {
     return fastest;
 }
 
-bool liquid_travel(Context *ctx, LiquidSolver *s, float dt) {
+bool liquid_move_walls(Context *ctx, LiquidSolver *s, float dt, float *reach) {
     float before = fastest_wall(s);
     if (!obstacles_advance(ctx, s->obstacles, dt))
         return false;
+    *reach = minf(1.3f * maxf(before, fastest_wall(s)) * dt + SKIN * s->liquid->spacing, 2 * s->census.cell);
+    s->bounds = s->setup.bounds;
+    for (uint32_t p = 1; p < s->floaters.count; p++)
+        s->bounds.low.z =
+            minf(s->bounds.low.z, is_free(s, p) ? INFINITY : obstacles_part(s->obstacles, p).bounds.low.z);
+    s->bounds.low.z -= s->setup.underhang;
+    return true;
+}
+
+bool liquid_travel(Context *ctx, LiquidSolver *s, float dt) {
+    float reach;
+    if (!liquid_move_walls(ctx, s, dt, &reach))
+        return false;
     if (s->floaters.count > 1) {
-        float reach = minf(1.3f * maxf(before, fastest_wall(s)) * dt + SKIN * s->liquid->spacing, 2 * s->census.cell);
         FOR_BRICKS(ctx, s, b)
         if (s->walls.current.items[b] && s->walls.current.items[b]->moves)
             carry(s, b, reach);
         if (!walls_update(ctx, &s->walls, &s->census, true))
             return false;
     }
-    s->bounds = s->setup.bounds;
-    for (uint32_t p = 1; p < s->floaters.count; p++)
-        s->bounds.low.z =
-            minf(s->bounds.low.z, is_free(s, p) ? INFINITY : obstacles_part(s->obstacles, p).bounds.low.z);
-    s->bounds.low.z -= s->setup.underhang;
     FOR_BRICKS(ctx, s, b) {
         const WallBrick *wall = s->walls.current.items[b];
         bool gone = false;

@@ -3,18 +3,8 @@
 
 #include "geometry/census.h"
 #include "geometry/tree.h"
+#include "solvers/liquid/travel_physics.h"
 #include "solvers/rigid/obstacles.h"
-
-#define WALL_MARGIN 3.0f // cells round a brick within which it knows every wall
-
-// A wall near a point, taken as a plane.
-typedef struct Touch {
-    Vec3 normal; // toward the point
-    float distance;
-    Vec3 velocity;
-    uint32_t part;
-} Touch;
-enum { MOST_TOUCHES = 3 };
 
 // A wall between a cell's centre and that of the cell before it.
 typedef struct WallCut {

@@ -15,7 +15,7 @@ static bool add_shape(DevicePanels *p, const Shape *shape, PanelPiece *piece) {
         !ARRAY_RESERVE(p->ctx, &p->faces, p->faces.count + (shape->later ? 2 : 1) * faces))
         return false;
     piece->first_node = (uint32_t)p->nodes.count, piece->first_face = (uint32_t)p->faces.count;
-    piece->later = shape->later ? (uint32_t)faces : 0;
+    piece->face_count = (uint32_t)faces, piece->later = shape->later ? (uint32_t)faces : 0;
     for (size_t n = 0; n < shape->tree.count; n++) {
         TreeNode node = shape->tree.items[n];
         node.next += node.count ? 0 : piece->first_node;

@@ -11,7 +11,7 @@ typedef struct PanelCorners {
 typedef struct PanelPiece {
     Affine now, inverse, keys[2];
     Box bounds;
-    uint32_t part, first_node, end_node, first_face;
+    uint32_t part, first_node, end_node, first_face, face_count;
     uint32_t later; // how far on in the faces those of the next key are; 0 unless it bends
     uint32_t is_flattened, is_free;
     float share;   // of the way to the next key

@@ -36,11 +36,6 @@ static inline Panel panel_at(const Panels *panels, uint piece, uint face) {
     return panel;
 }
 
-static inline float box_gap_squared(Box box, Vec3 point) {
-    Vec3 gap = sub3(min3(max3(point, box.low), box.high), point);
-    return dot3(gap, gap);
-}
-
 // Start one with its first three fields. The reach may be shortened on the way.
 typedef struct Search {
     Vec3 centre;

@@ -26,6 +26,11 @@ static inline bool triangle_meets_segment(const Vec3 *corners, Vec3 from, Vec3 t
     return whole != 0 && part / whole >= 0 && part / whole <= 1;
 }
 
+static inline float box_gap_squared(Box box, Vec3 point) {
+    Vec3 gap = sub3(min3(max3(point, box.low), box.high), point);
+    return dot3(gap, gap);
+}
+
 // False for corners that are not finite, too.
 static inline bool triangle_has_area(const Vec3 corners[3]) {
     Vec3 normal = cross3(sub3(corners[1], corners[0]), sub3(corners[2], corners[0]));
