@@ -51,7 +51,7 @@ WIDE_INLINE void scatter(Springs *springs, Side mine, Side its, const uint32_t *
 
 void KERNEL(dem_press)(const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], uint32_t *list, size_t count) {
     enum { BATCH = PADDING / 2 / WIDTH };
-    const ContactLaw law = contact_law_of(dem);
+    const ContactRules law = contact_rules_of(dem);
     const Side mine = sides[0], its = sides[1];
     Springs *springs = pairs->springs.items;
     for (size_t k = count; count && k < count + PADDING; k++)

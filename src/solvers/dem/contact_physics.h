@@ -8,11 +8,11 @@ typedef struct WideBall {
 } WideBall;
 
 // What a contact needs of a DemLaw, and of the step.
-typedef struct ContactLaw {
+typedef struct ContactRules {
     float frequency, hertz, damping_ratio, viscosity, shear_ratio, cohesion, bridge;
     Vec2 period;
     float step, number;
-} ContactLaw;
+} ContactRules;
 
 // The force of a spring and dashpot in series with a slider, which lets the spring slip at the limit.
 WIDE_INLINE Wide3 stick_or_slip(Wide3 *stretch, Wide3 velocity, Wide stiffness, Wide lag, Wide limit) {
@@ -37,7 +37,7 @@ typedef struct WideContact {
     Wide3 force, torque, its_torque; // on the first, and the torque on the second
 } WideContact;
 
-WIDE_INLINE void contact_measure(const ContactLaw *law, WideContact *c) {
+WIDE_INLINE void contact_measure(const ContactRules *law, WideContact *c) {
     Wide3 gap = nearest_image(wide_sub3(c->a.place.xyz, c->b.place.xyz), law->period);
     Wide distance = wide_sqrt(wide_dot3(gap, gap) + 1e-30f);
     c->depth = c->a.place.w + c->b.place.w - distance, c->normal = wide_scale3(gap, 1 / distance);
@@ -46,7 +46,7 @@ WIDE_INLINE void contact_measure(const ContactLaw *law, WideContact *c) {
     c->shear.w = wide_min(c->shear.w * c->kept, wide_max(c->depth, wide(0))), c->roll.w = wide(law->number);
 }
 
-WIDE_INLINE void contact_press(const ContactLaw *law, WideContact *c) {
+WIDE_INLINE void contact_press(const ContactRules *law, WideContact *c) {
     Wide overlap = wide_max(c->depth - c->shear.w, wide(0)), damping;
     if (law->hertz > 0) {
         Wide patch = wide_sqrt(overlap * c->radius);
@@ -71,7 +71,7 @@ WIDE_INLINE void contact_press(const ContactLaw *law, WideContact *c) {
     c->shear.xyz = wide_along3(shear, c->normal, -wide_dot3(shear, c->normal));
 }
 
-WIDE_INLINE void contact_rub(const ContactLaw *law, float sliding, WideContact *c) {
+WIDE_INLINE void contact_rub(const ContactRules *law, float sliding, WideContact *c) {
     Wide3 drag =
         stick_or_slip(&c->shear.xyz, c->slip, c->stiffness * law->shear_ratio, c->lag * 0.5f, c->load * sliding);
     Wide3 lever = wide_cross3(drag, c->normal);
@@ -80,7 +80,7 @@ WIDE_INLINE void contact_rub(const ContactLaw *law, float sliding, WideContact *
 }
 
 // The elastic-plastic rolling spring (model C of Ai and others 2011), which here resists twisting too.
-WIDE_INLINE void contact_resist_rolling(const ContactLaw *law, float resistance, WideContact *c) {
+WIDE_INLINE void contact_resist_rolling(const ContactRules *law, float resistance, WideContact *c) {
     Wide3 rolling = wide_scale3(wide_sub3(c->a.spin.xyz, c->b.spin.xyz), c->radius);
     c->roll.xyz = wide_along3(wide_scale3(c->roll.xyz, c->kept), rolling, wide(law->step));
     Wide3 brake = stick_or_slip(&c->roll.xyz, rolling, c->stiffness * 0.3f, c->lag, c->load * resistance);

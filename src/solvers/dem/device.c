@@ -192,7 +192,7 @@ bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touche
     DemDevice *d = dem->device;
     const DemLaw *law = &dem->law;
     d->rules =
-        (DemRules){contact_law_of(dem),     dem->grid.cells,           law->gravity,         dem->diameter,
+        (DemRules){contact_rules_of(dem),   dem->grid.cells,           law->gravity,         dem->diameter,
                    law->grains.sliding,     law->grains.rolling,       law->walls.sliding,   law->walls.rolling,
                    law->forgives,           dem->kept_crushes != NULL, (uint32_t)dem->count, (uint32_t)dem->free_count,
                    d->rules.neighbour_rows, d->rules.touch_rows};

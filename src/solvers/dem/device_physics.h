@@ -21,7 +21,7 @@ typedef struct Hold {
 } Hold;
 
 typedef struct DemRules {
-    ContactLaw law;
+    ContactRules law;
     Wrapping cells;
     Vec3 gravity;
     float diameter, sliding, rolling, wall_sliding, wall_rolling;

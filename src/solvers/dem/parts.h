@@ -120,10 +120,10 @@ struct Dem {
     struct DemDevice *device; // NULL until one is used
 };
 
-static inline ContactLaw contact_law_of(const Dem *dem) {
+static inline ContactRules contact_rules_of(const Dem *dem) {
     const DemLaw *law = &dem->law;
-    return (ContactLaw){law->frequency, law->hertz,  law->damping_ratio, law->viscosity, law->shear_ratio,
-                        law->cohesion,  law->bridge, law->period,        dem->step,      dem->number};
+    return (ContactRules){law->frequency, law->hertz,  law->damping_ratio, law->viscosity, law->shear_ratio,
+                          law->cohesion,  law->bridge, law->period,        dem->step,      dem->number};
 }
 
 // Brings a record into the cache. A run of these waits for many at once, where a burst of prefetches is dropped.

@@ -58,7 +58,7 @@ static inline WideBall lane_of(Ball ball) {
     return (WideBall){wide_of_quad(ball.place), wide_of_quad(ball.motion), wide_of_quad(ball.spin)};
 }
 
-static inline WideContact meet(ContactLaw law, float sliding, float rolling, Ball a, Ball b, Springs *springs) {
+static inline WideContact meet(ContactRules law, float sliding, float rolling, Ball a, Ball b, Springs *springs) {
     WideContact c = {lane_of(a), lane_of(b), wide_of_quad(springs->shear), wide_of_quad(springs->roll)};
     contact_measure(&law, &c), contact_press(&law, &c), contact_rub(&law, sliding, &c);
     if (rolling > 0)

@@ -75,11 +75,11 @@ kernel void survey_nodes(STATE_IN, uint first) {
             found |= (uint)triangle_meets_segment(panel.corners, at, next) << axis;
         }
     }
+    if (found & SAW_MOVING || (saw && (cuts[node] & ~SAW_MOVING) != found))
+        tiles[tile].changed = rules.epoch;
     nodes[node] = wall, node_pieces[node] = piece, cuts[node] = found;
     if (wall.barrier != NO_INDEX)
         tiles[tile].is_walled = true;
-    if ((saw | found) & SAW_MOVING)
-        tiles[tile].changed = rules.epoch;
 }
 
 struct Lookout {

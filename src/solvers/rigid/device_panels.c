@@ -145,7 +145,8 @@ bool panels_read(DevicePanels *p, uint32_t news[NEWS_WORDS]) {
 }
 
 static float sum_of(const DevicePanels *p, size_t part, int which) {
-    return p->has_free ? (float)p->sums.items[NEWS_WORDS / 2 + PART_SUMS * part + which] / SUM_SCALE * p->unit : 0;
+    size_t at = NEWS_WORDS / 2 + PART_SUMS * part + which;
+    return p->has_free ? (float)p->sums.items[at] / SUM_SCALE * p->unit : 0;
 }
 
 Shove panels_shove_on(const DevicePanels *p, size_t part) {
