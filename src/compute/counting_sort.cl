@@ -12,7 +12,7 @@ static inline uint sum_of_run(uint8 run) {
 }
 
 // The sum of the values of the group's earlier items.
-static inline uint group_scan(local uint *spare, uint value) {
+OF_GROUP uint group_scan(local uint *spare, uint value) {
     uint item = get_local_id(0), before = 0;
     spare[item] = value;
     barrier(CLK_LOCAL_MEM_FENCE);

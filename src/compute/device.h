@@ -82,7 +82,7 @@ typedef struct Argument {
 #define BY(value) ((Argument){&(value), sizeof(value)})
 
 // The build embeds each FOLDER/NAME.cl, with all that it includes, as NAME_cl. It is compiled at its first launch.
-#define DECLARE_SOURCE(name) extern const char name[]
+#define DECLARE_SOURCE(name) extern const char name[] // NOLINT(bugprone-macro-parentheses)
 void device_launch(Context *ctx, const char *source, const char *kernel, Range range, const Argument *arguments,
                    size_t count);
 #define LAUNCH(ctx, source, kernel, range, ...)                                                                        \

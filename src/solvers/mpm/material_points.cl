@@ -118,8 +118,8 @@ typedef struct Staged {
     uint2 sights[GROUP];
 } Staged;
 
-static inline void stage_point(MpmRules rules, global const Quad *points, uint i, const int corner[3], Sight sight,
-                               local Staged *staged) {
+OF_GROUP void stage_point(MpmRules rules, global const Quad *points, uint i, const int corner[3], Sight sight,
+                          local Staged *staged) {
     Quad position = points[AT(POINT_POSITION, i)], velocity = points[AT(POINT_VELOCITY, i)];
     Stencil s = stencil_at(place_in_tile(rules.per_metre, corner, quad_xyz(position)));
     Vec3 carried = along3(quad_xyz(velocity), rules.gravity, (int)velocity.w & IS_POISED ? -rules.step : 0),
@@ -137,8 +137,8 @@ static inline void stage_point(MpmRules rules, global const Quad *points, uint i
 }
 
 // Adds to a node's fields what the staged points give it. They are those of the order from `first` on.
-static inline void take_gifts(local const Staged *staged, global const uint *starts, uint first, int n, Quad *open,
-                              Quad *behind, Quad *opposite) {
+OF_GROUP void take_gifts(local const Staged *staged, global const uint *starts, uint first, int n, Quad *open,
+                         Quad *behind, Quad *opposite) {
     const int x = n % TILE_SIDE, y = n / TILE_SIDE % TILE_SIDE, z = n / (TILE_SIDE * TILE_SIDE);
     for (int k = max(z - 3, 0); k <= min(z, 2); k++)
         for (int j = max(y - 3, 0); j <= min(y, 2); j++)
