@@ -64,11 +64,12 @@ if(NOT APPLE AND NOT WIN32) # C++ templates would else be exported too
 endif()
 
 # The command sees the public header alone. It holds the engine itself, so that it can be copied elsewhere.
-add_library(command OBJECT apps/cli/command.c apps/cli/console.c apps/cli/pages.c apps/host/host.c)
+add_library(host STATIC apps/host/host.c)
+add_library(command OBJECT apps/cli/command.c apps/cli/console.c apps/cli/pages.c)
 target_include_directories(command PRIVATE include)
 add_executable(sastrugi apps/cli/main.c $<TARGET_OBJECTS:command> $<TARGET_OBJECTS:engine>)
 target_include_directories(sastrugi PRIVATE include)
-target_link_libraries(sastrugi PRIVATE ${SASTRUGI_LIBRARIES})
+target_link_libraries(sastrugi PRIVATE host ${SASTRUGI_LIBRARIES})
 add_dependencies(sastrugi sastrugi_vdb)
 
 include(GNUInstallDirs)

@@ -10,7 +10,7 @@ endif()
 
 add_executable(sastrugi-mpi apps/mpi/main.c $<TARGET_OBJECTS:command> $<TARGET_OBJECTS:engine>)
 target_include_directories(sastrugi-mpi PRIVATE include)
-target_link_libraries(sastrugi-mpi PRIVATE ${SASTRUGI_LIBRARIES} MPI::MPI_C)
+target_link_libraries(sastrugi-mpi PRIVATE host ${SASTRUGI_LIBRARIES} MPI::MPI_C)
 add_dependencies(sastrugi-mpi sastrugi_vdb)
 add_dependencies(mpi sastrugi-mpi)
 install(TARGETS sastrugi-mpi)

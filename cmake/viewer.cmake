@@ -7,11 +7,10 @@ if(NOT SASTRUGI_VIEWER OR NOT CIVETWEB_LIBRARY OR NOT NPM)
   return()
 endif()
 
-add_executable(sastrugi-view apps/viewer/main.c apps/viewer/command.c apps/viewer/routes.c apps/viewer/session.c
-               apps/host/host.c)
+add_executable(sastrugi-view apps/viewer/main.c apps/viewer/command.c apps/viewer/routes.c apps/viewer/session.c)
 target_include_directories(sastrugi-view PRIVATE include)
 target_compile_definitions(sastrugi-view PRIVATE SASTRUGI_DATADIR="${CMAKE_INSTALL_DATADIR}")
-target_link_libraries(sastrugi-view PRIVATE libsastrugi ${CIVETWEB_LIBRARY} jansson Threads::Threads)
+target_link_libraries(sastrugi-view PRIVATE host libsastrugi ${CIVETWEB_LIBRARY} jansson Threads::Threads)
 set_target_properties(sastrugi-view PROPERTIES INSTALL_RPATH "$ORIGIN;$ORIGIN/../${CMAKE_INSTALL_LIBDIR}")
 
 set(page ${PROJECT_SOURCE_DIR}/apps/viewer/page)
