@@ -83,7 +83,7 @@ typedef struct Argument {
 
 // The build embeds each FOLDER/NAME.cl, with all that it includes, as NAME_cl. It is compiled at its first launch.
 #define DECLARE_SOURCE(name) extern const char name[] // NOLINT(bugprone-macro-parentheses)
-void device_launch(Context *ctx, const char *source, const char *kernel, Range range, const Argument *arguments,
+void device_launch(Context *ctx, const char *source, const char *name, Range range, const Argument *arguments,
                    size_t count);
 #define LAUNCH(ctx, source, kernel, range, ...)                                                                        \
     device_launch(ctx, source, kernel, range, (Argument[]){__VA_ARGS__}, COUNT_OF(((Argument[]){__VA_ARGS__})))

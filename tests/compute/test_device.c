@@ -40,7 +40,7 @@ static void the_tree_meets_what_embree_does(void **state) {
     Context ctx;
     context_open(&ctx);
     Scene scene = {0};
-    RayIndex index;
+    RayIndex index = {0};
     assert_ok(&ctx, scenes_generate(&ctx, "cabin", &scene, &(Grid){0}) && ray_tree_build(&ctx, &scene, &index));
     Rays *rays = rays_build(&ctx, &scene);
     RayTree tree = {index.nodes.items, index.triangles.items, index.holes.items, (uint32_t)index.nodes.count};

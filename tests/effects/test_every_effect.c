@@ -205,7 +205,8 @@ static void count_down(void *user, sas_event event, const char *text, double fra
 static void cancelling_at_any_step_leaves_no_file_and_a_usable_job(void **state) {
     sas_job *job = job_for(*state, yard().text);
     int steps = 0;
-    for (sas_status status = SAS_CANCELLED; status != SAS_OK; steps += 1 + (is_hurried() ? 2 * steps : steps / (thorough() ? 12 : 3))) {
+    for (sas_status status = SAS_CANCELLED; status != SAS_OK;
+         steps += 1 + (is_hurried() ? 2 * steps : steps / (thorough() ? 12 : 3))) {
         Countdown countdown = {job, steps};
         remove(scratch_path("out.glb").text);
         sas_job_listen(job, count_down, &countdown);

@@ -21,7 +21,7 @@ void check_between(double value, double low, double high, const char *name, cons
 void check_contains(const char *text, const char *part, const char *file, int line);
 void check_ok(const Context *ctx, bool ok, const char *file, int line);
 
-bool thorough(void); // whether SASTRUGI_THOROUGH asks for long runs
+bool thorough(void);             // whether SASTRUGI_THOROUGH asks for long runs
 void skip_unless_thorough(void); // for a long validation
 // For a long case, where others take the same paths through the code in a time that the sanitizers can afford.
 void skip_if_sanitized(void);
