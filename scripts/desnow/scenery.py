@@ -52,7 +52,7 @@ def dead_leaves(rng: Generator) -> Image.Image:
 
 
 def sky(rng: Generator) -> Image.Image:
-    level = log_uniform(rng, 0.04, 0.95)
+    level = log_uniform(rng, 0.03, 0.95)
     cover = clouds(rng, SIDE, rng.uniform(1.3, 2.2), rng.uniform(1, 4))[..., None] * rng.uniform(0, 1)
     mix = 1 / (1 + np.exp(-2 * cover))
     pixels = tint(rng, level * rng.uniform(0.5, 1), 0.15) * (1 - mix) + tint(rng, level * 1.2, 0.05) * mix
@@ -64,7 +64,7 @@ def strands(rng: Generator) -> Image.Image:
     picture, draw = canvas(rng, 0.02, 0.3 if rng.random() < 0.8 else 0.9)
     colour, lean = tint(rng, rng.uniform(0.15, 0.7), 0.3), rng.normal(0, 0.3)
     scatter, length = log_uniform(rng, 0.05, 2), log_uniform(rng, 4, 120)
-    for _ in range(min(int(log_uniform(rng, 3000, 120000) / length), 3500)):
+    for _ in range(min(int(log_uniform(rng, 15000, 150000) / length), 3500)):
         x, y, angle = rng.uniform(0, FINE), rng.uniform(0, FINE), rng.normal(lean, scatter)
         step, bend = length * rng.uniform(0.3, 1), rng.normal(0, 0.2)
         dx, dy = step * np.sin(angle), step * np.cos(angle)
@@ -81,6 +81,11 @@ def walls(rng: Generator) -> Image.Image:
         draw.rectangle((left, top, left + width, top + height), ink(tint(rng, log_uniform(rng, 0.04, 0.8), 0.15)))
         across, down = log_uniform(rng, 5, 36), log_uniform(rng, 7, 36)
         wide, tall, lit = across * rng.uniform(0.25, 1), down * rng.uniform(0.15, 0.7), rng.random() ** 1.5
+        band = ink(tint(rng, log_uniform(rng, 0.1, 1), 0.1))
+        for y in np.arange(top, top + height - down, down).tolist() if rng.random() < 0.5 else []:
+            draw.line((left, y + 0.85 * down, left + width, y + 0.85 * down), band, int(rng.integers(1, 4)))
+        for x in np.arange(left, left + width, across * rng.integers(1, 4)).tolist() if rng.random() < 0.3 else []:
+            draw.line((x - 2, top, x - 2, top + height), band, int(rng.integers(1, 4)))
         light, dark = tint(rng, rng.uniform(0.6, 1.2), 0.12), tint(rng, rng.uniform(0.02, 0.25), 0.15)
         for y in np.arange(top, top + height - down, down).tolist():
             share = lit * rng.uniform(0.2, 2)
@@ -96,12 +101,15 @@ def walls(rng: Generator) -> Image.Image:
 def add_marks(rng: Generator, picture: Image.Image) -> None:
     """Lettering, poles and painted lines."""
     draw = ImageDraw.Draw(picture)
-    for _ in range(rng.integers(0, 5)):
+    for _ in range(rng.integers(1, 5) if rng.random() < 0.4 else 0):
         text = "".join(rng.choice(list(string.ascii_letters + string.digits + " .,:-"), rng.integers(2, 18)))
         font = ImageFont.load_default(int(log_uniform(rng, 10, 60)))
         draw.text(tuple(rng.uniform(0, FINE, 2)), text, ink(tint(rng, rng.uniform(0.1, 1.4), 0.2)), font)
-    for _ in range(rng.integers(0, 9)):
-        draw.line(rng.uniform(0, FINE, 4).tolist(), ink(tint(rng, rng.uniform(0, 1.2), 0.1)), int(rng.integers(1, 6)))
+    for _ in range(rng.integers(1, 6) if rng.random() < 0.35 else 0):
+        middle, angle = rng.uniform(0, FINE, 2), rng.choice([0, np.pi / 2]) + rng.normal(0, rng.choice([0.02, 0.3]))
+        half = rng.uniform(60, FINE) * np.array([np.cos(angle), np.sin(angle)])
+        colour = ink(tint(rng, rng.uniform(0, 1.1), 0.1))
+        draw.line([*(middle - half).tolist(), *(middle + half).tolist()], colour, int(rng.integers(1, 6)))
 
 
 def lamps(rng: Generator) -> Floats:
@@ -133,9 +141,18 @@ def scene(rng: Generator) -> NDArray[np.uint8]:
         clouds(rng, SIDE, rng.uniform(0.2, 1.1))[..., None] * rng.uniform(0, 0.22) * np.minimum(0.1 + 20 * detail, 1)
     )
     pixels = pixels * np.exp(texture + rng.uniform(0, 0.3) * clouds(rng, SIDE, 2)[..., None])
-    if rng.random() < 0.6:
-        pixels += lamps(rng)
+    if rng.random() < 0.6:  # lamps hang among things, and not in an empty sky
+        clutter = Image.fromarray(np.uint8(255 * (12 * detail[..., 0]).clip(0, 1))).filter(ImageFilter.BoxBlur(8))
+        pixels += lamps(rng) * (np.asarray(clutter, np.float32)[..., None] / 90).clip(0, 1)
     return developed(rng, Image.fromarray(np.uint8(255 * pixels.clip(0, 1))))
+
+
+def distant(rng: Generator, pictures: NDArray[np.uint8]) -> NDArray[np.uint8]:
+    """Four pictures at half their size, whose detail reaches down to single pixels."""
+    four = pictures[rng.integers(len(pictures), size=4)]
+    whole = Image.fromarray(np.vstack([np.hstack(list(four[:2])), np.hstack(list(four[2:]))]))
+    small = whole.resize((SIDE, SIDE), Image.Resampling.LANCZOS)
+    return np.asarray(small.filter(ImageFilter.UnsharpMask(rng.uniform(0.6, 3), int(rng.integers(0, 130)), 0)))
 
 
 def developed(rng: Generator, picture: Image.Image) -> NDArray[np.uint8]:

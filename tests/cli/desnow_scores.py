@@ -10,6 +10,7 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
+import third_snow
 from foreign_snow import flakes, psnr, screened, streaks
 from PIL import Image
 
@@ -36,7 +37,7 @@ def filmed(rng, picture, count):
 
 
 def scores(command, folder, kind, path):
-    """For each method: its gains on four kinds of snow, and the PSNR of the clean input by default and by force."""
+    """For each method: its gains on six kinds of snow, and the PSNR of the clean input by default and by force."""
     rng, picture = np.random.default_rng(7), np.asarray(Image.open(path).convert("RGB"))
     clean, flags = (filmed(rng, picture, FRAMES), ["--sequence"]) if kind == "videos" else ([picture], [])
 
@@ -52,10 +53,12 @@ def scores(command, folder, kind, path):
     run("photo-snow", "clean", "driven", "--preset", "blizzard", "--visibility", "1000km")
     for draw in (flakes, streaks):
         write_all(folder / draw.__name__, [screened(frame, draw(rng, frame.shape[:2])) for frame in clean])
+    for draw in (third_snow.flakes, third_snow.streaks):
+        write_all(folder / f"third-{draw.__name__}", [draw(rng, frame) for frame in clean])
     for method in METHODS[kind]:
         gains = [
             psnr(run("photo-desnow", snow, "out", "--method", method), clean) - psnr(read_all(folder / snow), clean)
-            for snow in ("ours", "driven", "flakes", "streaks")
+            for snow in ("ours", "driven", "flakes", "streaks", "third-flakes", "third-streaks")
         ]
         kept = [psnr(run("photo-desnow", "clean", "out", "--method", method, *o), clean) for o in ([], ["--always"])]
         yield method, gains + kept

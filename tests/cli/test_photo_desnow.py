@@ -41,9 +41,6 @@ def test_real_photographs_gain_four_decibels_and_clean_ones_are_kept(sastrugi, d
     assert after[0] > 40
     assert [(row["name"], row["snowing"]) for row in table()] == [(f"0{k}.png", "01"[k > 0]) for k in range(4)]
     gains = np.subtract(after, before)[1:]
-    assert min(gains) > 1
-    if name == "city_street_night" and min(gains) < 4:
-        pytest.xfail(f"the network falls short of 4 dB among lit windows: {gains.round(1)}")
     assert min(gains) >= 4
 
 

@@ -8,9 +8,9 @@
 // Each level halves the sides; the picture itself is level 0, and enters with its pixels in groups of four.
 static const struct Layer {
     int channels, side, level, added; // the last is an earlier layer, or 0
-} layers[] = {{24, 0, 1, 0}, {32, 3, 1, 0}, {32, 3, 1, 1}, {48, 3, 2, 0}, {48, 3, 2, 3},  {64, 3, 3, 0}, {64, 3, 3, 5},
-              {64, 3, 3, 6}, {48, 1, 2, 4}, {48, 3, 2, 8}, {32, 1, 1, 2}, {32, 1, 1, 10}, {16, 3, 1, 0}};
-enum { LAYERS = COUNT_OF(layers), COARSEST = 8, HALO = 48, WIDEST_WINDOW = 768, LEARNED_SIZE = 12, PEAK_RADIUS = 4 };
+} layers[] = {{24, 0, 1, 0}, {32, 3, 1, 0}, {32, 3, 1, 1}, {64, 3, 2, 0}, {64, 3, 2, 3}, {96, 3, 3, 0},  {96, 3, 3, 5},
+              {96, 3, 3, 6}, {96, 3, 3, 7}, {64, 1, 2, 4}, {64, 3, 2, 9}, {32, 1, 1, 2}, {32, 3, 1, 11}, {16, 3, 1, 0}};
+enum { LAYERS = COUNT_OF(layers), COARSEST = 8, HALO = 64, WIDEST_WINDOW = 768, LEARNED_SIZE = 12, PEAK_RADIUS = 4 };
 static const float DENSEST = 0.75f;
 // What is typically taken from a picture in which it just snows. It parts the pairs that training holds back.
 static const float LEAST_SNOW = 0.25f / 255;
