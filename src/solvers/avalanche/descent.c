@@ -7,22 +7,35 @@
 static const double SPLITS_AT = 1.8, STRANDED_AT = 0.03; // of a parcel's mass at birth
 static const float FASTEST = 1000;                       // m/s; beyond it a method has diverged
 
+static DescentRules rules_of(const DescentSetup *setup, const Avalanche *avalanche) {
+    const Relief *relief = &avalanche->relief;
+    Vec2 size = relief_cell_size(relief);
+    return (DescentRules){setup->friction,
+                          setup->curvature,
+                          setup->erosion,
+                          avalanche->density,
+                          avalanche->scale,
+                          relief->origin,
+                          scale2(relief->across, 1 / square(size.x)),
+                          scale2(relief->down, 1 / square(size.y)),
+                          minf(size.x, size.y),
+                          relief_cell_area(relief),
+                          relief->width,
+                          relief->height};
+}
+
 Descent *descent_open(Context *ctx, const DescentSetup *setup, Avalanche *avalanche, bool fresh) {
     const Relief *relief = &avalanche->relief;
     Descent *d = NEW(ctx, Descent, 1);
     if (!d)
         return NULL;
     size_t pitch = (size_t)relief->width + 2 * (size_t)NODE_MARGIN;
-    Vec2 size = relief_cell_size(relief);
-    *d =
-        (Descent){*setup,
-                  avalanche,
-                  instruction_set(),
-                  NEW(ctx, Node, pitch * ((size_t)relief->height + 2 * (size_t)NODE_MARGIN)),
-                  pitch,
-                  {setup->friction, setup->curvature, setup->erosion, avalanche->density, avalanche->scale,
-                   relief->origin, scale2(relief->across, 1 / square(size.x)), scale2(relief->down, 1 / square(size.y)),
-                   minf(size.x, size.y), relief_cell_area(relief), relief->width, relief->height}};
+    *d = (Descent){*setup,
+                   avalanche,
+                   instruction_set(),
+                   NEW(ctx, Node, pitch * ((size_t)relief->height + 2 * (size_t)NODE_MARGIN)),
+                   pitch,
+                   rules_of(setup, avalanche)};
     bool on_device = ctx->device && setup->method == &descent_depth_averaged && !setup->is_small;
     if (d->nodes && (!setup->method->open || setup->method->open(ctx, d, fresh)) &&
         (!on_device || descent_device_open(ctx, d)))
@@ -167,6 +180,7 @@ static bool flow(Context *ctx, Descent *d, double seconds, DescentAccount *accou
 
 bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *account) {
     Powder *powder = d->setup.powder;
+    d->rules = rules_of(&d->setup, d->avalanche); // one descent may serve several slides
     if (d->device)
         descent_device_begin(d);
     for (double left = seconds; left > 1e-9 * seconds;) {
