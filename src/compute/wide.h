@@ -1,7 +1,8 @@
 // Eight floats at a time, for kernels that gather records, which the compiler does not vectorise by itself.
 //
 // The width is the same for every instruction set, so that all give the same bytes. A file whose lanes never meet may
-// define WIDEST before all includes, and then gets sixteen with AVX-512.
+// define NARROWER before all includes, and then gets four with NEON, where gcc compares wider vectors lane by lane.
+// WIDEST gives that too, and sixteen with AVX-512.
 #pragma once
 
 #include "base/maths.h"
@@ -10,6 +11,8 @@
 
 #if defined(__AVX__)
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 
 // These are always inlined, so how they would be passed does not matter.
@@ -19,6 +22,9 @@
 #if defined(WIDEST) && defined(__AVX512F__)
 #define WIDE_512
 enum { WIDTH = 16 };
+#elif (defined(WIDEST) || defined(NARROWER)) && defined(__aarch64__)
+#define WIDE_128
+enum { WIDTH = 4 };
 #else
 enum { WIDTH = 8 };
 #endif
@@ -64,6 +70,31 @@ WIDE_INLINE Wide wide_sqrt(Wide a) {
 WIDE_INLINE unsigned wide_bits(WideMask mask) {
     return (unsigned)_mm256_movemask_ps((__m256)mask);
 }
+#elif defined(__aarch64__)
+typedef union Registers {
+    Wide whole;
+    float32x4_t parts[WIDTH / 4];
+} Registers;
+
+// NEON's own minimum and maximum treat zeros and NaN otherwise than minf and maxf do.
+WIDE_INLINE Wide wide_lesser_picks(Wide left, Wide right, Wide a, Wide b) {
+    Registers l = {left}, r = {right}, picked = {a}, other = {b};
+    for (int k = 0; k < WIDTH / 4; k++)
+        picked.parts[k] = vbslq_f32(vcltq_f32(l.parts[k], r.parts[k]), picked.parts[k], other.parts[k]);
+    return picked.whole;
+}
+WIDE_INLINE Wide wide_min(Wide a, Wide b) {
+    return wide_lesser_picks(a, b, a, b);
+}
+WIDE_INLINE Wide wide_max(Wide a, Wide b) {
+    return wide_lesser_picks(b, a, a, b);
+}
+WIDE_INLINE Wide wide_sqrt(Wide a) {
+    Registers root = {a};
+    for (int k = 0; k < WIDTH / 4; k++)
+        root.parts[k] = vsqrtq_f32(root.parts[k]);
+    return root.whole;
+}
 #else
 WIDE_INLINE Wide wide_min(Wide a, Wide b) {
     for (int k = 0; k < WIDTH; k++)
@@ -80,6 +111,9 @@ WIDE_INLINE Wide wide_sqrt(Wide a) {
         a[k] = sqrtf(a[k]);
     return a;
 }
+#endif
+
+#if !defined(__AVX__)
 WIDE_INLINE unsigned wide_bits(WideMask mask) {
     unsigned bits = 0;
     for (int k = 0; k < WIDTH; k++)
@@ -131,6 +165,14 @@ WIDE_INLINE Wide4 wide_transpose(Wide a, Wide b, Wide c, Wide d) {
 }
 
 #define WIDE_ROW(QUAD, k) wide_join(QUAD(k), QUAD((k) + 4), QUAD((k) + 8), QUAD((k) + 12))
+#elif defined(WIDE_128)
+WIDE_INLINE Wide4 wide_transpose(Wide a, Wide b, Wide c, Wide d) {
+    Wide ac = vzip1q_f32(a, c), bd = vzip1q_f32(b, d), ac_high = vzip2q_f32(a, c), bd_high = vzip2q_f32(b, d);
+    return (Wide4){{vzip1q_f32(ac, bd), vzip2q_f32(ac, bd), vzip1q_f32(ac_high, bd_high)},
+                   vzip2q_f32(ac_high, bd_high)};
+}
+
+#define WIDE_ROW(QUAD, k) QUAD(k)
 #else
 WIDE_INLINE Wide wide_join(Quad low, Quad high) {
 #if defined(__AVX__)

@@ -135,7 +135,7 @@ bool sand_measure(Context *ctx, const Granular *store, const SandPlan *plan, San
     place_map(store, plan, &map);
     draw_map(store, plan, &map);
     for (int p = 0; p < MAP_SIDE * MAP_SIDE; p++)
-        measures->height = fmax(measures->height, map.plots[p].high - map.plots[p].low);
+        measures->height = maxf(map.plots[p].high - map.plots[p].low, (float)measures->height);
     measures->slope = measures->height > 0 ? median_slope(&map, (float)measures->height) : 0;
     free(map.plots);
     return true;

@@ -89,9 +89,9 @@ static bool grow_pane(Context *ctx, const FrostSurvey *survey, const Tiling *til
 
 // It goes by the pane with the finest texels, which is the one that a camera looks at.
 static void warn_of_fern_size(Context *ctx, const FrostSheet *sheet, double size) {
-    double texel = INFINITY;
+    float texel = INFINITY;
     for (size_t c = 0; c < sheet->charts.count; c++)
-        texel = fmin(texel, sheet->charts.items[c].texel);
+        texel = minf(sheet->charts.items[c].texel, texel);
     if (size < SHORTEST_FERN * texel)
         context_warn(ctx,
                      "--fern-size: ferns are at least %.0f texels long, which is %.3gm here; raise --resolution, or "

@@ -1,4 +1,5 @@
 // Straining SPH particles by their neighbours' velocities.
+#define NARROWER
 #include "solvers/clods/sph.h"
 #include "solvers/mpm/strain.h"
 

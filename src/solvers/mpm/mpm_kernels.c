@@ -1,4 +1,5 @@
 // The transfers between a tile's points and its nodes.
+#define NARROWER
 #include <string.h>
 
 #include "solvers/mpm/parts.h"

@@ -7,7 +7,7 @@
 
 enum { SETS = 2, BATCH = SETS * WIDTH };
 
-// Eight points on their way to the law.
+// A vector of points on their way to the law.
 typedef struct Set {
     MpmPoint *points[WIDTH]; // the last is repeated when there are fewer
     Quad found[WIDTH][4];    // as `deformed` takes them

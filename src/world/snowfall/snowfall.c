@@ -272,12 +272,12 @@ static void report(Context *ctx, const World *world, const Snowfall *snowfall, c
 }
 
 double snowfall_greatest_depth(const World *world) {
-    double deepest = 0;
+    float deepest = 0;
     for (size_t i = 0; i < world->coat.sites.list.count; i++)
-        deepest = fmax(deepest, coat_depth(&world->coat, i));
+        deepest = maxf(coat_depth(&world->coat, i), deepest);
     for (size_t f = 0; f < world->fields.count; f++)
         for (size_t i = 0; i < grid_cells(&world->fields.items[f].terrain->grid); i++)
-            deepest = fmax(deepest, field_depth(&world->fields.items[f], i));
+            deepest = maxf(field_depth(&world->fields.items[f], i), deepest);
     return deepest;
 }
 
