@@ -16,8 +16,10 @@ from scenery import SIDE, log_uniform
 from torch import Tensor
 from torch.nn import functional
 
-BATCH, PATCH, RATE, SNOW_FREE = 16, 64, 0.0025, 1  # the last is a count of patches
+BATCH, PATCH, RATE, SNOW_FREE = 16, 64, 0.0025, 1  # the last is a count of patches in each BATCH
 LAMPS_FROM = 11 / 16  # of the steps; then some flakes take the colour and the brightness of lamps
+# A last stage, an eighth as long, takes fewer and wider patches: the network sees past the edges of small ones.
+WIDE_BATCH, WIDE_PATCH, WIDE_RATE = 8, 128, 0.0006
 
 
 class Banks(NamedTuple):
@@ -120,6 +122,13 @@ def validate(weights: network.Weights, banks: Banks) -> str:
     return f"gains {gain:.2f} dB, and keeps clean pictures at {kept:.1f} dB"
 
 
+def settings_at(step: int, steps: int) -> tuple[int, int, float]:
+    """The number of patches, their side and the learning rate."""
+    if step <= steps:
+        return BATCH, PATCH, RATE * min(step / 50, 1, 0.01 + 1.3 * (1 - step / steps))
+    return WIDE_BATCH, WIDE_PATCH, WIDE_RATE * min((step - steps) / 50, 1.01 - (step - steps) / (steps // 8))
+
+
 def train(command: Path, folder: Path, steps: int, output: Path) -> None:
     banks, held = banks_in(folder, command, 1, 1), banks_in(folder / "held", command, 3, 8)
     checkpoint = folder / "checkpoint.pt"
@@ -129,13 +138,15 @@ def train(command: Path, folder: Path, steps: int, output: Path) -> None:
     done = 0
     if checkpoint.exists():
         done, weights, momenta = torch.load(checkpoint)
-    for step in range(done + 1, steps + 1):
+    last = steps + steps // 8
+    for step in range(done + 1, last + 1):
         rng = default_rng([5, step])
         torch.manual_seed(step)
-        snowy = [k >= SNOW_FREE for k in range(BATCH)]
-        loss(weights, *batch(rng, banks, PATCH, snowy, step > LAMPS_FROM * steps)).backward()
-        network.descend(weights, momenta, RATE * min(step / 50, 1, 0.01 + 1.3 * (1 - step / steps)))
-        if step % 1000 == 0 or step == steps:
+        count, side, rate = settings_at(step, steps)
+        snowy = [(step * count + k) % BATCH >= SNOW_FREE for k in range(count)]
+        loss(weights, *batch(rng, banks, side, snowy, step > LAMPS_FROM * steps)).backward()
+        network.descend(weights, momenta, rate)
+        if step % 1000 == 0 or step == last:
             torch.save((step, weights, momenta), folder / "next.pt")
             (folder / "next.pt").replace(checkpoint)
             network.export(weights, output)
