@@ -11,7 +11,7 @@ static const struct Layer {
 } layers[] = {{24, 0, 1, 0}, {32, 3, 1, 0}, {32, 3, 1, 1}, {64, 3, 2, 0}, {64, 3, 2, 3}, {96, 3, 3, 0},  {96, 3, 3, 5},
               {96, 3, 3, 6}, {96, 3, 3, 7}, {64, 1, 2, 4}, {64, 3, 2, 9}, {32, 1, 1, 2}, {32, 3, 1, 11}, {16, 3, 1, 0}};
 enum { LAYERS = COUNT_OF(layers), COARSEST = 8, HALO = 64, WIDEST_WINDOW = 768, LEARNED_SIZE = 12, PEAK_RADIUS = 4 };
-static const float DENSEST = 0.75f;
+static const float DENSEST = 0.75f, FAINT_VEIL = 3.0f / 255;
 // What is typically taken from a picture in which it just snows. It parts the pairs that training holds back.
 static const float LEAST_SNOW = 0.25f / 255;
 
@@ -152,11 +152,25 @@ static bool remove_larger(const Canvas *c, int factor, Colours clear) {
     return ok;
 }
 
+// The network takes too much from wide flakes. What lay behind one is seldom darker than the ground on which it stands,
+// which an opening by a wider square leaves.
+static bool keep_ground(const Canvas *c, Colours snowy, int size, Colours clear) {
+    float *peaks = NEW(c->ctx, float, c->count);
+    bool ok = peaks;
+    for (int k = 0; ok && k < 3; k++) {
+        ok = plane_peaks(c, snowy.of[k], size, peaks);
+        for (size_t i = 0; i < c->count; i++)
+            clear.of[k][i] = maxf(clear.of[k][i], snowy.of[k][i] - peaks[i] - FAINT_VEIL);
+    }
+    free(peaks);
+    return ok;
+}
+
 bool desnow_learned(Canvas *c, Colours snowy, int size, Colours clear) {
     bool ok = run_network(c, snowy, clear);
     for (int factor = 2; ok && factor * LEARNED_SIZE <= size; factor *= 2)
         ok = remove_larger(c, factor, clear);
-    return ok;
+    return ok && keep_ground(c, snowy, size, clear);
 }
 
 // Changes of a few levels are the network's own noise, and do not count.
