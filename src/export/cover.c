@@ -145,7 +145,8 @@ static bool find_facets(Context *ctx, Cover *cover) {
         if (context_running(ctx))
             survey(cover, &facets[f]);
     for (size_t f = 0; f < count; f++)
-        if (facets[f].cover >= 0 && !world_is_cast(cover->world, facets[f].instance)) // outputs draw the ice anew
+        if (facets[f].cover >= 0 &&
+            !world_ice_stands_for(cover->world, facets[f].instance)) // outputs draw the ice anew
             facets[cover->facets.count++] = facets[f];
     if (cover->world->icework)
         context_warn(ctx, "snow that lies on a body of ice shows only with --as geometry");

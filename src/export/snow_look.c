@@ -111,6 +111,28 @@ bool snow_add_uvs(Context *ctx, Mesh *mesh, float tile, float radius) {
     return mesh->uvs[0] != NULL;
 }
 
+bool snow_add_body_uvs(Context *ctx, Mesh *mesh, float tile, bool has_seams) {
+    Mesh mapped; // with each vertex once for each axis
+    if (!mesh_create(ctx, &mapped, "", 3 * mesh->vertex_count, mesh->triangle_count, MESH_NORMALS | MESH_UVS))
+        return false;
+    for (size_t t = 0; t < mesh->triangle_count; t++) {
+        const uint32_t *v = mesh->triangles[t];
+        Vec3 way = add3(add3(mesh->normals[v[0]], mesh->normals[v[1]]), mesh->normals[v[2]]);
+        int axis = fabsf(way.z) >= maxf(fabsf(way.x), fabsf(way.y)) ? 2 : fabsf(way.y) > fabsf(way.x);
+        for (int k = 0; k < 3; k++) {
+            uint32_t own = mapped.triangles[t][k] = 3 * v[k] + (has_seams ? (uint32_t)axis : 0);
+            Vec3 p = mapped.positions[own] = mesh->positions[v[k]];
+            mapped.normals[own] = mesh->normals[v[k]];
+            mapped.uvs[0][own] = scale2(has_seams ? vec2(component(p, (axis + 1) % 3), -component(p, (axis + 2) % 3))
+                                                  : vec2(0.87f * (p.x - p.y), 0.5f * (p.x + p.y) - p.z),
+                                        1 / tile);
+        }
+    }
+    mesh_free(mesh);
+    *mesh = mapped;
+    return mesh_drop_unused_vertices(ctx, mesh) && mesh_compute_tangents(ctx, mesh, 0);
+}
+
 bool snow_add_tangents(Context *ctx, Mesh *mesh, Vec2 along) {
     free(mesh->tangents);
     mesh->tangents = NEW(ctx, Vec4, mesh->vertex_count);

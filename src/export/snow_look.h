@@ -18,4 +18,7 @@ static inline float snow_tile(float unit) {
 }
 // For a mesh with normals.
 bool snow_add_uvs(Context *ctx, Mesh *mesh, float tile, float radius);
+// The same with tangents, for a body with upright sides. With seams, at which vertices are doubled, each triangle is
+// mapped along the axis that it faces most; without, all along one diagonal. It keeps only positions and normals.
+bool snow_add_body_uvs(Context *ctx, Mesh *mesh, float tile, bool has_seams);
 bool snow_add_tangents(Context *ctx, Mesh *mesh, Vec2 along); // the unit way in which u rises

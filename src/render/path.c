@@ -448,6 +448,20 @@ static bool meet_ferns(Tracer *t, Path *path, Surface *surface, float footprint)
     return scatter(t, path, surface, footprint);
 }
 
+// The bloom on carved ice is matte, and shows a form that refraction alone would hide. The rest of the path goes on.
+static void meet_bloom(Tracer *t, Path *path, Surface surface) {
+    static const Prop prop = {.material = {.name = NULL}};
+    float share =
+        1 - powf(1 - surface.prop->bloom, 1 / (0.3f - 0.7f * minf(dot3(path->segment.direction, surface.normal), 0)));
+    Path matte = *path;
+    matte.throughput = scale3(path->throughput, share);
+    path->throughput = scale3(path->throughput, 1 - share);
+    surface.prop = &prop, surface.finish = (Finish){vec3(0.8f, 0.88f, 0.95f), .roughness = 1, .refractive_index = 1};
+    if (scatter(t, &matte, &surface, 0) &&
+        !rays_blocked(t->stage->rays, matte.segment.origin, matte.segment.direction, 0.1f * path->travelled))
+        meet_sky(t, &matte); // too faint to be worth a path of its own
+}
+
 // False when the path ends.
 static bool meet_surface(Tracer *t, Path *path, const Hit *hit) {
     const Stage *stage = t->stage;
@@ -491,6 +505,8 @@ static bool meet_surface(Tracer *t, Path *path, const Hit *hit) {
     } else {
         path->glaze_boundaries += prop->is_glaze;
         path->overlaps = 0;
+        if (prop->bloom > 0 && surface.from_outside && !path->bent && !path->blurred)
+            meet_bloom(t, path, surface);
         cross_boundary(t, path, &surface);
     }
     return true;

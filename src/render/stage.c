@@ -43,6 +43,8 @@ static Prop prop_of(const Scene *scene, size_t instance, const Material *materia
     prop.is_glaze = prop_refracts(&prop) && material->name &&
                     (strcmp(material->name, "sastrugi_ice") == 0 ||
                      strcmp(material->name, "sastrugi_ground_ice") == 0 || prop.is_drops);
+    if (prop_refracts(&prop) && material->name && strcmp(material->name, "sastrugi_solid_ice") == 0)
+        prop.bloom = 1 - material->transmission;
     if (prop_refracts(&prop))
         prop.body = body_of(material, scene_instance_bounds(scene, instance).high.z);
     return prop;

@@ -30,6 +30,7 @@ typedef struct Prop {
     bool is_drops;    // glaze that is small lenses of water
     bool is_frost, is_ferns; // the second is frost that scatters light to both of its sides
     size_t first_lamp;       // among the glowing triangles, if it glows
+    float bloom;             // the share of its outside that is frosted, if it refracts
     Body body;               // if it refracts
 } Prop;
 

@@ -1,6 +1,7 @@
 // Interpolation of vertex attributes, and glTF's texture maps.
 #include "render/surface.h"
 
+#include "geometry/shading.h"
 #include "render/sand.h"
 #include "render/stone.h"
 
@@ -86,18 +87,13 @@ static bool tangent_frame(Anchor at, const Vec3 corners[3], const Surface *surfa
     const Mesh *mesh = prop->mesh;
     const uint32_t *v = mesh->triangles[at.triangle];
     int set = prop->material.normal_map.uv_set;
-    Vec3 tangent;
+    Vec3 tangent, up_the_picture;
     float handedness;
     if (mesh->tangents) {
         tangent = from_basis(&prop->axes, blend3(at, rgb_of(mesh->tangents[v[0]]), rgb_of(mesh->tangents[v[1]]),
                                                  rgb_of(mesh->tangents[v[2]])));
         handedness = prop->mirrored ? -mesh->tangents[v[0]].w : mesh->tangents[v[0]].w;
-    } else if (set < UV_SETS && mesh->uvs[set]) {
-        Vec2 a = sub2(mesh->uvs[set][v[1]], mesh->uvs[set][v[0]]), b = sub2(mesh->uvs[set][v[2]], mesh->uvs[set][v[0]]);
-        Vec3 first = sub3(corners[1], corners[0]), second = sub3(corners[2], corners[0]);
-        float sign = copysignf(1, cross2(a, b));
-        tangent = scale3(along3(scale3(first, b.y), second, -a.y), sign);
-        Vec3 up_the_picture = scale3(along3(scale3(first, b.x), second, -a.x), sign);
+    } else if (triangle_uv_ways(mesh, set, at.triangle, corners, &tangent, &up_the_picture)) {
         handedness = dot3(cross3(outer, tangent), up_the_picture);
     } else {
         return false;
@@ -117,9 +113,7 @@ static void apply_normal_map(const Stage *stage, Anchor at, const Vec3 corners[3
     if (!stage->scene->images.items[material->normal_map.image].rgba ||
         !tangent_frame(at, corners, surface, scale3(surface->smooth, side), &frame))
         return;
-    Vec4 texel = scene_sample(stage->scene, at, &material->normal_map);
-    Vec3 tilt = vec3((2 * texel.x - 1) * material->normal_scale, (2 * texel.y - 1) * material->normal_scale,
-                     maxf(2 * texel.z - 1, 0.01f));
+    Vec3 tilt = normal_map_tilt(stage->scene, material, at);
     surface->normal = unit3(scale3(from_basis(&frame, tilt), side));
 }
 

@@ -334,7 +334,7 @@ static void report_meshes(Context *ctx, Run *run, const Appearance *added) {
                      "--dusting, or use --as texture",
                      100 * added->dusting_volume / added->volume);
     if (added->triangles == 0 && world_snow(&run->world).volume > 0 && !land_is_painted(&run->world) &&
-        !flurry_exists(&run->world.flurry))
+        !flurry_exists(&run->world.flurry) && !run->world.icework)
         context_warn(ctx, "there is too little snow to show; raise --depth or --max-triangles");
 }
 

@@ -43,9 +43,10 @@ def sites() -> Any:
     return np.genfromtxt("sites.csv", delimiter=",", names=True)
 
 
-@pytest.mark.parametrize(("effect", "column"), [("snow", "snow_depth"), ("glaze", "ice"), ("frost", "frost")])
+@pytest.mark.parametrize(("effect", "column"), [("glaze", "ice"), ("frost", "frost")])
 def test_what_lands_on_ice_melts_with_it(sastrugi: Command, effect: str, column: str) -> None:
     bare = run(sastrugi, "melt", *BLOCK, "--duration", "0", "-o", "ice.sastrugi")["melt"]["ice_kg"]
+    assert bare == pytest.approx(917 * SIDE**3, rel=0.02)
     run(sastrugi, effect, "ice.sastrugi", *LAYERS[effect], "-o", "laid.sastrugi", "--sites", "sites.csv")
     top = sites()[sites()["y"] > TOP - 0.01]
     assert top["area"][top[column] > 0].sum() == pytest.approx(SIDE**2, rel=0.35)
@@ -53,9 +54,53 @@ def test_what_lands_on_ice_melts_with_it(sastrugi: Command, effect: str, column:
     assert result["melt"]["ice_kg"] > bare + 1e-3
     if effect != "frost":  # a world with surfels lists those instead
         assert not sites()[column][sites()["y"] > TOP - SIDE].any()
-    if effect == "snow":
-        before = run(sastrugi, "snow", "laid.sastrugi", "--depth", "0", "-o", "same.csv")["stored_kg"]
-        assert result["melt"]["ice_kg"] + result["season"]["snow_kg"] == pytest.approx(before, rel=1e-3)
+
+
+def part_of(model: str, name: str) -> trimesh.Trimesh:
+    return trimesh.load(model, split_objects=True, group_material=False).geometry[name]
+
+
+def cap_volume(model: str) -> float:
+    snow = part_of(model, "sastrugi_snow")
+    return trimesh.Trimesh(snow.vertices, snow.faces[snow.triangles_center[:, 1] > 0.6 * SIDE]).volume
+
+
+def test_a_cap_of_snow_stays_shields_the_ice_and_falls_where_that_goes(sastrugi: Command) -> None:
+    run(
+        sastrugi,
+        "melt",
+        "table.obj",
+        "--fill",
+        "standing.obj",
+        "--spacing",
+        "2cm",
+        "--duration",
+        "0",
+        "-o",
+        "ice.sastrugi",
+    )
+    run(sastrugi, "snow", "ice.sastrugi", *LAYERS["snow"], "-o", "laid.sastrugi", "-o", "laid.obj")
+    mild = ("--temperature", "2C", "--convection", "20", "--surroundings", "indoors")
+    run(sastrugi, "melt", "laid.sastrugi", *mild, "--duration", "1min", "-o", "soon.obj")
+    assert cap_volume("soon.obj") == pytest.approx(cap_volume("laid.obj"), rel=0.15)
+    for state in ("ice", "laid"):
+        run(sastrugi, "melt", f"{state}.sastrugi", *mild, "--duration", "8h", "-o", f"{state}-late.obj")
+    bare, capped = (part_of(f"{state}-late.obj", "sastrugi_ice").bounds[1][1] for state in ("ice", "laid"))
+    assert bare < SIDE - 0.005 < capped
+    run(
+        sastrugi,
+        "melt",
+        "laid.sastrugi",
+        *mild,
+        "--duration",
+        "8h",
+        "--heater=0.15,0.2,0",
+        "--heater-power=10W",
+        "-o",
+        "cut.obj",
+    )
+    assert part_of("cut.obj", "sastrugi_snow").bounds[1][1] > SIDE
+    assert cap_volume("cut.obj") < 0.9 * cap_volume("laid-late.obj")
 
 
 @pytest.mark.parametrize(

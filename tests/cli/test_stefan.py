@@ -3,6 +3,7 @@
 import json
 from pathlib import Path
 
+import numpy as np
 import pytest
 import trimesh
 from conftest import Command
@@ -34,6 +35,29 @@ def test_a_mould_is_filled_and_the_scene_is_kept(sastrugi: Command, slab: str) -
     ice = load_mesh("ice.ply")
     assert ice.volume == pytest.approx(1.09e-3, rel=0.02)
     assert ice.bounds[0] == pytest.approx((-0.05, 0.25, -0.05), abs=0.004)
+
+
+def test_a_ball_swells_all_round_and_keeps_ribs_that_are_finer_than_its_voxels(sastrugi: Command) -> None:
+    ball = trimesh.creation.icosphere(5, 0.05)
+    ball.vertices *= 1 + 0.02 * np.sin(ball.vertices[:, :1] * 2 * np.pi / 0.008)
+    ball.export("ball.obj")
+
+    def ribs(*run: str) -> float:
+        sastrugi(run[0], "ball.obj", *run[1:], *COARSE, "--added-only", "-o", "ice.obj")
+        ice = trimesh.load("ice.obj", split_objects=True, group_material=False).geometry["sastrugi_ice"]
+        points = trimesh.sample.sample_surface(ice, 30000, seed=1)[0]
+        x, radius = points[:, 0], np.linalg.norm(points, axis=1)
+        assert run[0] == "melt" or ice.extents[1] == pytest.approx(ice.extents[2], rel=0.04)
+        return 2 * np.mean(((radius - radius.mean()) * np.sin(x * 2 * np.pi / 0.008))[abs(x) < 0.02])
+
+    assert 0.0005 < ribs("freeze") < 0.0012
+    assert abs(ribs("melt", "--duration", "4h")) < 0.0002
+
+
+def test_melt_says_so_only_when_nothing_melted(sastrugi: Command) -> None:
+    cube = ("melt", "builtin:ice-cube", *COARSE, "-o", "out.csv")
+    assert "nothing melted" in sastrugi(*cube, "--temperature", "-5C", "--duration", "1h").stderr
+    assert "nothing melted" not in sastrugi(*cube, "--duration", "3d").stderr
 
 
 @pytest.mark.parametrize(

@@ -28,7 +28,7 @@ typedef struct StefanOptions {
 // clang-format off
 #define SHARED_STEFAN_PARAMETERS                                                                                       \
     {"surroundings", AT(surroundings), PARAMETER_CHOICE, "auto",                                                       \
-     "Walls at the air's temperature, or the sky and the sun; outdoors if --weather, --location or --date is given",   \
+     "Walls at the air's temperature, or the sky and the sun; outdoors with snow, --weather, --location or --date",   \
      .choices = (const char *const[]){"indoors", "outdoors", NULL}},                                                   \
     {"convection", AT(convection), PARAMETER_NUMBER, "1", "A factor on the heat that air carries", QUANTITY_NONE, 0,   \
      20, 0.5, 5},                                                                                                      \

@@ -18,6 +18,7 @@ typedef struct State {
     Stefan *solver;
     Image mask;
     PlanPicture plan_mask;
+    bool *icy; // by instance
     size_t steps;
 } State;
 
@@ -157,7 +158,8 @@ static bool prepare(Context *ctx, World *world, StageOptions *stage, StefanOptio
     o->is_prepared = true;
     const Climate *climate = &world->climate;
     if (o->surroundings < 0)
-        o->surroundings = climate->series.count || climate_states(climate, "location") || !isnan(climate->moment);
+        o->surroundings = climate->series.count || climate_states(climate, "location") || !isnan(climate->moment) ||
+                          world_has_had_snow(world);
     o->ice_temperature = isnan(o->ice_temperature) ? fmin(air_at_start(world), 0) : o->ice_temperature;
     if (o->melts) // its table lacks these
         o->icicles = 14, o->aeration = 0.3;
@@ -204,8 +206,10 @@ static Seep spring_of(const World *world, const StageOptions *stage, StefanOptio
     return spring;
 }
 
-static float weigh_by_mask(const void *mask, Vec3 point) {
-    return plan_picture_at(mask, plan(point));
+static float weigh_heat(const void *opened, Vec3 point) {
+    const State *state = opened;
+    return (state->mask.width ? plan_picture_at(&state->plan_mask, plan(point)) : 1) *
+           (1 - world_cap_shelter(state->world, state->icy, point));
 }
 
 // Where the world has run-off, water that leaves the puddle joins it.
@@ -227,8 +231,8 @@ static StefanLaw law_of(const World *world, const StageOptions *stage, StefanOpt
                        (float)o->aeration,
                        spring_of(world, stage, o),
                        world_wind(world),
-                       stage->mask ? weigh_by_mask : NULL,
-                       &state->plan_mask};
+                       stage->mask || world->coat.loose ? weigh_heat : NULL,
+                       state};
 }
 
 static bool strike(Context *ctx, World *world, const StefanOptions *o) {
@@ -252,7 +256,7 @@ static void bathe(Context *ctx, World *world, const StefanOptions *o, Stefan *so
 static bool open_solver(Context *ctx, World *world, const StefanSetup *setup, bool resumed, State *state) {
     Icework *ice = world->icework;
     Burdens loads = {0};
-    bool ok = resumed || world_gather_loads(ctx, world, &loads);
+    bool ok = resumed || world_gather_loads(ctx, world, state->icy, &loads);
     float depth = 2 * icework_load_depth(ice, &loads);
     if (ok && depth > 0.5f * ice->grid.spacing)
         ok = icework_regrid(ctx, ice,
@@ -273,7 +277,8 @@ static bool open_process(Context *ctx, World *world, StageOptions *stage, void *
         return true;
     o->impact_energy = isnan(o->impact_energy) ? 2000 * pow(ice->thickness, 3) : o->impact_energy;
     float top = fmaxf(ice->region.high.z, bath_level(world, o) + 0.1f * ice->thickness);
-    if ((stage->mask && !picture_read(ctx, stage->mask, &state->mask)) ||
+    if (!(state->icy = world_icy_instances(ctx, world)) ||
+        (stage->mask && !picture_read(ctx, stage->mask, &state->mask)) ||
         !remainder_open(ctx, world, &ice->consumed, &state->scenery) ||
         (o->melts && !puddle_create(ctx, ice, icework_total(ice).volume, scene_bounds(&state->scenery.scene), top,
                                     96 << stage->quality)))
@@ -287,22 +292,35 @@ static bool open_process(Context *ctx, World *world, StageOptions *stage, void *
     return stage->resumed || !o->melts || strike(ctx, world, o);
 }
 
+// What other effects of the stage have left on the ice, such as the water from under its snow.
+static bool take_new_loads(Context *ctx, World *world, State *state) {
+    Burdens loads = {0};
+    bool ok = world_gather_loads(ctx, world, state->icy, &loads) && stefan_take_loads(ctx, state->solver, &loads);
+    ARRAY_FREE(&loads);
+    return ok;
+}
+
 // Water is struck once it has had its time to freeze.
 static bool advance(Context *ctx, World *world, void *opened, const Step *step) {
     State *state = opened;
     const StefanOptions *o = state->options;
     if (!state->solver)
         return true;
-    if (!stefan_advance(ctx, state->solver, &step->forcing, (double)step->index * step->seconds, step->seconds,
+    if (!take_new_loads(ctx, world, state) ||
+        !stefan_advance(ctx, state->solver, &step->forcing, (double)step->index * step->seconds, step->seconds,
                         &world->ledger))
         return false;
     if (!o->melts)
         return step->index + 1 < state->steps || strike(ctx, world, o);
     bool moved = false;
-    return world->icework->tally.melted <= 0 ||
-           (stefan_let_fall(ctx, world->icework, stefan_walls(state->solver), &state->scenery, o->method == BY_ENTHALPY,
-                            &world->ledger, &moved) &&
-            (!moved || stefan_refresh(ctx, state->solver)));
+    world_heat_snow(world, o->heater_power * step->seconds);
+    if (world->icework->tally.melted <= 0)
+        return true;
+    if (!stefan_let_fall(ctx, world->icework, stefan_walls(state->solver), &state->scenery, o->method == BY_ENTHALPY,
+                         &world->ledger, &moved))
+        return false;
+    world_undercut_caps(world, state->icy, state->scenery.rays);
+    return !moved || stefan_refresh(ctx, state->solver);
 }
 
 static void report(Context *ctx, const World *world, const void *opened, Outcome *outcome) {
@@ -341,7 +359,7 @@ static void close_process(void *opened) {
     stefan_close(state->solver);
     remainder_close(&state->scenery);
     image_free(&state->mask);
-    free(state);
+    free(state->icy), free(state);
 }
 
 static bool foresee_melt(Context *ctx, World *world, StageOptions *stage, void *options, double *duration) {

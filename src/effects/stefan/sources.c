@@ -39,14 +39,16 @@ static bool is_floor(const World *world, size_t instance) {
 
 static bool choose_objects(Context *ctx, World *world, const StageOptions *stage, Sources *sources) {
     const Scene *scene = &world->model.scene;
-    Indices *consumed = &world->icework->consumed, others = {0};
+    Indices *consumed = &world->icework->consumed, *moulds = &world->icework->moulds, others = {0};
     bool *chosen = instances_chosen(ctx, world, stage), ok = chosen != NULL;
+    bool keeps_moulds = moulds->count == consumed->count;
     for (size_t k = 0; ok && k < consumed->count; k++)
         chosen[consumed->items[k]] = false;
     for (uint32_t i = 0; ok && i < scene->instances.count; i++) {
         bool taken =
             chosen[i] && scene->instances.items[i].input != NO_INDEX && (stage->only.count || !is_floor(world, i));
-        ok = ARRAY_PUSH(ctx, taken ? consumed : &others, i);
+        ok = ARRAY_PUSH(ctx, taken ? consumed : &others, i) &&
+             (!taken || !keeps_moulds || ARRAY_PUSH(ctx, moulds, scene->instances.items[i].mesh));
     }
     ok = ok && scene_view_without(ctx, scene, &others, &sources->objects);
     sources->solid = ok && scene_triangle_count(&sources->objects) ? &sources->objects : NULL;
@@ -209,6 +211,8 @@ static bool add_matter(Context *ctx, World *world, const StefanOptions *o, const
     ice->dissolved += o->aeration * SATURATED_AIR * fmax(sums.liquid - liquid, 0);
     if (s->solid || s->liquid || !(ice->thickness > 0))
         ice->thickness = maxf(area > 0 ? (float)(6 * (sums.solid + sums.liquid) / area) : 0, 6 * ice->grid.spacing);
+    if (ok && !o->melts && (s->solid || s->liquid)) // the walls of a vessel do not give
+        ice->swelling = s->solid == &s->objects ? smoothstep(0.3f, 0.15f, icework_lid_share(ice)) : 0;
     if (ok && (s->solid || s->liquid) && area == 0)
         context_warn(ctx, "nothing is left of the shape in voxels of %.3g m; give a smaller --spacing",
                      ice->grid.spacing);

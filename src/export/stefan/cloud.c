@@ -26,8 +26,7 @@ static void add_trails(const Icework *ice, float *cloud) {
     }
 }
 
-// Twice along each axis, over voxels that are `reach` apart.
-static void blur(Context *ctx, const Voxels *grid, size_t reach, float *values) {
+void voxels_blur(Context *ctx, const Voxels *grid, size_t reach, float *values) {
     size_t count = voxels_count(grid);
     float *spare = NEW(ctx, float, count);
     for (int pass = 0; values && spare && pass < 6; pass++) {
@@ -51,8 +50,8 @@ static void add_haze(Context *ctx, const Icework *ice, float *cloud) {
         return;
     for (size_t i = 0; i < count; i++)
         buried[i] = level_fill(ice->level[i]);
-    blur(ctx, grid, 1, buried);
-    blur(ctx, grid, (size_t)clampf(0.13f * ice->thickness / grid->spacing, 1, ICE_MARGIN), buried);
+    voxels_blur(ctx, grid, 1, buried);
+    voxels_blur(ctx, grid, (size_t)clampf(0.13f * ice->thickness / grid->spacing, 1, ICE_MARGIN), buried);
     PARALLEL_FOR(ctx, 65536)
     for (size_t i = 0; i < count; i++) {
         if (ice->level[i] >= 0)
@@ -86,7 +85,7 @@ static void feather(Context *ctx, const Icework *ice, float *cloud) {
 float *ice_extinction(Context *ctx, const Icework *ice, bool is_drawn) {
     size_t count = voxels_count(&ice->grid);
     float *extinction = memory_copy(ctx, ice->cloud, count, sizeof(float));
-    blur(ctx, &ice->grid, 1, extinction);
+    voxels_blur(ctx, &ice->grid, 1, extinction);
     if (extinction && !ice->is_bonded)
         feather(ctx, ice, extinction);
     if (extinction && is_drawn)

@@ -8,9 +8,10 @@
 #include "meshing/isosurface.h"
 #include "meshing/simplify.h"
 
-static const float CLEAR_SKIN = 0.8f; // cells, over the white of a cascade
-static const float PUDDLE_HAZE = 110; // per metre: a thin sheet freezes fast, and keeps its air
-static const float WHITE_CORE = 3;    // the optical depth through the ice's thickness at which files show a core
+static const float CLEAR_SKIN = 0.8f;  // cells, over the white of a cascade
+static const float PUDDLE_HAZE = 110;  // per metre: a thin sheet freezes fast, and keeps its air
+static const float MOST_BLOOM = 0.15f; // the share of a carving that is frosted
+static const float WHITE_CORE = 3;     // the optical depth through the ice's thickness at which files show a core
 
 static Material clear_material(bool frozen, float roughness) {
     Material material = material_plain(frozen ? vec3(0.94f, 0.98f, 1) : vec3(1, 1, 1), roughness);
@@ -89,15 +90,15 @@ static bool core_mesh(Context *ctx, const Icework *ice, Mesh *mesh) {
 }
 
 // Pictures draw a cascade as they do glaze, which its material's name asks for.
-static bool add_body(Context *ctx, World *world, Mesh *mesh, Appearance *added) {
+static bool add_body(Context *ctx, World *world, Mesh *mesh, float carved, Appearance *added) {
     const Icework *ice = world->icework;
     Scene *scene = &world->model.scene;
     if (icework_is_snow(ice) && mesh->triangle_count)
-        return snow_add_uvs(ctx, mesh, snow_tile(ice->grid.spacing / 2), 0) &&
-               snow_add_tangents(ctx, mesh, vec2(1, 0)) &&
+        return snow_add_body_uvs(ctx, mesh, snow_tile(ice->grid.spacing / 4), !added) &&
                add_object(ctx, scene, mesh, "sastrugi_snow", snow_add_blanket_material(ctx, scene, 0.8f), added);
     IceSums sums = icework_sums(ice);
     Material material = clear_material(true, 0.02f);
+    material.transmission -= ice->is_bonded ? 0 : MOST_BLOOM * smoothstep(0.1f, 0.35f, carved);
     if (ice->is_bonded && added) // few renderers let sunlight through to its core unless it is see-through
         material.alpha_mode = ALPHA_BLEND, material.colour.w = 0.55f;
     if (ice->is_bonded)
@@ -133,11 +134,11 @@ bool icework_add_meshes(Context *ctx, World *world, size_t most_triangles, Appea
         return true;
     Scene *scene = &world->model.scene;
     Mesh body = {0}, water = {0}, air = {0}, more = {0};
-    float cell = ice->grid.spacing;
+    float cell = ice->grid.spacing, carved;
     Appearance within = {0};
-    bool ok = isosurface_mesh(ctx, &ice->grid, ice->level, &body) &&
+    bool ok = ice_surface_mesh(ctx, world, &body, &carved) &&
               mesh_simplify_evenly(ctx, &body, 0.04f * cell, share_of(most_triangles, 0.7)) &&
-              puddle_mesh(ctx, world, &water) && add_body(ctx, world, &body, added) &&
+              puddle_mesh(ctx, world, &water) && add_body(ctx, world, &body, carved, added) &&
               mesh_simplify_evenly(ctx, &water, 3e-5f, share_of(most_triangles, 0.1)) &&
               add_puddle(ctx, world, &water, added);
     if (ok && !icework_is_snow(ice)) {
@@ -168,8 +169,9 @@ static bool add_heater(Context *ctx, Scene *scene, const Icework *ice) {
 }
 
 // A flat base is let a little into what it stands on, or the two would flicker.
-static bool surface_mesh(Context *ctx, const Icework *ice, Mesh *mesh) {
-    bool ok = isosurface_mesh(ctx, &ice->grid, ice->level, mesh);
+static bool surface_mesh(Context *ctx, const World *world, Mesh *mesh, float *carved) {
+    const Icework *ice = world->icework;
+    bool ok = ice_surface_mesh(ctx, world, mesh, carved);
     for (size_t v = 0; ok && v < mesh->vertex_count; v++)
         mesh->positions[v].z -= 0.15f * ice->grid.spacing * smoothstep(-0.8f, -1, mesh->normals[v].z);
     for (size_t v = 0; ok && ice->is_bonded && v < mesh->vertex_count; v++) { // running water ripples its ice
@@ -207,13 +209,14 @@ bool icework_add_drawing(Context *ctx, World *world) {
         return true;
     Scene *scene = &world->model.scene;
     Mesh mesh = {0}, water = {0};
+    float carved;
     bool clear = !icework_is_snow(ice), merges = clear && !ice->is_bonded && !puddle_is_frozen(ice);
     for (size_t c = 0; merges && ice->puddle.depth && c < voxels_count(&ice->puddle.grid); c++)
         merges = ice->puddle.depth[c] <= SHALLOWEST_BATH;
-    bool ok = surface_mesh(ctx, ice, &mesh) && puddle_mesh(ctx, world, &water) &&
+    bool ok = surface_mesh(ctx, world, &mesh, &carved) && puddle_mesh(ctx, world, &water) &&
               (merges && mesh.triangle_count ? join(ctx, &mesh, &water) : add_puddle(ctx, world, &water, NULL)) &&
               (!clear || (ice_drops_mesh(ctx, ice, &water) && join(ctx, &mesh, &water))) &&
-              add_body(ctx, world, &mesh, NULL) && (!clear || add_air(ctx, scene, ice)) &&
+              add_body(ctx, world, &mesh, carved, NULL) && (!clear || add_air(ctx, scene, ice)) &&
               (ice->heater_radius == 0 || add_heater(ctx, scene, ice));
     mesh_free(&mesh), mesh_free(&water);
     return ok;

@@ -1,11 +1,20 @@
 // Choosing each surfel's way down, and the order in which they drain.
 #include "base/random.h"
 #include "compute/parallel.h"
-#include "solvers/runoff/network.h"
+#include "solvers/runoff/courses.h"
+#include "solvers/runoff/ponds.h"
 
 static const float LEVEL = 0.985f;      // the least upward part of a normal on which relief outweighs the slope
 static const float OVERHANGING = -0.2f; // no pond spills over a face whose normal points lower
 enum { BATCH = 4096, DOWN = SURFEL_LINKS };
+
+// The drainage while it is being built.
+typedef struct Network {
+    Context *ctx;
+    Courses courses;
+    Drainage *drainage;
+    uint32_t (*beside)[SURFEL_LINKS]; // by surfel: the ways of course_across
+} Network;
 
 // Dips of a stride or two across, but no finer than the surfels can hold.
 static float height_of(const Courses *courses, size_t s) {
@@ -53,14 +62,6 @@ static uint32_t choose_way(const Network *network, size_t s) {
     return way_kind(way) == TO_DRIP ? way_to(TO_DRIP, (size_t)link) : way;
 }
 
-uint32_t network_keep(Network *network, Course course) {
-    if (way_kind(course.way) != TO_DRIP)
-        return course.way;
-    return ARRAY_PUSH(network->ctx, &network->drainage->drips, course.drip)
-               ? way_to(TO_DRIP, network->drainage->drips.count - 1)
-               : way_to(TO_NOWHERE, 0);
-}
-
 static bool place_drips(Network *network) {
     Drainage *drainage = network->drainage;
     size_t count = network->courses.surfels->list.count;
@@ -79,6 +80,27 @@ static bool place_drips(Network *network) {
     return true;
 }
 
+static uint32_t add_outlet(void *user, uint32_t surfel, int link) {
+    Network *network = user;
+    Drip drip = course_across(&network->courses, surfel, link).drip;
+    return ARRAY_PUSH(network->ctx, &network->drainage->drips, drip)
+               ? way_to(TO_DRIP, network->drainage->drips.count - 1)
+               : way_to(TO_NOWHERE, 0);
+}
+
+// What clings to an underside drips back into the same pond, so that is no way out.
+static bool find_ponds(Network *network) {
+    const Surfel *surfels = network->courses.surfels->list.items;
+    size_t count = network->courses.surfels->list.count;
+    for (size_t k = 0; k < count * SURFEL_LINKS; k++) {
+        uint32_t *way = &network->beside[k / SURFEL_LINKS][k % SURFEL_LINKS];
+        if (way_kind(*way) == TO_SURFEL && !(surfels[*way].normal.z > OVERHANGING))
+            *way = way_to(TO_NOWHERE, 0);
+    }
+    Floor floor = {count, surfel_bed, surfels, network->beside, NULL, add_outlet, network};
+    return floor_find_ponds(network->ctx, &floor, network->drainage);
+}
+
 // Nodes are the surfels and then the ponds. NO_INDEX for a root.
 static uint32_t node_after(const Drainage *drainage, const uint32_t *pond_of, size_t surfels, size_t node) {
     uint32_t way = node < surfels ? drainage->next[node] : drainage->ponds.items[node - surfels].outlet;
@@ -88,7 +110,7 @@ static uint32_t node_after(const Drainage *drainage, const uint32_t *pond_of, si
 }
 
 // Each tree is listed depth first from its root, and then reversed.
-static bool find_order(Context *ctx, Drainage *drainage, size_t surfels) {
+bool drainage_find_order(Context *ctx, Drainage *drainage, size_t surfels) {
     size_t nodes = surfels + drainage->ponds.count;
     Pool pool = {ctx};
     uint32_t *pond_of = POOL_NEW(&pool, uint32_t, drainage->hollows.count), *stack = POOL_NEW(&pool, uint32_t, nodes);
@@ -141,8 +163,8 @@ bool drainage_build(Context *ctx, const Rays *rays, const Surfels *surfels, Box 
             if (context_running(ctx))
                 drainage->next[s] = choose_way(&network, s);
     }
-    bool ok = context_running(ctx) && place_drips(&network) && network_find_ponds(&network) &&
-              find_order(ctx, drainage, count);
+    bool ok = context_running(ctx) && place_drips(&network) && find_ponds(&network) &&
+              drainage_find_order(ctx, drainage, count);
     free(network.beside);
     return ok;
 }

@@ -1,13 +1,13 @@
 // The hierarchy of hollows, found by flooding the scene from below (Barnes, Callaghan and Wickert's depression
 // hierarchy).
+#include "solvers/runoff/hollows.h"
 #include "compute/sort.h"
-#include "solvers/runoff/network.h"
 
 enum { OUTSIDE = 0 }; // the catchment of every drip
 
 // Where two catchments meet.
 typedef struct Saddle {
-    uint32_t surfel, link;
+    uint32_t bed, link;
 } Saddle;
 
 typedef struct Basin {
@@ -19,22 +19,24 @@ typedef struct Basin {
 } Basin;
 
 typedef struct Flood {
-    Network *network;
+    Context *ctx;
+    const Floor *floor;
+    Drainage *drainage;
     const float *heights;
     size_t count;
-    uint32_t *catchment, *owner; // by surfel: the simple basin that it drains to, and the least that can cover it
+    uint32_t *catchment, *owner; // by bed: the simple basin that it drains to, and the least that can cover it
     ARRAY(Basin) basins;
     ARRAY(Saddle) saddles;
 } Flood;
 
 static bool add_basin(Flood *f, uint32_t first, uint32_t second) {
     Basin basin = {{.parts = {first, second}, .whole = NO_INDEX}, 1, way_to(TO_NOWHERE, 0), (uint32_t)f->basins.count};
-    return ARRAY_PUSH(f->network->ctx, &f->basins, basin);
+    return ARRAY_PUSH(f->ctx, &f->basins, basin);
 }
 
-// Water runs downhill, so each surfel's way is known once the lower ones' are.
+// Water runs downhill, so each bed's way is known once the lower ones' are.
 static bool find_catchments(Flood *f, const uint32_t *rising) {
-    const uint32_t *next = f->network->drainage->next;
+    const uint32_t *next = f->drainage->next;
     bool ok = add_basin(f, NO_INDEX, NO_INDEX);
     for (size_t k = 0; ok && k < f->count; k++) {
         uint32_t s = rising[k], kind = way_kind(next[s]);
@@ -47,7 +49,7 @@ static bool find_catchments(Flood *f, const uint32_t *rising) {
 }
 
 static uint32_t beyond(const Flood *f, Saddle saddle) {
-    return f->network->beside[saddle.surfel][saddle.link];
+    return f->floor->beside[saddle.bed][saddle.link];
 }
 
 static uint32_t catchment_beyond(const Flood *f, Saddle saddle) {
@@ -56,19 +58,16 @@ static uint32_t catchment_beyond(const Flood *f, Saddle saddle) {
 
 static float level_of(const Flood *f, Saddle saddle) {
     uint32_t way = beyond(f, saddle);
-    return maxf(f->heights[saddle.surfel], way_kind(way) == TO_DRIP ? -INFINITY : f->heights[way]);
+    float sill = f->floor->sills ? f->floor->sills[saddle.bed][saddle.link] : -INFINITY;
+    return maxf(maxf(f->heights[saddle.bed], sill), way_kind(way) == TO_DRIP ? -INFINITY : f->heights[way]);
 }
 
-// What clings to an underside drips back into the same pond, so that is no way out.
 static bool find_saddles(Flood *f) {
-    const Surfel *surfels = f->network->courses.surfels->list.items;
     for (uint32_t s = 0; s < f->count; s++)
         for (uint32_t link = 0; link < SURFEL_LINKS; link++) {
             Saddle saddle = {s, link};
-            uint32_t way = beyond(f, saddle);
-            bool open = way_kind(way) == TO_DRIP || (way_kind(way) == TO_SURFEL && surfels[way].normal.z > -0.2f);
-            if (open && catchment_beyond(f, saddle) != f->catchment[s] &&
-                !ARRAY_PUSH(f->network->ctx, &f->saddles, saddle))
+            if (way_kind(beyond(f, saddle)) != TO_NOWHERE && catchment_beyond(f, saddle) != f->catchment[s] &&
+                !ARRAY_PUSH(f->ctx, &f->saddles, saddle))
                 return false;
         }
     return true;
@@ -84,15 +83,15 @@ static uint32_t whole_of(Flood *f, uint32_t basin) {
 static void cover(Flood *f, uint32_t s) {
     uint32_t basin = f->owner[s] = whole_of(f, f->catchment[s]);
     Hollow *hollow = &f->basins.items[basin].hollow;
-    double area = bed_area(&f->network->courses.surfels->list.items[s]);
-    hollow->area += area;
-    hollow->moment += area * f->heights[s];
+    BedShape bed = f->floor->shape(f->floor->beds, s);
+    hollow->area += bed.area;
+    hollow->moment += bed.area * (f->heights[s] - bed.cling);
     hollow->end++;
     hollow->brim = f->heights[s];
 }
 
 static bool spill(Flood *f, Saddle saddle) {
-    uint32_t entries[2] = {f->catchment[saddle.surfel], catchment_beyond(f, saddle)};
+    uint32_t entries[2] = {f->catchment[saddle.bed], catchment_beyond(f, saddle)};
     uint32_t parts[2] = {whole_of(f, entries[0]), whole_of(f, entries[1])};
     if (parts[0] == parts[1])
         return true;
@@ -100,11 +99,10 @@ static bool spill(Flood *f, Saddle saddle) {
         Basin *pond = &f->basins.items[parts[parts[0] == OUTSIDE]];
         pond->hollow.brim = level_of(f, saddle);
         pond->set = OUTSIDE;
-        pond->outlet = parts[0] == OUTSIDE ? saddle.surfel : beyond(f, saddle);
-        if (way_kind(pond->outlet) == TO_DRIP)
-            pond->outlet =
-                network_keep(f->network, course_across(&f->network->courses, saddle.surfel, (int)saddle.link));
-        return context_running(f->network->ctx);
+        pond->outlet = parts[0] == OUTSIDE ? saddle.bed : beyond(f, saddle);
+        if (way_kind(pond->outlet) == TO_DRIP && f->floor->outlet)
+            pond->outlet = f->floor->outlet(f->floor->user, saddle.bed, (int)saddle.link);
+        return context_running(f->ctx);
     }
     if (!add_basin(f, parts[0], parts[1]))
         return false;
@@ -139,13 +137,13 @@ static bool flood(Flood *f, Pool *pool, const uint32_t *rising) {
 
 // Numbers the hollows and their beds so that each hollow's parts come just before it. Wholes were made after parts.
 static bool number_hollows(Flood *f) {
-    Drainage *drainage = f->network->drainage;
+    Drainage *drainage = f->drainage;
     uint32_t hollows = 0, beds = 0;
     for (size_t b = f->basins.count - 1; b > OUTSIDE; b--) {
         Basin *basin = &f->basins.items[b];
         Hollow *hollow = &basin->hollow;
         if (hollow->whole == NO_INDEX) {
-            if (!ARRAY_PUSH(f->network->ctx, &drainage->ponds, (Pond){hollows, hollows + basin->size, basin->outlet}))
+            if (!ARRAY_PUSH(f->ctx, &drainage->ponds, (Pond){hollows, hollows + basin->size, basin->outlet}))
                 return false;
             basin->number = (hollows += basin->size) - 1;
             hollow->first = beds;
@@ -161,12 +159,11 @@ static bool number_hollows(Flood *f) {
         hollow->end += hollow->first;
     }
     drainage->hollows.count = hollows, drainage->beds.count = beds;
-    return ARRAY_RESERVE(f->network->ctx, &drainage->hollows, hollows + 1) &&
-           ARRAY_RESERVE(f->network->ctx, &drainage->beds, beds + 1);
+    return ARRAY_RESERVE(f->ctx, &drainage->hollows, hollows + 1) && ARRAY_RESERVE(f->ctx, &drainage->beds, beds + 1);
 }
 
 static void store_hollows(Flood *f, const uint32_t *rising) {
-    Drainage *drainage = f->network->drainage;
+    Drainage *drainage = f->drainage;
     Basin *basins = f->basins.items;
     for (size_t b = OUTSIDE + 1; b < f->basins.count; b++) {
         Hollow hollow = basins[b].hollow;
@@ -186,10 +183,15 @@ static void store_hollows(Flood *f, const uint32_t *rising) {
     }
 }
 
-bool network_find_ponds(Network *network) {
-    Pool pool = {network->ctx};
-    size_t count = network->courses.surfels->list.count;
-    Flood f = {network, network->drainage->heights, count, POOL_NEW(&pool, uint32_t, count),
+bool floor_find_ponds(Context *ctx, const Floor *floor, Drainage *drainage) {
+    Pool pool = {ctx};
+    size_t count = floor->count;
+    Flood f = {ctx,
+               floor,
+               drainage,
+               drainage->heights,
+               count,
+               POOL_NEW(&pool, uint32_t, count),
                POOL_NEW(&pool, uint32_t, count)};
     uint64_t *keys = POOL_NEW(&pool, uint64_t, count);
     uint32_t *rising = POOL_NEW(&pool, uint32_t, count);

@@ -1,6 +1,7 @@
-// Sharing a pond's water among its hollows.
+// The run-off's ponds.
 #pragma once
 
+#include "solvers/runoff/hollows.h"
 #include "solvers/runoff/runoff.h"
 
 // Liquid on its way.
@@ -23,13 +24,8 @@ static inline void flow_put(const Flow *flow, double share, Wetting *wetting, Ca
         loose->kg[c] += share * flow->cargo.kg[c];
 }
 
-// What a hollow holds during a step.
-typedef struct Holding {
-    Flow gathered;        // in a simple hollow: all the liquid of its catchment that runs
-    double liquid, solid; // m3, with its parts'
-    bool settled;         // a larger one covers it
-} Holding;
+BedShape surfel_bed(const void *surfels, uint32_t bed); // for a Floor
 
-// Lays what a pond's hollows have gathered on their beds with level surfaces, sets `floods`, and returns what
-// overflows. A full hollow spills into its neighbour until they join.
-Flow pond_settle(Runoff *runoff, Skin *skin, const Pond *pond, Holding *holdings);
+// Lays what a pond's hollows have gathered from their catchments on their beds, with level surfaces, sets `floods`, and
+// returns what overflows. Both arrays are by hollow, and the second is zeroed room to work in.
+Flow pond_settle(Runoff *runoff, Skin *skin, const Pond *pond, const Flow *gathered, Holding *holdings);

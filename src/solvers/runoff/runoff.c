@@ -19,6 +19,7 @@ typedef struct Pass {
     Ambient ambient;
     double soaking; // the share of the free pores that fill in the step
     double seepage; // kg/m2 that soil takes in it
+    Flow *gathered; // by hollow
     Holding *holdings;
 } Pass;
 
@@ -131,7 +132,7 @@ static void pass_on(const Pass *pass, const Flow *flow, uint32_t way, Account *a
         Cargo none = {0};
         flow_put(flow, 1, &pass->runoff->wettings[index], pass->runoff->dirty ? &pass->skin->loose[index] : &none);
     } else if (way_kind(way) == TO_POND) {
-        flow_add(&pass->holdings[index].gathered, flow, 1);
+        flow_add(&pass->gathered[index], flow, 1);
     } else {
         Matter *sum = way_kind(way) == TO_DRIP ? &pass->runoff->dripping[index] : &account->ledger.out;
         const double *kg = flow->cargo.kg;
@@ -191,7 +192,7 @@ static void drain_batch(const Pass *pass, size_t first, size_t end, Account *acc
             continue;
         }
         const Pond *pond = &drainage->ponds.items[way_index(order[k])];
-        Flow overflow = pond_settle(pass->runoff, pass->skin, pond, pass->holdings);
+        Flow overflow = pond_settle(pass->runoff, pass->skin, pond, pass->gathered, pass->holdings);
         pass_on(pass, &overflow, pond->outlet, account);
     }
 }
@@ -205,9 +206,10 @@ bool runoff_advance(Context *ctx, Runoff *runoff, Skin *skin, const RunoffStep *
                  ambient_of(step->forcing),
                  -expm1(-step->seconds / SOAKING_TIME),
                  step->law.infiltration * (0.05 + 0.95 * thawed) * step->seconds,
+                 NEW(ctx, Flow, runoff->drainage.hollows.count),
                  NEW(ctx, Holding, runoff->drainage.hollows.count)};
     Account *accounts = NEW(ctx, Account, batches->count);
-    size_t count = accounts && pass.holdings ? batches->count : 0;
+    size_t count = accounts && pass.gathered && pass.holdings ? batches->count : 0;
     PARALLEL_FOR(ctx, 1)
     for (size_t b = 0; b < count; b++) {
         Account account = {0};
@@ -219,6 +221,6 @@ bool runoff_advance(Context *ctx, Runoff *runoff, Skin *skin, const RunoffStep *
         ledger_add_heat(ledger, accounts[b].heat);
     }
     free(accounts);
-    free(pass.holdings);
+    free(pass.gathered), free(pass.holdings);
     return context_running(ctx);
 }

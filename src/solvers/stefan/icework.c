@@ -51,6 +51,7 @@ void icework_free(Icework *ice) {
         return;
     free(ice->level), free(ice->heat), free(ice->cloud);
     ARRAY_FREE(&ice->consumed);
+    ARRAY_FREE(&ice->moulds);
     ARRAY_FREE(&ice->flaws);
     ARRAY_FREE(&ice->drops);
     draught_free(&ice->draught);

@@ -63,6 +63,7 @@ typedef struct Icework {
     float *cloud;     // the share of the volume that is trapped air
     float density;    // of the solid: ice's, or less for snow
     float haze;       // the optical depth through its thickness, apart from the cloud
+    float swelling;   // the share of the expansion of freezing that no level top takes, and that goes all round
     bool is_bonded;   // it has frozen onto what it touches
     float floor;      // pieces fall no lower than this
     Box region;       // where it has been
@@ -76,6 +77,7 @@ typedef struct Icework {
     float heater_radius;
     IceTally tally;   // of the last stage
     Indices consumed; // the scene's instances that it has replaced
+    Indices moulds;   // the meshes that the first of those had, which hold the detail that voxels lose
     Cast cast;
     ARRAY(Flaw) flaws;
     ARRAY(IceDrop) drops;

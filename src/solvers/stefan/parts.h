@@ -124,4 +124,4 @@ bool puddle_covers(const Stefan *s, Vec3 point);
 double puddle_temperature(const Puddle *puddle);
 void puddle_pour(Stefan *s, Vec3 point, Matter water); // what it cannot take drains away
 bool puddle_advance(Context *ctx, Stefan *s, double seconds);
-bool puddle_level_out(Context *ctx, Stefan *s); // flood.c
+bool puddle_level_out(Context *ctx, Stefan *s); // levelling.c

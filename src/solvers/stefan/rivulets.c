@@ -1,9 +1,11 @@
-// Water that runs over the ice and the scene, as parcels: they cling, drip from the lowest points, fall and run on.
+// Water that runs over the ice and the scene, as parcels: they run as the run-off's drops do, drip from the lowest
+// points, fall and run on.
 //
 // In the cold each gives up as much as the air can freeze along its way, so ice follows the flow. A wet side grows by
 // that heat balance, and a dripping tip many times faster (Makkonen 1988).
 #include "base/random.h"
 #include "solvers/stefan/parts.h"
+#include "solvers/tons/levels.h"
 
 static const double CLINGING = 0.05;     // kg/m2 of film on melting ice
 static const float HOVER = 0.3f;         // cells above the surface
@@ -15,7 +17,7 @@ static const float DROP_RADIUS = 2.4e-3f;
 enum { MELT_PARCELS = 160, SEEPS = 90, SPRING_PARCELS = 900, MOST_DROPS = 400 };
 
 typedef struct Parcel {
-    Vec3 place, heading;
+    Drop drop; // in cells
     Matter water;
     double first; // its mass at the start
     uint64_t key;
@@ -31,6 +33,7 @@ typedef struct Tip {
 typedef struct Rivulets {
     Context *ctx;
     Stefan *s;
+    LevelSolid solid;
     float growth;      // of a wet side in this substep, cells
     double voxel_mass; // kg
     double warmed;     // J that parcels have left in the voxels
@@ -38,26 +41,14 @@ typedef struct Rivulets {
     ARRAY(Tip) tips;
 } Rivulets;
 
-static float solid_at(const Stefan *s, Vec3 place) {
-    Octet at = voxels_octet(&s->ice->grid, place);
-    return minf(octet_sample(&s->ice->grid, s->ice->level, at), octet_sample(&s->ice->grid, s->wall, at) - WALL_SKIN);
-}
-
-static Vec3 solid_normal(const Stefan *s, Vec3 place) {
-    float slope[3];
-    for (int k = 0; k < 3; k++)
-        slope[k] = solid_at(s, add3(place, axis_vector(k, 0.5f))) - solid_at(s, add3(place, axis_vector(k, -0.5f)));
-    return unit3(vec3(slope[0], slope[1], slope[2]));
-}
-
 // Warm water cools along its way. The first of `work` is how wet each voxel has been made.
 static void wet(Rivulets *r, Parcel *p, Vec3 normal) {
     Icework *ice = r->s->ice;
     const Voxels *grid = &ice->grid;
     if (!p->is_meltwater && !r->s->has_met_ice)
-        r->s->has_met_ice = voxels_sample(grid, ice->level, p->place) < 1;
+        r->s->has_met_ice = voxels_sample(grid, ice->level, p->drop.position) < 1;
     if (p->water.enthalpy > 0) {
-        Octet within = voxels_octet(grid, along3(p->place, normal, -HOVER - 0.3f));
+        Octet within = voxels_octet(grid, along3(p->drop.position, normal, -HOVER - 0.3f));
         double given = p->water.enthalpy * fmin(4 * grid->spacing / ice->thickness, 0.5);
         for (int k = 0; k < 8; k++) {
             size_t i = octet_cell(grid, within, k);
@@ -67,7 +58,7 @@ static void wet(Rivulets *r, Parcel *p, Vec3 normal) {
     }
     if (!(r->growth > 0) || p->water.enthalpy > 2 * WATER_HEAT_CAPACITY * p->water.water)
         return;
-    Octet at = voxels_octet(grid, along3(p->place, normal, -HOVER));
+    Octet at = voxels_octet(grid, along3(p->drop.position, normal, -HOVER));
     // Level ground is sheltered; but where drops land, they have cooled in flight and leave spongy ice.
     float most = lerpf(lerpf(1, 0.45f, smoothstep(0.7f, 0.98f, normal.z)), SPLASHING, p->chill);
     p->chill *= 0.8f;
@@ -91,70 +82,68 @@ static void leave_drop(Rivulets *r, Vec3 place, Vec3 normal, float size) {
 // Tips keep to a column of voxels, along which they can be thinner than one.
 static void drip(Rivulets *r, Parcel *p, Vec3 normal) {
     const Voxels *grid = &r->s->ice->grid;
-    Vec3 tip = along3(p->place, normal, -HOVER);
+    Vec3 tip = along3(p->drop.position, normal, -HOVER);
     if (r->growth > 0) {
         tip = vec3(rintf(tip.x), rintf(tip.y), tip.z);
         uint64_t column = voxels_nearest(grid, at_height(plan(tip), 0));
         float vigour = 0.15f + 1.3f * square(random_unit(r->ctx->seed, column));
         float length = minf(r->s->setup.law.icicles * r->growth * vigour, (float)(0.5 * p->first / r->voxel_mass));
         (void)ARRAY_PUSH(r->ctx, &r->tips, (Tip){tip, length});
-        p->place = at_height(plan(tip), p->place.z);
-    } else if (voxels_sample(grid, r->s->ice->level, p->place) < 1) {
+        p->drop.position = at_height(plan(tip), p->drop.position.z);
+    } else if (voxels_sample(grid, r->s->ice->level, p->drop.position) < 1) {
         leave_drop(r, tip, vec3(0, 0, -1), 0.7f + 0.4f * random_unit(p->key, 5));
         if (random_unit(p->key, 6) < 0.04f)
             leave_drop(r, raised(tip, -(3 + 20 * random_unit(p->key, 7)) * DROP_RADIUS / grid->spacing), (Vec3){0},
                        0.8f);
     }
-    p->place.z -= 1.5f;
+    p->drop.position.z -= 1.5f;
 }
 
 // False if it leaves the grid.
-static bool fall(const Stefan *s, Parcel *p) {
-    for (float gap = 1; gap > HOVER; p->place.z -= gap > HOVER ? maxf(0.8f * gap, 0.3f) : 0) {
-        if (!voxels_hold(&s->ice->grid, p->place, ICE_MARGIN - 2))
+static bool fall(const Rivulets *r, Parcel *p) {
+    for (float gap = 1; gap > HOVER; p->drop.position.z -= gap > HOVER ? maxf(0.8f * gap, 0.3f) : 0) {
+        if (!voxels_hold(r->solid.grid, p->drop.position, ICE_MARGIN - 2))
             return false;
-        gap = solid_at(s, p->place);
+        gap = level_solid_at(&r->solid, p->drop.position);
     }
+    p->drop.spot.normal = level_solid_normal(&r->solid, p->drop.position), p->drop.crease = vec3(0, 0, 0);
     return true;
 }
 
 static bool reaches_puddle(const Stefan *s, const Parcel *p) {
-    Vec3 point = voxels_to_world(&s->ice->grid, p->place);
+    Vec3 point = voxels_to_world(&s->ice->grid, p->drop.position);
     size_t c = puddle_cell(&s->ice->puddle, point);
     return c != SIZE_MAX &&
            (fabsf(point.z - s->beds[c].height) < 1.6f * s->ice->grid.spacing || puddle_covers(s, point));
 }
 
-// One step down the surface. It keeps some of its heading, and so crosses level ground.
-static Vec3 slide(const Stefan *s, Parcel *p, uint64_t step) {
-    Vec3 normal = solid_normal(s, p->place);
+// One step down the surface. It keeps some of its heading, and so crosses level ground. False if it has let go.
+static bool slide(const Rivulets *r, Parcel *p, uint64_t step) {
     Vec3 luck = vec3(random_unit(p->key, 2 * step + 10) - 0.5f, random_unit(p->key, 2 * step + 11) - 0.5f, 0);
-    float level = smoothstep(0.2f, 0.9f, normal.z);
-    Vec3 pull = along3(raised(scale3(p->heading, 0.3f + 1.2f * level), -1), luck, 0.25f + 0.5f * level);
-    p->heading = unit3(in_plane3(pull, normal));
-    p->place = along3(p->place, p->heading, 0.8f);
-    normal = solid_normal(s, p->place);
-    p->place = along3(p->place, normal, clampf(HOVER - solid_at(s, p->place), -1, 1));
-    return normal;
+    float level = smoothstep(0.2f, 0.9f, p->drop.spot.normal.z);
+    Vec3 push = along3(scale3(p->drop.heading, 0.24f + 1.2f * level), luck, 0.25f + 0.5f * level);
+    return drop_run_on_levels(&p->drop, &r->solid, push, 0.8f, HOVER);
 }
 
 static void run_parcel(Rivulets *r, Parcel p) {
     const Stefan *s = r->s;
     const Voxels *grid = &s->ice->grid;
-    bool within = fall(s, &p);
-    float lowest = p.place.z;
+    bool within = fall(r, &p);
+    float lowest = p.drop.position.z;
     int stalled = 0;
     for (uint64_t step = 0; within && step < 3 * (uint64_t)(grid->size[2] + 40) && !reaches_puddle(s, &p); step++) {
-        Vec3 normal = slide(s, &p, step);
-        if (!(within = voxels_hold(grid, p.place, ICE_MARGIN - 2)))
+        bool clings = slide(r, &p, step);
+        Vec3 normal = p.drop.spot.normal;
+        if (!(within = voxels_hold(grid, p.drop.position, ICE_MARGIN - 2)))
             break;
         wet(r, &p, normal);
-        stalled = p.place.z < lowest - 0.05f ? 0 : stalled + 1, lowest = minf(lowest, p.place.z);
+        stalled = p.drop.position.z < lowest - 0.05f ? 0 : stalled + 1, lowest = minf(lowest, p.drop.position.z);
         if (p.is_meltwater && !(r->growth > 0) && normal.z < 0.3f && random_unit(p.key, 9000 + step) < 0.003f)
-            leave_drop(r, along3(p.place, normal, -HOVER), normal, 0.5f + 0.5f * random_unit(p.key, 8));
-        if (normal.z < -0.93f || (normal.z < -0.2f && stalled > 2)) {
+            leave_drop(r, along3(p.drop.position, normal, -HOVER), normal, 0.5f + 0.5f * random_unit(p.key, 8));
+        if (!clings || normal.z < -0.93f || (normal.z < -0.2f && stalled > 2)) {
             drip(r, &p, normal);
-            within = fall(s, &p), p.chill = smoothstep(2, 12, lowest - p.place.z), lowest = p.place.z, stalled = 0;
+            within = fall(r, &p), p.chill = smoothstep(2, 12, lowest - p.drop.position.z), lowest = p.drop.position.z,
+            stalled = 0;
         } else if (stalled > 60) {
             break;
         }
@@ -163,7 +152,7 @@ static void run_parcel(Rivulets *r, Parcel p) {
 }
 
 static Parcel parcel_of(Vec3 place, Matter water, uint64_t key) {
-    return (Parcel){place, vec3(0, 0, 0), water, water.water, key};
+    return (Parcel){{.position = place}, water, water.water, key};
 }
 
 // The film keeps what clings, and the rest starts from faces in proportion to their melting.
@@ -207,7 +196,7 @@ static void run_spring(Rivulets *r, double poured) {
         Vec3 place = voxels_from_world(grid, along3(spring->position, spring->span, along / 0.75f));
         place = along3(place, at_height(random_normal_pair(key, 0), 0), 1.5f);
         place.z = minf(place.z, voxels_last(grid).z - ICE_MARGIN + 1); // from above the grid, it falls into it
-        while (solid_at(s, place) < HOVER && voxels_hold(grid, place, ICE_MARGIN))
+        while (level_solid_at(&r->solid, place) < HOVER && voxels_hold(grid, place, ICE_MARGIN))
             place.z += 0.5f;
         run_parcel(r, parcel_of(place, matter_scaled(water, 1 / (double)count), key));
     }
@@ -309,7 +298,10 @@ float rivulets_growth_rate(const Stefan *s) {
 
 bool rivulets_run(Context *ctx, Stefan *s, double poured, double seconds) {
     Icework *ice = s->ice;
-    Rivulets r = {ctx, s, minf(rivulets_growth_rate(s) * (float)seconds, FARTHEST_SHIFT),
+    Rivulets r = {ctx,
+                  s,
+                  {&ice->grid, ice->level, s->wall, WALL_SKIN},
+                  minf(rivulets_growth_rate(s) * (float)seconds, FARTHEST_SHIFT),
                   ice->density * icework_cell_volume(ice)};
     ice->drops.count = 0;
     if (s->setup.law.mode == STEFAN_MELTS)
@@ -326,7 +318,7 @@ bool rivulets_run(Context *ctx, Stefan *s, double poured, double seconds) {
         Matter water = {p->water.water * fmax(1 - frozen / running, 0), p->water.enthalpy};
         ice->film = matter_sum(ice->film, matter_scaled(water, -1));
         water.volume = water.water / WATER_DENSITY;
-        puddle_pour(s, voxels_to_world(&ice->grid, p->place), water);
+        puddle_pour(s, voxels_to_world(&ice->grid, p->drop.position), water);
     }
     ARRAY_FREE(&r.ended);
     ARRAY_FREE(&r.tips);

@@ -42,11 +42,11 @@ bool shape_of_walls(Context *ctx, const Scene *scene, const Voxels *grid, float 
     return ok;
 }
 
-// Whether much of the surface encloses nothing at this spacing.
+// Whether much of the surface encloses nothing at this spacing. A face may lie just midway between voxels.
 static bool is_flimsy(const Voxels *grid, const float *distance, const bool *outside) {
     size_t near = 0, bare = 0;
     for (size_t i = 0, count = voxels_count(grid); i < count; i++)
-        if (distance[i] < 0.5f && voxels_hold(grid, voxels_place(grid, i), 1))
+        if (distance[i] < 0.51f && voxels_hold(grid, voxels_place(grid, i), 1))
             near++, bare += !outside_borders(grid, outside, i, false);
     return 50 * bare >= near;
 }

@@ -63,6 +63,8 @@ void stefan_close(Stefan *solver);
 float transfer_in_air(float difference, float speed, float size);
 float transfer_in_water(float difference, float size);
 double icework_area(const Icework *ice);
+// The area of its level top over that of its mean section: 1 for a tub of water, and nearly 0 for a statue.
+float icework_lid_share(const Icework *ice);
 
 // loads.c
 

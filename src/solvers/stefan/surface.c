@@ -68,6 +68,18 @@ double icework_area(const Icework *ice) {
     return area * square(ice->grid.spacing);
 }
 
+float icework_lid_share(const Icework *ice) {
+    const Voxels *grid = &ice->grid;
+    Box bounds = icework_bounds(ice);
+    double lid = 0, filled = 0, height = box_size(bounds).z / grid->spacing + 1;
+    for (size_t i = 0, count = voxels_count(grid); i < count; i++) {
+        IceFace face = may_be_face(ice->level[i]) ? face_at(ice, i) : (IceFace){0};
+        bool is_high = voxels_to_world(grid, voxels_place(grid, i)).z > bounds.high.z - 2.5f * grid->spacing;
+        lid += is_high && face.normal.z > 0.97f ? face.area : 0, filled += level_fill(ice->level[i]);
+    }
+    return filled > 0 ? (float)(lid * height / filled) : 1;
+}
+
 bool surface_find_faces(Context *ctx, Stefan *s) {
     s->faces.count = 0;
     for (size_t b = 0; b < s->band.count; b++) {
@@ -273,9 +285,10 @@ bool surface_heave(Context *ctx, Stefan *s) {
     size_t layer = voxels_stride(grid, 2), ceiling = voxels_index(grid, 0, 0, grid->size[2] - ICE_MARGIN + 1);
     for (size_t b = 0; b < s->band.count; b++) {
         size_t i = s->band.items[b];
-        float rise = maxf(voxels_slope(grid, ice->level, i).z, 0);
-        if (fabsf(ice->level[i]) < LEVEL_BAND && i < ceiling)
-            s->shifts.items[b] = (voxels > 0 ? -FARTHEST_SHIFT : FARTHEST_SHIFT) * rise * s->work[1][i % layer];
+        float upward = voxels_slope(grid, ice->level, i).z;
+        float rise = lerpf(maxf(upward, 0) * s->work[1][i % layer], smoothstep(-0.95f, -0.7f, upward), ice->swelling);
+        if (fabsf(ice->level[i]) < LEVEL_BAND && i < ceiling && voxels_hold(grid, voxels_place(grid, i), 3))
+            s->shifts.items[b] = (voxels > 0 ? -FARTHEST_SHIFT : FARTHEST_SHIFT) * rise;
     }
     for (size_t c = 0; c < layer; c++)
         s->work[1][c] = 0;

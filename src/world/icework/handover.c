@@ -22,7 +22,7 @@ static bool gather_snow(Context *ctx, World *world, const bool *icy, Burdens *lo
         const Site *site = &coat->sites.list.items[i];
         if (icy[site->anchor.instance] && coat->pack.landings) // or more would come to lie where the ice was
             coat->pack.landings[i].share = 0;
-        if (!icy[site->anchor.instance] || !(coat->loose[i].water > 0))
+        if (!icy[site->anchor.instance] || !(coat->loose[i].water > 0) || world_site_is_cap(world, i))
             continue;
         Matter snow = coat->loose[i];
         if (!ARRAY_PUSH(ctx, loads, (Burden){site->position, site->area, snow}))
@@ -71,15 +71,9 @@ static bool gather_frost(Context *ctx, World *world, const bool *icy, Burdens *l
     return true;
 }
 
-bool world_gather_loads(Context *ctx, World *world, Burdens *loads) {
-    const Indices *consumed = &world->icework->consumed;
-    bool *icy = NEW(ctx, bool, world->model.scene.instances.count);
-    for (size_t k = 0; icy && k < consumed->count; k++)
-        icy[consumed->items[k]] = true;
-    bool ok = icy && world_index(ctx, world) && gather_snow(ctx, world, icy, loads) &&
-              gather_wettings(ctx, world, icy, loads) && gather_frost(ctx, world, icy, loads);
-    free(icy);
-    return ok;
+bool world_gather_loads(Context *ctx, World *world, const bool *icy, Burdens *loads) {
+    return world_index(ctx, world) && gather_snow(ctx, world, icy, loads) && gather_wettings(ctx, world, icy, loads) &&
+           gather_frost(ctx, world, icy, loads);
 }
 
 static uint32_t surfel_under(const World *world, const Rays *rays, Vec3 point) {

@@ -118,6 +118,14 @@ void archive_icework(Archive *a, World *world) {
     ARCHIVE_LIST(a, "consumed", &ice->consumed, NUMBERS(uint32_t, 1));
     archive_expect_indices(a, "consumed", ice->consumed.items, ice->consumed.count, sizeof(uint32_t),
                            world->model.scene.instances.count, false);
+    if (archive_optional_flag(a, "has_moulds", ice->moulds.count > 0))
+        ARCHIVE_LIST(a, "moulds", &ice->moulds, NUMBERS(uint32_t, 1));
+    archive_expect_indices(a, "moulds", ice->moulds.items, ice->moulds.count, sizeof(uint32_t),
+                           world->model.scene.meshes.count, false);
+    archive_expect(a, ice->moulds.count <= ice->consumed.count, "moulds");
+    if (archive_optional_flag(a, "swells", ice->swelling > 0))
+        archive_record(a, "swelling", &ice->swelling, NUMBERS(float, 1));
+    archive_expect(a, ice->swelling >= 0 && ice->swelling <= 1, "swelling");
     ARCHIVE_LIST(a, "flaws", &ice->flaws, NUMBERS(float, 7));
     ARCHIVE_LIST(a, "drops", &ice->drops, NUMBERS(float, 7));
     if (archive_flag(a, "has_air", ice->draught.warmth))
