@@ -10,6 +10,7 @@ from pathlib import Path
 
 import bpy
 import numpy as np
+from mathutils.bvhtree import BVHTree
 
 
 def bounds(items):
@@ -34,6 +35,65 @@ def choose(effect, **values):
     for name, value in {"quality": "draft", **values}.items():
         setattr(getattr(settings, f"p_{effect}"), f"p_{name}", value)
     bpy.ops.object.select_all(action="SELECT")
+
+
+def key(item, path, *values):
+    """From the first frame on, which becomes the range."""
+    for frame, value in enumerate(values, 1):
+        setattr(item, path, value)
+        item.keyframe_insert(path, frame=frame)
+    bpy.context.scene.frame_end = len(values)
+    bpy.context.scene.frame_set(1)
+
+
+def posed(items, frame):
+    """The points and faces that they show then."""
+    bpy.context.scene.frame_set(frame)
+    points, faces = [], []
+    for instance in bpy.context.evaluated_depsgraph_get().object_instances:
+        if instance.object.type == "MESH" and (instance.parent or instance.object).original in items:
+            instance.object.data.calc_loop_triangles()
+            faces += [[len(points) + k for k in face.vertices] for face in instance.object.data.loop_triangles]
+            points += [instance.matrix_world @ vertex.co for vertex in instance.object.data.vertices]
+    return points, faces
+
+
+def gaps(items, originals, frame):
+    """From each of their vertices to the originals, which are shown only after they have been evaluated."""
+    points, hidden = posed(items, frame)[0], [item for item in originals if item.hide_get()]
+    for item in hidden:
+        item.hide_set(False)
+    tree = BVHTree.FromPolygons(*posed(originals, frame))
+    for item in hidden:
+        item.hide_set(True)
+    return np.array([tree.find_nearest(point)[3] for point in points])
+
+
+def riders(name):
+    return [item for item in results() if item.parent and item.parent.name.startswith(f"On {name}")]
+
+
+def limb():
+    """A bar that an armature bends, a shape key swells and a parent carries off. Its faces do not share vertices."""
+    bar = cube("limb", (0, 0, 1), (1, 0.3, 0.2))
+    bpy.ops.object.transform_apply()
+    bar.modifiers.new("cuts", "SUBSURF").subdivision_type = "SIMPLE"
+    bar.modifiers["cuts"].levels = 3
+    bpy.ops.object.modifier_apply(modifier="cuts")
+    bar.modifiers.new("split", "EDGE_SPLIT").split_angle = 0
+    bpy.ops.object.armature_add(location=(0, 0, 1))
+    rig, group = bpy.context.object, bar.vertex_groups.new(name="Bone")
+    bar.modifiers.new("rig", "ARMATURE").object = bar.parent = rig
+    bar.matrix_parent_inverse = rig.matrix_world.inverted()
+    bar.shape_key_add()
+    swell = bar.shape_key_add()
+    for vertex, point in zip(bar.data.vertices, swell.data, strict=True):
+        group.add([vertex.index], vertex.co.x + 0.5, "REPLACE")
+        point.co.y *= 1.3
+    key(swell, "value", 0, 0.5, 1)
+    key(rig.pose.bones[0], "rotation_quaternion", (1, 0, 0, 0), (1, 0, 0, 0.15), (1, 0, 0, 0.3))
+    key(rig, "location", (0, 0, 1), (1, 0, 1), (2, 1, 2))
+    return bar
 
 
 class Addon(unittest.TestCase):
@@ -109,6 +169,99 @@ class Addon(unittest.TestCase):
             trodden = points[(abs(points[:, 1] - 0.3) < 0.1) & (abs(points[:, 2] - 0.03) < 0.025)]
             self.near(trodden[abs(trodden[:, 0]) < 1.3, 0].max(), sledge.location.x + 0.15, 0.12)
         self.assertLessEqual(len(bpy.data.images), 6)
+
+    def test_an_aged_copy_bends_with_its_original_in_a_file_without_the_add_on(self):
+        limb()
+        bpy.context.scene.frame_set(2)
+        choose("age", texture_size=64, tons=500)
+        bpy.ops.sastrugi.apply()
+        with tempfile.TemporaryDirectory() as folder:
+            bpy.ops.wm.save_as_mainfile(filepath=f"{folder}/aged.blend")
+            bpy.ops.preferences.addon_disable(module="sastrugi_blender")
+            self.addCleanup(bpy.ops.preferences.addon_enable, module="sastrugi_blender")
+            bpy.ops.wm.open_mainfile(filepath=f"{folder}/aged.blend")
+        bar = bpy.data.objects["limb"]
+        self.assertTrue(bar.hide_get() and bar.hide_render)
+        for frame in (3, 1, 2):
+            self.assertLess(gaps(results(), [bar], frame).max(), 1e-5)
+
+    def test_snow_rides_on_what_moves_and_stays_on_the_ground_beside_it(self):
+        bpy.context.scene.unit_settings.scale_length = 0.5
+        ground, crate = cube("ground", (0, 0, -0.05), (3, 3, 0.1)), cube("crate", (0, 0, 0.4), (-1, 1, 0.8))
+        flush = cube("flush", (0.75, 0, 0.4), (0.5, 1, 0.8))  # one blanket lies on both
+        key(crate, "location", (0, 0, 0.4), (0, 5, 2))
+        key(crate, "rotation_euler", (0, 0, 0), (0.5, 0, 1))
+        choose("snow", depth=0.08, spacing=0.04)
+        bpy.ops.sastrugi.apply()
+        self.near(gaps(riders("crate"), [crate], 2), gaps(riders("crate"), [crate], 1), 1e-4)
+        carried, left = (np.array(posed(items, 1)[0]) for items in (riders("crate"), {*results()} - {*riders("crate")}))
+        self.assertGreater(carried[:, 2].min(), 0.7)
+        self.near((carried[:, 0].min(), carried[:, 0].max()), (-0.5, 0.5), 0.2)
+        self.assertGreater(left[left[:, 2] > 0.7, 0].min(), 0.3)
+        self.assertLess(gaps({*results()} - {*riders("crate")}, [ground, flush], 2).max(), 0.25)
+        self.assertTrue(all(item.data.uv_layers and item.active_material for item in riders("crate")))
+
+    def test_growing_ice_stays_on_a_limb_that_bends(self):
+        bar = limb()
+        bar.modifiers.new("finer", "SUBSURF").levels = 0
+        choose("icicles", method="procedural", length=0.3, gap=0.2, spacing=0.05, max_triangles=4000)
+        bpy.context.scene.sastrugi.animate = True
+        bpy.ops.ed.undo_push(message="before")
+        bpy.ops.sastrugi.apply("EXEC_DEFAULT", True)
+        for frame in (2, 3):
+            found = gaps(results(), [bar], frame)
+            (shown,) = (item for item in riders("limb") if not item.hide_render)
+            tree = BVHTree.FromPolygons(*posed([bar], 1))
+            sent = [tree.find_nearest(vertex.co)[3] for vertex in shown.data.vertices]
+            self.near(found, sent, 0.02)
+        self.assertGreater(found.max(), 0.05)
+        self.assertEqual(bpy.data.objects["limb as bound"].modifiers["finer"].render_levels, 0)
+        bpy.ops.ed.undo()
+        self.assertEqual((len(bpy.data.objects), len(bpy.data.node_groups)), (2, 0))
+
+    def test_instances_carry_their_own_frost(self):
+        parts, bar = bpy.data.collections.new("parts"), limb()
+        for item in (bar, bar.parent):
+            item.users_collection[0].objects.unlink(item)
+            parts.objects.link(item)
+        bpy.ops.object.collection_instance_add(collection="parts", location=(0, 3, 0), rotation=(0, 0, 1))
+        owner = bpy.context.object
+        choose("frost", resolution=64, max_triangles=4000)
+        bpy.ops.sastrugi.apply()
+        self.assertGreater(len(riders("limb")), 1)
+        self.near(gaps(results(), [owner], 3), gaps(results(), [owner], 1), 0.005)
+
+    def test_wet_copies_follow_instances_and_curves_in_a_sequence(self):
+        swarm, crate = cube("swarm", (0, 0, 0), (1, 1, 1)), cube("crate", (0, 0, 0), (0.3, 0.3, 0.3))
+        crate.parent, swarm.instance_type, swarm.show_instancer_for_viewport = swarm, "VERTS", False
+        swarm.modifiers.new("wider", "DISPLACE")
+        key(swarm.modifiers["wider"], "strength", 0, 1)
+        bpy.ops.curve.primitive_bezier_curve_add(location=(0, 2, 0))
+        rope = bpy.context.object
+        rope.data.resolution_u, rope.data.bevel_resolution = 3, 1
+        rope.data.bevel_depth = 0.1
+        key(rope.data.splines[0].bezier_points[0], "co", (-1, 0, 0), (-1, 0, 0.5))
+        choose("rain", texture_size=64, spacing=0.25, duration=60)
+        bpy.context.scene.sastrugi.animate = True
+        bpy.ops.sastrugi.apply()
+        for name, original in (("crate", swarm), (rope.name, rope)):
+            self.assertTrue(riders(name))
+            self.assertLess(gaps(riders(name), [original], 2).max(), 1e-5)
+
+    def test_melted_ice_goes_and_vanishes_with_its_original(self):
+        cube("ground", (0, 0, -0.05), (1, 1, 0.1))
+        block = cube("block", (0, 0, 0.1), (0.2, 0.2, 0.2))
+        key(block, "location", (0, 0, 0.1), (2, 0, 1), (2, 0, 1))
+        key(block, "hide_render", False, False, True)
+        choose("melt", only="block", spacing=0.025, duration=600)
+        bpy.ops.sastrugi.apply()
+        self.assertLess(gaps(riders("block"), [block], 2).max(), 0.05)
+        self.near(np.ptp(posed(riders("block"), 2)[0], axis=0), 0.22, 0.04)
+        self.assertNotIn(0, [round(item.dimensions.z, 2) for item in riders("block")])  # the puddle stays
+        for frame, hidden in ((2, False), (3, True)):
+            bpy.context.scene.frame_set(frame)
+            self.assertEqual({item.hide_render for item in riders("block")}, {hidden})
+            self.assertTrue(block.hide_render)
 
     def test_a_stream_starts_where_it_is_put(self):
         cube("ground", (0, 0, -0.05), (4, 4, 0.1))

@@ -4,7 +4,7 @@ import contextlib
 import json
 import struct
 import zlib
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -14,6 +14,9 @@ import numpy as np
 from mathutils import Matrix
 
 SURFACES = {"MESH", "CURVE", "SURFACE", "META", "FONT"}
+NAME = "sastrugi_name"  # a property of what is imported: its name in the file, which Blender may have had to change
+Array = Any  # NumPy's
+Key = tuple[str, tuple[int, ...]]  # a selected object, and the path to one of its instances
 
 
 @dataclass(frozen=True)
@@ -26,37 +29,74 @@ class Piece:
     matrix: Any
 
 
-def _shown(owners: Collection[str]) -> Iterator[tuple[str, Any]]:
+@dataclass(frozen=True)
+class Surface:
+    """The shape that a piece had when it was sent."""
+
+    key: Key
+    name: str
+    source: str  # the object whose own shape it is, if there is one
+    points: Array
+    triangles: Array
+    matrix: Array
+    owner_matrix: Array
+
+    def corners(self, scale: float = 1) -> Array:
+        """Of each triangle, in the world."""
+        centre = self.points.mean(axis=0, dtype=float)
+        return transformed(self.matrix, centre + scale * (self.points - centre))[self.triangles]
+
+    def box(self) -> tuple[Array, Array]:
+        points = transformed(self.matrix, self.points)
+        return points.min(axis=0), points.max(axis=0)
+
+
+def read(items: Any, name: str, width: int, kind: type = np.float32) -> Array:
+    """A row for each item."""
+    values: Any = np.empty(width * len(items), kind)
+    items.foreach_get(name, values)
+    return values.reshape(-1, width)
+
+
+def transformed(matrix: Array, points: Array) -> Array:
+    return points @ matrix[:3, :3].T + matrix[:3, 3]
+
+
+def unit(vectors: Array) -> Array:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+
+
+def surfaces(owners: Collection[str]) -> Iterator[tuple[Key, Any]]:
+    """The depsgraph's instances that show faces for these objects."""
     for instance in bpy.context.evaluated_depsgraph_get().object_instances:
-        owner = (instance.parent if instance.is_instance else instance.object).original
+        owner, mesh = (instance.parent if instance.is_instance else instance.object).original, instance.object.data
         is_repeated = instance.object.type != "MESH" and not instance.is_instance  # its mesh follows as an instance
-        if owner.name in owners and instance.object.type in SURFACES and not is_repeated:
-            yield owner.name, instance
+        is_shown = owner.name in owners and instance.object.type in SURFACES and not is_repeated
+        if is_shown and isinstance(mesh, bpy.types.Mesh) and mesh.polygons:
+            yield (owner.name, tuple(instance.persistent_id) if instance.is_instance else ()), instance
 
 
-def fingerprints(owners: Collection[str]) -> dict[str, int]:
-    """For each owner that shows a surface, a number that changes when that moves or bends."""
-    sums: dict[str, int] = {}
-    shapes: dict[int, int] = {}
-    for owner, instance in _shown(owners):
-        mesh = instance.object.data
-        if not isinstance(mesh, bpy.types.Mesh) or not mesh.polygons:
-            continue
+def with_faces(owners: Collection[str]) -> set[str]:
+    return {owner for (owner, _), _ in surfaces(owners)}
+
+
+def snapshot(owners: Collection[str]) -> list[Surface]:
+    found, shapes, graph = [], {}, bpy.context.evaluated_depsgraph_get()
+    for key, instance in surfaces(owners):
+        mesh, source = instance.object.data, instance.object.original
         if mesh.as_pointer() not in shapes:
-            points = np.empty(3 * len(mesh.vertices), np.float32)
-            mesh.vertices.foreach_get("co", points)
-            shapes[mesh.as_pointer()] = zlib.crc32(points.tobytes())
-        place = np.array(instance.matrix_world).tobytes()
-        sums[owner] = zlib.crc32(place, sums.get(owner, 0) ^ shapes[mesh.as_pointer()])
-    return sums
+            mesh.calc_loop_triangles()
+            shapes[mesh.as_pointer()] = read(mesh.vertices, "co", 3), read(mesh.loop_triangles, "vertices", 3, np.int32)
+        is_own = source.type in SURFACES - {"MESH"} or source.evaluated_get(graph).data == mesh
+        matrices = (np.array(item.matrix_world) for item in (instance, instance.parent or instance))
+        found.append(Surface(key, source.name, source.name if is_own else "", *shapes[mesh.as_pointer()], *matrices))
+    return [surface for surface in found if np.ptp(surface.box(), axis=0).any()]
 
 
 def _gather(owners: Collection[str]) -> list[Piece]:
     pieces, meshes = [], {}
-    for owner, instance in _shown(owners):
+    for (owner, _), instance in surfaces(owners):
         shown = instance.object
-        if not isinstance(shown.data, bpy.types.Mesh) or not shown.data.polygons:
-            continue
         materials = [slot.material and slot.material.original for slot in shown.material_slots]
         key = (shown.data.as_pointer(), *materials)
         if key not in meshes:
@@ -83,19 +123,27 @@ def _keeping_selection() -> Iterator[None]:
         objects.active = active
 
 
-def _label_nodes(path: Path, labels: dict[str, tuple[str, Any]]) -> None:
-    """A copy in Blender can have neither its original's name nor a sheared matrix, so the file is given both."""
+def _edit_nodes(path: Path, edit: Callable[[dict[str, Any]], None]) -> None:
     data = path.read_bytes()
     (size,) = struct.unpack_from("<I", data, 12)
     document, rest = json.loads(data[20 : 20 + size]), data[20 + size :]
-    y_up = Matrix(((1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)))
-    for node in document["nodes"]:
-        node["name"], matrix = labels[node["name"]]
-        node["matrix"] = [value for column in (y_up @ matrix @ y_up.transposed()).col for value in column]
+    for node in document.get("nodes", ()):
+        edit(node)
     text = json.dumps(document).encode()
     text += b" " * (-len(text) % 4)
     header = struct.pack("<4sIII4s", b"glTF", 2, 20 + len(text) + len(rest), len(text), b"JSON")
     path.write_bytes(header + text + rest)
+
+
+def _label_nodes(path: Path, labels: dict[str, tuple[str, Any]]) -> None:
+    """A copy in Blender can have neither its original's name nor a sheared matrix, so the file is given both."""
+    y_up = Matrix(((1, 0, 0, 0), (0, 0, 1, 0), (0, -1, 0, 0), (0, 0, 0, 1)))
+
+    def label(node: dict[str, Any]) -> None:
+        node["name"], matrix = labels[node["name"]]
+        node["matrix"] = [value for column in (y_up @ matrix @ y_up.transposed()).col for value in column]
+
+    _edit_nodes(path, label)
 
 
 def export(owners: Collection[str], path: Path) -> dict[str, set[str]]:
@@ -137,6 +185,7 @@ def load(path: Path, collection: Any, known_images: dict[int, str]) -> list[Any]
     """Returns the new objects. The importer itself heeds the scene's unit scale."""
     if "bool" not in vars(np):  # the importer of Blender 3.4 needs this name, which NumPy 1.24 dropped
         vars(np)["bool"] = bool
+    _edit_nodes(path, lambda node: node.setdefault("extras", {}).update({NAME: node.get("name", "")}))
     objects, images = set(bpy.data.objects), set(bpy.data.images)
     with _keeping_selection():
         bpy.ops.import_scene.gltf(filepath=str(path))

@@ -8,14 +8,14 @@ from typing import Any
 import bpy
 
 from . import controls, work
-from .program import SastrugiError
+from .program import SastrugiError, Step
 
 TICK = 0.05  # s
 
 
 @dataclass
 class Status:
-    steps: Generator[work.Step, None, list[str]] | None = None
+    steps: Generator[Step, None, list[str]] | None = None
     activity: str = ""
     fraction: float = 0
 

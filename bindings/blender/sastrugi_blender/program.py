@@ -7,6 +7,8 @@ import subprocess
 from pathlib import Path
 from typing import Any
 
+Step = tuple[str, float]  # the activity, and how far it has got
+
 
 class SastrugiError(Exception):
     """Has a message for the user."""
