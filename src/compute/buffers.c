@@ -62,13 +62,34 @@ Buffer *buffer_twin(Stock *stock, const void *array, size_t count, size_t size) 
     return buffer;
 }
 
+static void grow(Buffer *buffer, size_t count) {
+    buffer->memory = NULL, buffer->count = count + count / 4;
+    allocate(buffer);
+    buffer_clear(buffer);
+}
+
 void buffer_fit(Buffer *buffer, size_t count) {
     if (!is_usable(buffer) || count <= buffer->count)
         return;
     release(buffer);
-    buffer->count = count + count / 4;
-    allocate(buffer);
-    buffer_clear(buffer);
+    grow(buffer, count);
+}
+
+void buffer_follow(Buffer *buffer, const void *array, size_t count) {
+    if (!is_usable(buffer))
+        return;
+    buffer->twin = (void *)array;
+    if (count <= buffer->count)
+        return;
+    Buffer old = *buffer;
+    grow(buffer, count);
+    Device *device = buffer->ctx->device;
+    if (is_usable(buffer))
+        opencl_check(buffer->ctx,
+                     device->cl.clEnqueueCopyBuffer(device->queue, old.memory, buffer->memory, 0, 0, bytes_of(&old), 0,
+                                                    NULL, NULL),
+                     "copy a buffer");
+    release(&old);
 }
 
 void buffer_clear(Buffer *buffer) {

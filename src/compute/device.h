@@ -35,6 +35,8 @@ Buffer *buffer_twin(Stock *stock, const void *array, size_t count, size_t size);
 #define BUFFER_TWIN(stock, array, count) buffer_twin(stock, array, count, sizeof *(array))
 // Makes it hold at least so many elements, with some to spare. If it grows, it is zeroed.
 void buffer_fit(Buffer *buffer, size_t count);
+// For a twin whose array has moved or grown. It keeps what it holds, and has room to spare, so do not send it whole.
+void buffer_follow(Buffer *buffer, const void *array, size_t count);
 void buffer_clear(Buffer *buffer);
 void stock_free(Stock *stock);
 

@@ -12,7 +12,7 @@
     X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFinish) X(clCreateBuffer) X(clReleaseMemObject) \
     X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clCreateProgramWithSource) \
     X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) \
-    X(clSetKernelArg) X(clEnqueueNDRangeKernel)
+    X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clEnqueueCopyBuffer)
 // clang-format on
 
 typedef struct OpenCl {

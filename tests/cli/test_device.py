@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 import trimesh
 from PIL import Image
+from vessels import box
 
 
 def on_both(sastrugi, *arguments):
@@ -139,3 +140,15 @@ def test_tons_leave_the_same_rain_and_dirt_within_three_percent(sastrugi):
     cpu, device = (np.genfromtxt(f"{name}.csv", delimiter=",", names=True) for name in ("cpu", "opencl"))
     for channel in ("rain", "runoff", "dirt"):
         assert np.abs(cpu[channel] - device[channel]).sum() < 0.03 * cpu[channel].sum(), channel
+
+
+@pytest.mark.parametrize("scene", ["shelf", "ball"])
+def test_a_bcre_heap_is_the_same_to_ten_microns(sastrugi, scene):
+    """Sand spills from the shelf as parcels, and the ball presses it aside."""
+    shelf = (box("shelf.obj", (0.06, 0.01, 0.06), (0, 0.1, 0)), "--ground", "--amount", "0.3l", "--pour", "0,0.16,0")
+    words = (*shelf, "--spacing", "6mm") if scene == "shelf" else ("builtin:sandbox", "--spacing", "15mm")
+    _, stage = on_both(sastrugi, "sand", *words, "--method", "bcre", "--duration", "1s", "--added-only", "-o", "{}.ply")
+    cpu, device = (trimesh.load(f"{name}.ply", process=False).vertices for name in ("cpu", "opencl"))
+    assert cpu.shape == device.shape
+    assert np.abs(cpu - device).max() < 1e-5
+    assert stage["device"]["launches"] > 100

@@ -110,15 +110,27 @@ static void bear(Context *ctx, Bcre *bcre, size_t part, PartView body, float lev
     obstacles_shove(bcre->obstacles, part, shove);
 }
 
+// Those that a part may cover, and those to which it presses their sand.
+static bool borrow_stacks(Context *ctx, Bcre *bcre, Box bounds) {
+    const SandBed *bed = &bcre->store->bed;
+    bcre->listed.count = 0;
+    for (uint32_t s = 0; s < bed->stacks.count; s++)
+        if (boxes_meet(stack_box(bed, bed->stacks.items + s, -INFINITY, INFINITY, bed->cell), bounds) &&
+            !ARRAY_PUSH(ctx, &bcre->listed, s))
+            return false;
+    return bcre_device_borrow(ctx, bcre);
+}
+
 bool bcre_meet_bodies(Context *ctx, Bcre *bcre, float seconds) {
     size_t count = bcre->store->bed.stacks.count;
     if (!ARRAY_RESERVE(ctx, &bcre->lids, count + 1) || !ARRAY_RESERVE(ctx, &bcre->steps_in, count + 1))
         return false;
-    for (size_t s = 0; s < count; s++)
+    for (size_t s = obstacles_part_count(bcre->obstacles) > 1 ? 0 : bcre->lids.count; s < count; s++)
         bcre->lids.items[s] = INFINITY;
+    bcre->lids.count = count;
     for (size_t part = 1; part < obstacles_part_count(bcre->obstacles); part++) {
         PartView body = obstacles_part(bcre->obstacles, part);
-        if (!find_covered(ctx, bcre, body.bounds))
+        if ((bcre->device && !borrow_stacks(ctx, bcre, body.bounds)) || !find_covered(ctx, bcre, body.bounds))
             return false;
         float level = press_out(bcre);
         if (bcre->covered.count && isfinite(body.mass))

@@ -31,25 +31,36 @@ static bool deflect(Context *ctx, Bcre *bcre, Granule *parcel, float seconds) {
     return true;
 }
 
-// The stack with room that a parcel reaches within a step, or NO_INDEX.
-static uint32_t landing(const Bcre *bcre, const Granule *parcel, float seconds) {
-    uint32_t s = bed_host(&bcre->index, parcel->position);
+// Lists the stack that answers for each parcel, or NO_INDEX.
+static bool find_hosts(Context *ctx, Bcre *bcre) {
+    const Granules *parcels = &bcre->store->grains;
+    bcre->listed.count = 0;
+    for (const Granule *parcel = parcels->items; parcel < parcels->items + parcels->count; parcel++) {
+        uint32_t column = bed_make_column(ctx, &bcre->index, parcel->position);
+        if (column == NO_INDEX || !bed_surround(ctx, &bcre->index, column) ||
+            !ARRAY_PUSH(ctx, &bcre->listed, bed_host(&bcre->index, parcel->position)))
+            return false;
+    }
+    return !bcre->device || bcre_device_borrow(ctx, bcre);
+}
+
+// Whether the stack has room, and the parcel reaches it within a step.
+static bool lands_on(const Stack *stack, const Granule *parcel, float seconds) {
     float lowest = parcel->position.z - parcel->radius + minf(parcel->velocity.z, 0) * seconds;
-    const Stack *stack = s == NO_INDEX ? NULL : bcre->store->bed.stacks.items + s;
-    return stack && lowest <= stack->top && stack->top < stack->ceiling ? s : NO_INDEX;
+    return lowest <= stack->top && stack->top < stack->ceiling;
 }
 
 bool bcre_move_parcels(Context *ctx, Bcre *bcre, float seconds) {
+    if (!find_hosts(ctx, bcre))
+        return false;
     Granules *parcels = &bcre->store->grains;
     size_t kept = 0;
     bool ok = true;
     for (size_t i = 0; i < parcels->count; i++) {
         Granule parcel = parcels->items[i];
-        uint32_t column = ok ? bed_make_column(ctx, &bcre->index, parcel.position) : NO_INDEX;
-        ok = column != NO_INDEX && bed_surround(ctx, &bcre->index, column);
         parcel.velocity.z -= (float)GRAVITY * seconds;
-        uint32_t s = ok ? landing(bcre, &parcel, seconds) : NO_INDEX;
-        if (s != NO_INDEX) {
+        uint32_t s = bcre->listed.items[i];
+        if (s != NO_INDEX && lands_on(bcre->store->bed.stacks.items + s, &parcel, seconds)) {
             bcre_give(bcre, bcre->store->bed.stacks.items + s, parcel.mass, parcel.mass);
             continue;
         }

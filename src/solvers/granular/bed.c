@@ -217,21 +217,3 @@ float bed_lowest_intruder(Context *ctx, const BedIndex *index, const Stack *stac
             lowest = minf(lowest, maxf(span_within(scratch->items + k, box).x, low));
     return lowest;
 }
-
-Descent steepest_descent(const float drops[BEARINGS]) {
-    Descent best = {-INFINITY};
-    for (int k = 0; k < BEARINGS; k++) {
-        int axis = (k + 1) & 6, diagonal = k | 1;
-        float along = drops[axis], across = drops[diagonal] - along;
-        Descent way = {along, {axis, diagonal}, 0};
-        if (!(across < along))
-            way.slope = drops[diagonal] * 0.70710678f, way.diagonality = 1;
-        if (along > way.slope)
-            way.slope = along, way.diagonality = 0;
-        if (across > 0 && across < along)
-            way.slope = sqrtf(along * along + across * across), way.diagonality = across / along;
-        if (way.slope > best.slope)
-            best = way;
-    }
-    return best;
-}
