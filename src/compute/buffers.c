@@ -1,5 +1,6 @@
 // A device's memory, and transfers to and from it.
 #include <math.h>
+#include <stdio.h>
 #include <string.h>
 
 #include "compute/opencl.h"
@@ -10,35 +11,69 @@ static bool is_usable(const Buffer *buffer) {
     return buffer && context_running(buffer->ctx);
 }
 
+// Once one has not fitted, buffers are only counted.
+static bool has_memory(const Buffer *buffer) {
+    return is_usable(buffer) && buffer->memory;
+}
+
 static size_t bytes_of(const Buffer *buffer) {
     return (buffer->count ? buffer->count : 1) * buffer->size;
 }
 
 static void release(Buffer *buffer) {
-    if (!buffer->memory)
-        return;
-    buffer->ctx->device->cl.clReleaseMemObject(buffer->memory);
+    if (buffer->memory)
+        buffer->ctx->device->cl.clReleaseMemObject(buffer->memory);
     buffer->ctx->device->used -= (double)bytes_of(buffer);
     buffer->memory = NULL;
+}
+
+static void note_need(Device *device, double bytes, double largest) {
+    device->needed = fmax(device->needed, bytes), device->largest_needed = fmax(device->largest_needed, largest);
+}
+
+// Over 1 if the device is too small.
+static double fullness(const Device *device) {
+    return fmax(device->needed / device->memory, device->largest_needed / device->largest_buffer);
+}
+
+bool device_has_room(Context *ctx) {
+    const Device *device = ctx->device;
+    const DeviceNeed *need = &device->foreseen;
+    double excess = fullness(device);
+    if (excess <= 1)
+        return true;
+    char remedy[160];
+    if (need->option)
+        snprintf(remedy, sizeof remedy, "give --%s %.3gm or more", need->option,
+                 1.1 * need->size * pow(excess, 1.0 / need->dimensions));
+    else
+        snprintf(remedy, sizeof remedy, "a job of %.2g%% of this size would fit, so lower --quality or crop the input",
+                 90 / excess);
+    bool is_one = device->needed <= device->memory;
+    return bad_input(ctx, "--device opencl: this needs %.0f MB%s, and %s may take %.0f MB; %s, or use --device cpu",
+                     ceil((is_one ? device->largest_needed : device->needed) / 1e6), is_one ? " in one piece" : "",
+                     device->tally.name, floor((is_one ? device->largest_buffer : device->memory) / 1e6), remedy);
+}
+
+bool device_admit(Context *ctx, DeviceNeed need) {
+    if (!ctx->device)
+        return true;
+    ctx->device->foreseen = need;
+    note_need(ctx->device, need.bytes, need.largest_share * need.bytes);
+    return device_has_room(ctx);
 }
 
 static void allocate(Buffer *buffer) {
     Context *ctx = buffer->ctx;
     Device *device = ctx->device;
     double bytes = fmax((double)buffer->count, 1) * (double)buffer->size;
-    if (bytes > device->largest_buffer || device->used + bytes > device->memory) {
-        bool is_one = bytes > device->largest_buffer;
-        context_record(ctx, STATUS_BAD_INPUT,
-                       "--device opencl: this needs %.4g MB or more%s, and %s may take %.4g MB; lower --quality, widen "
-                       "--spacing, or use --device cpu",
-                       (is_one ? bytes : device->used + bytes) / 1e6, is_one ? " in one piece" : "", device->tally.name,
-                       (is_one ? device->largest_buffer : device->memory) / 1e6);
+    note_need(device, device->used += bytes, bytes);
+    if (fullness(device) > 1)
         return;
-    }
     cl_int code;
     buffer->memory = device->cl.clCreateBuffer(device->context, CL_MEM_READ_WRITE, bytes_of(buffer), NULL, &code);
     if (opencl_check(ctx, code, "make a buffer"))
-        device->tally.peak = fmax(device->tally.peak, device->used += bytes);
+        device->tally.peak = fmax(device->tally.peak, device->used);
 }
 
 static Buffer *add_buffer(Stock *stock, const void *twin, size_t count, size_t size) {
@@ -84,7 +119,7 @@ void buffer_follow(Buffer *buffer, const void *array, size_t count) {
     Buffer old = *buffer;
     grow(buffer, count);
     Device *device = buffer->ctx->device;
-    if (is_usable(buffer))
+    if (has_memory(buffer))
         opencl_check(buffer->ctx,
                      device->cl.clEnqueueCopyBuffer(device->queue, old.memory, buffer->memory, 0, 0, bytes_of(&old), 0,
                                                     NULL, NULL),
@@ -93,7 +128,7 @@ void buffer_follow(Buffer *buffer, const void *array, size_t count) {
 }
 
 void buffer_clear(Buffer *buffer) {
-    if (!is_usable(buffer))
+    if (!has_memory(buffer))
         return;
     Device *device = buffer->ctx->device;
     opencl_check(buffer->ctx,
@@ -111,7 +146,7 @@ void stock_free(Stock *stock) {
 }
 
 void buffer_write(Buffer *buffer, size_t first, size_t count, const void *from) {
-    if (!is_usable(buffer) || !count)
+    if (!has_memory(buffer) || !count)
         return;
     Device *device = buffer->ctx->device;
     device->tally.transfers++, device->tally.sent += (double)(count * buffer->size);
@@ -122,7 +157,7 @@ void buffer_write(Buffer *buffer, size_t first, size_t count, const void *from) 
 }
 
 void buffer_read(Buffer *buffer, size_t first, size_t count, void *to) {
-    if (!is_usable(buffer) || !count)
+    if (!is_usable(buffer) || !count || !device_has_room(buffer->ctx))
         return;
     Device *device = buffer->ctx->device;
     device->tally.transfers++, device->tally.fetched += (double)(count * buffer->size);

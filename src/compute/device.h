@@ -22,6 +22,18 @@ typedef struct DeviceTally {
 
 const DeviceTally *device_tally(const Device *device);
 
+// What a run will take of a device, and the option that decides it.
+typedef struct DeviceNeed {
+    const char *option;
+    double size;          // its present value, m
+    int dimensions;       // the need falls as this power of it
+    double bytes;         // that particles take by the end; 0 for a grid, whose buffers tell before its first launch
+    double largest_share; // of those, in one buffer
+} DeviceNeed;
+
+// Refuses a run that the device cannot hold, with a size that would fit. True without a device.
+bool device_admit(Context *ctx, DeviceNeed need);
+
 // Buffers that are freed together.
 typedef struct Stock {
     Context *ctx;

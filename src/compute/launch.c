@@ -69,7 +69,8 @@ size_t range_groups(Range range) {
 void device_launch(Context *ctx, const char *source, const char *name, Range range, const Argument *arguments,
                    size_t count) {
     Device *device = ctx->device;
-    cl_kernel kernel = context_running(ctx) && range_groups(range) ? kernel_of(ctx, source, name) : NULL;
+    cl_kernel kernel =
+        context_running(ctx) && range_groups(range) && device_has_room(ctx) ? kernel_of(ctx, source, name) : NULL;
     if (!kernel)
         return;
     cl_int code = CL_SUCCESS;

@@ -32,6 +32,8 @@ struct Device {
     cl_context context;
     cl_command_queue queue;
     double memory, largest_buffer, used; // bytes
+    double needed, largest_needed;       // at most, so far or as foreseen
+    DeviceNeed foreseen;
     bool divides_exactly;
     ARRAY(Compiled) compiled;
     DeviceTally tally;
@@ -47,3 +49,5 @@ struct Buffer {
 
 // False, after recording why, for anything but success.
 bool opencl_check(Context *ctx, cl_int code, const char *action);
+// Refuses the run if not. It is asked at a launch or a fetch, when a solver has asked for all its buffers.
+bool device_has_room(Context *ctx);

@@ -28,9 +28,10 @@ static void picks_move_only_their_own_elements(void **state) {
     assert_memory_equal(wide, ((double[]){0, -1, 2, -1, 4}), sizeof wide);
     assert_memory_equal(narrow, ((float[]){-1, 6, -1, 8, -1}), sizeof narrow);
 
-    buffer_new(&stock, (size_t)1 << 50, 4);
+    buffer_new(&stock, 1000000000000000, 4), buffer_new(&stock, 1000000000000000, 1);
+    FETCH(first);
     assert_int_equal(ctx.status, STATUS_BAD_INPUT);
-    assert_contains(ctx.message, "use --device cpu");
+    assert_contains(ctx.message, "needs 5000000001 MB");
     picks_free(&picks), stock_free(&stock), device_close(ctx.device), context_close(&ctx);
 }
 
