@@ -1,5 +1,6 @@
 // From the world to the air solver, and back.
 #include "world/wind.h"
+#include "compute/device.h"
 
 #include "formats/vdb/vdb.h"
 
@@ -31,7 +32,8 @@ static bool open_air(Context *ctx, const World *world, int quality, const WindOp
     flow->layout = (AirLayout){weather_downwind(&world->weather), ignored, qualities[quality].cells, options->cell,
                                options->method == AIR_LATTICE_BOLTZMANN};
     AirGrid grid = {0};
-    bool ok = context_running(ctx) && air_lay_out(ctx, scene, &flow->plain, &flow->layout, &grid);
+    bool ok = context_running(ctx) && air_lay_out(ctx, scene, &flow->plain, &flow->layout, &grid) &&
+              device_admit(ctx, (DeviceNeed){"wind-cell", flow->layout.spacing, 2});
     AirLaw law = {options->method, SOLVED_SPEED, box_size(flow->layout.focus).z, (float)options->roughness,
                   AIR_KINEMATIC_VISCOSITY};
     ok = ok && air_open(ctx, &grid, &law, world->rays, &flow->plain, &flow->air);

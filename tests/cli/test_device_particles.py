@@ -1,5 +1,7 @@
 """The particle solvers on an OpenCL device against the processor. Runs are short, since such flows are chaotic."""
 
+import json
+import re
 from pathlib import Path
 
 import numpy as np
@@ -66,3 +68,14 @@ def test_what_has_no_kernels_runs_on_the_processor_and_says_so(sastrugi, cup):
     heights = particles("crushed.csv")["y"]
     assert heights.min() > 0
     assert heights.max() < 0.02
+
+
+def test_a_device_that_is_too_small_refuses_a_pour_at_once_and_names_grains_that_fit(sastrugi, cup):
+    sand = ("sand", cup[0], "--method", "dem", "--device", "opencl", "--memory-limit", "200MB", "--particles", "a.csv")
+    pour = ("--pour", "0,0.1,0", "--amount", "0.4l", "--grain-size", "1.4mm")
+    refusal = sastrugi(*sand, *pour, code=2).stderr
+    needed, size = re.search(r"needs (\d+) MB, .* may take 2\d\d MB; give --grain-size ([\d.]+)m", refusal).groups()
+    assert int(needed) * (0.0014 / float(size)) ** 3 < 200
+    sastrugi(*sand, "--fill", "load.obj", "--grain-size", "5.6mm", "--duration", "0.06s", "--report", "report.json")
+    peak = json.loads(Path("report.json").read_text("utf-8"))["stages"][0]["device"]["peak_bytes"]
+    assert 1e6 * int(needed) == pytest.approx(4**3 * peak, rel=0.3)

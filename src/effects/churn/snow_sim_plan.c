@@ -1,4 +1,5 @@
 // From the user's options and the scene to the snow's traits, its spacing and its stream.
+#include "compute/device.h"
 #include "effects/churn/snow_sim.h"
 #include "materials/water.h"
 #include "world/pouring.h"
@@ -158,6 +159,10 @@ static bool check_work(Context *ctx, const World *world, const SnowSimOptions *o
                          "--spacing: %.3g particles do not fit in %.3g GB of memory; give --spacing %.3gmm or more, "
                          "less snow, or a higher --memory-limit",
                          count, ctx->memory_limit / 1e9, 1.05e3 * spacing * cbrt(count / room));
+    enum { MPM_DEVICE_BYTES = 550 };
+    if (method == &snow_mpm && o->integrator == 0 &&
+        !device_admit(ctx, (DeviceNeed){"spacing", spacing, 3, MPM_DEVICE_BYTES * count, 0.3}))
+        return false;
     if (count * duration * sqrt(o->stiffness / o->density) / spacing * method->bytes / 100 > LONG_WORK)
         context_warn(ctx, "%.3g particles for %g s may take hours; a --spacing twice as large is about 16 times faster",
                      count, duration);

@@ -6,10 +6,10 @@
 // Both in one order.
 static const char *const method_names[] = {"hybrid", "dem", "bcre", "mpm", NULL};
 static const SandMethod methods[] = {
-    {"hybrid", &sand_hybrid, false, {"spacing"}},
-    {"dem", &sand_dem, false, {"spacing"}},
+    {"hybrid", &sand_hybrid, false, {"spacing"}, 300},
+    {"dem", &sand_dem, false, {"spacing"}, 2100},
     {"bcre", &sand_bcre, true, {"size-spread", "cohesion", "contact", "restitution", "wall-friction"}},
-    {"mpm", &sand_mpm, true, {"size-spread", "contact", "restitution"}},
+    {"mpm", &sand_mpm, true, {"size-spread", "contact", "restitution"}, 550},
 };
 
 const SandMethod *sand_method(int choice) {

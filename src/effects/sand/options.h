@@ -17,6 +17,7 @@ typedef struct SandMethod {
     const SandSolver *solver;
     bool is_continuum;
     const char *unused[6]; // the parameters that it has no use for, ending with NULL
+    double device_bytes;   // for each grain, of which the hybrid keeps a seventh awake; 0 for a height field
 } SandMethod;
 
 const SandMethod *sand_method(int choice);

@@ -1,4 +1,5 @@
 // From the user's options and the scene to the sand's traits and its stream, and whether the work can be done.
+#include "compute/device.h"
 #include "effects/sand/options.h"
 #include "materials/water.h"
 #include "solvers/granular/continuum.h"
@@ -210,6 +211,9 @@ static bool check_work(Context *ctx, const SandMethod *method, const SandTraits 
             "higher --memory-limit",
             name, count, ctx->memory_limit / 1e9, name, 1e3 * *size);
     }
+    double size = method->is_continuum ? method->solver->needs(traits).spacing : traits->grain_size;
+    if (!device_admit(ctx, (DeviceNeed){name, size, method->device_bytes ? 3 : 2, count * method->device_bytes, 0.3}))
+        return false;
     if (count * duration * traits->fastest / parcel > LONG_WORK)
         context_warn(ctx, "%.3g particles for %g s may take hours; a --%s twice as large is about 16 times faster",
                      count, duration, name);

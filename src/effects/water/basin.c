@@ -1,4 +1,5 @@
 // Where a lake lies in the scene, how fine it is, and the water that it starts with.
+#include "compute/device.h"
 #include "effects/water/waves.h"
 
 #include "formats/route_read.h"
@@ -154,7 +155,7 @@ static bool lay_lake(Context *ctx, World *world, const StageOptions *stage, cons
                          "smaller --extent, or a higher --memory-limit",
                          cells, ctx->memory_limit / 1e9, 1.1 * cell * sqrt(cells / room));
     Lake *lake = &world->waters.lake;
-    return lay(ctx, scenery, basin, cell, lake) &&
+    return device_admit(ctx, (DeviceNeed){"spacing", cell, 2}) && lay(ctx, scenery, basin, cell, lake) &&
            wet_map_create(ctx, lake->corner, cell, lake->columns, lake->rows, &world->waters.wet);
 }
 

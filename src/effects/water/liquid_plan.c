@@ -1,4 +1,5 @@
 // From the user's options and the scene to a liquid's stream and spacing, and whether the work can be done.
+#include "compute/device.h"
 #include "effects/water/liquid.h"
 #include "effects/water/waves.h"
 #include "geometry/tree.h"
@@ -126,6 +127,7 @@ static Box expected_region(const World *world, const Mould *mould, double volume
 
 static bool choose_spacing(Context *ctx, const StageOptions *stage, const LiquidMethod *method, double volume,
                            double travel, Liquid *liquid) {
+    enum { SPH_DEVICE_BYTES = 780 };
     double usual = method->particles[stage->quality];
     double spacing = liquid->motes.count ? liquid->spacing
                      : !isnan(stage->spacing)
@@ -138,6 +140,8 @@ static bool choose_spacing(Context *ctx, const StageOptions *stage, const Liquid
                          "--spacing: %.3g particles do not fit in %.3g GB of memory; give --spacing %.2gm or more, "
                          "less liquid, or a higher --memory-limit",
                          count, ctx->memory_limit / 1e9, 1.1 * spacing * cbrt(count / room));
+    if (method == &liquid_sph && !device_admit(ctx, (DeviceNeed){"spacing", spacing, 3, SPH_DEVICE_BYTES * count, 0.5}))
+        return false;
     if (volume > 0 && count < 1)
         return bad_input(ctx,
                          "--spacing: one particle of %g m is more than all %.3g m3 of the liquid; give %.2gm or less",
