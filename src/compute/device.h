@@ -22,6 +22,18 @@ typedef struct DeviceTally {
 
 const DeviceTally *device_tally(const Device *device);
 
+// What a run will take of a device, and the option that decides it.
+typedef struct DeviceNeed {
+    const char *option;
+    double size;          // its present value, m
+    int dimensions;       // the need falls as this power of it
+    double bytes;         // that particles take by the end; 0 for a grid, whose buffers tell before its first launch
+    double largest_share; // of those, in one buffer
+} DeviceNeed;
+
+// Refuses a run that the device cannot hold, with a size that would fit. True without a device.
+bool device_admit(Context *ctx, DeviceNeed need);
+
 // Buffers that are freed together.
 typedef struct Stock {
     Context *ctx;
@@ -35,6 +47,8 @@ Buffer *buffer_twin(Stock *stock, const void *array, size_t count, size_t size);
 #define BUFFER_TWIN(stock, array, count) buffer_twin(stock, array, count, sizeof *(array))
 // Makes it hold at least so many elements, with some to spare. If it grows, it is zeroed.
 void buffer_fit(Buffer *buffer, size_t count);
+// For a twin whose array has moved or grown. It keeps what it holds, and has room to spare, so do not send it whole.
+void buffer_follow(Buffer *buffer, const void *array, size_t count);
 void buffer_clear(Buffer *buffer);
 void stock_free(Stock *stock);
 
