@@ -79,23 +79,23 @@ def test_a_cap_of_snow_stays_shields_the_ice_and_falls_where_that_goes(sastrugi:
         "-o",
         "ice.sastrugi",
     )
-    run(sastrugi, "snow", "ice.sastrugi", *LAYERS["snow"], "-o", "laid.sastrugi", "-o", "laid.obj")
+    run(sastrugi, "snow", "ice.sastrugi", *LAYERS["snow"], "--density=450", "-o", "laid.sastrugi", "-o", "laid.obj")
     mild = ("--temperature", "2C", "--convection", "20", "--surroundings", "indoors")
     run(sastrugi, "melt", "laid.sastrugi", *mild, "--duration", "1min", "-o", "soon.obj")
     assert cap_volume("soon.obj") == pytest.approx(cap_volume("laid.obj"), rel=0.15)
     for state in ("ice", "laid"):
-        run(sastrugi, "melt", f"{state}.sastrugi", *mild, "--duration", "8h", "-o", f"{state}-late.obj")
+        run(sastrugi, "melt", f"{state}.sastrugi", *mild, "--duration", "5h", "-o", f"{state}-late.obj")
     bare, capped = (part_of(f"{state}-late.obj", "sastrugi_ice").bounds[1][1] for state in ("ice", "laid"))
-    assert bare < SIDE - 0.005 < capped
+    assert bare < SIDE - 0.003 < capped
     run(
         sastrugi,
         "melt",
         "laid.sastrugi",
         *mild,
         "--duration",
-        "8h",
-        "--heater=0.15,0.2,0",
-        "--heater-power=10W",
+        "5h",
+        "--heater=0.1,0.35,0",
+        "--heater-power=40W",
         "-o",
         "cut.obj",
     )

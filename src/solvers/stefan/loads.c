@@ -3,8 +3,9 @@
 #include "base/random.h"
 #include "solvers/stefan/parts.h"
 
-static const float RISE = 0.6f;     // cells in a round, under a typical load
-static const float MOST_AIR = 0.3f; // the share of cloud that is as white as snow
+static const float RISE = 0.6f;       // cells in a round, under a typical load
+static const double LEAST_LOAD = 0.1; // voxels; the surface cannot rise by less, which so joins the film
+static const float MOST_AIR = 0.3f;   // the share of cloud that is as white as snow
 
 // The mean by mass, which favours the deep ones.
 float icework_load_depth(const Icework *ice, const Burdens *loads) {
@@ -67,10 +68,10 @@ bool stefan_take_loads(Context *ctx, Stefan *s, Burdens *loads) {
     Matter all = {0}, film = ice->film;
     for (size_t k = 0; k < loads->count; k++)
         all = matter_sum(all, loads->items[k].matter);
-    if (!(all.water > 0))
+    ice->film.water += all.water, ice->film.enthalpy += all.enthalpy;
+    if (!(all.water > LEAST_LOAD * ice->density * icework_cell_volume(ice)))
         return true;
     s->sums = icework_sums(ice);
-    ice->film.water += all.water, ice->film.enthalpy += all.enthalpy;
     float air = clampf((float)(1 - all.water / (ICE_DENSITY * all.volume)), 0, MOST_AIR);
     int rounds = 3 + (int)(2 * icework_load_depth(ice, loads) / ice->grid.spacing / RISE);
     for (int round = 0; round < rounds && ice->film.water - film.water > 1e-4 * all.water; round++) {

@@ -129,6 +129,8 @@ float surface_fit_shifts(const Stefan *s, double voxels, float most) {
     float factor = minf(1, most);
     for (int round = 0; round < 4; round++) {
         double ratio = voxels / change_at(s, factor);
+        if (round > 0 && isinf(ratio)) // too small a shift to change any voxel
+            return factor;
         if (!(ratio > 0))
             return 0;
         float next = (float)fmin(factor * ratio, most);

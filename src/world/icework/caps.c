@@ -29,8 +29,8 @@ static bool is_undercut(const Icework *ice, const Site *site) {
 bool world_site_is_cap(const World *world, size_t site) {
     const Icework *ice = world->icework;
     const Site *at = &world->coat.sites.list.items[site];
-    size_t under = voxels_nearest(&ice->grid, along3(voxels_from_world(&ice->grid, at->position), at->normal, -0.5f));
-    return icework_solid(ice, under) >= 0.5f * level_fill(ice->level[under]);
+    size_t under = voxels_nearest(&ice->grid, along3(voxels_from_world(&ice->grid, at->position), at->normal, -1.2f));
+    return level_fill(ice->level[under]) - icework_solid(ice, under) < 0.5f;
 }
 
 float world_cap_shelter(const World *world, const bool *icy, Vec3 point) {

@@ -16,12 +16,24 @@ bool world_has_lying_ice(const World *world) {
     return lies;
 }
 
+// The snowpack takes what lies under it for ground, which may be warm.
+static void chill_bed(World *world, size_t site) {
+    PackBlock *block = &world->coat.pack.blocks[site / PACK_LANES];
+    for (int layer = 0; layer < BED_LAYERS; layer++) {
+        double *heat = &block->bed_heat[layer][site % PACK_LANES], warmth = fmax(*heat, 0);
+        *heat -= warmth;
+        ledger_add_heat(&world->ledger, -warmth * block->area[site % PACK_LANES]);
+    }
+}
+
 static bool gather_snow(Context *ctx, World *world, const bool *icy, Burdens *loads) {
     Coat *coat = &world->coat;
     for (size_t i = 0; coat->loose && i < coat->sites.list.count; i++) {
         const Site *site = &coat->sites.list.items[i];
         if (icy[site->anchor.instance] && coat->pack.landings) // or more would come to lie where the ice was
             coat->pack.landings[i].share = 0;
+        if (icy[site->anchor.instance] && coat->pack.blocks)
+            chill_bed(world, i);
         if (!icy[site->anchor.instance] || !(coat->loose[i].water > 0) || world_site_is_cap(world, i))
             continue;
         Matter snow = coat->loose[i];
