@@ -354,7 +354,8 @@ bool task_read_options(Context *ctx, const Task *task, const Settings *settings,
     for (size_t i = 0; i < settings->count; i++)
         if (!settings_add(ctx, merged, settings->items[i].name, settings->items[i].value))
             return false;
-    *options = (Options){.scene = {.scatters = effect_is_brief(task->effect) || task->effect == &melt_effect},
+    *options = (Options){.scene = {.scatters = effect_is_brief(task->effect) ||
+                                               (task->effect && effect_writes(task->effect, "icework"))},
                          .stage = {.quality = QUALITY_NORMAL},
                          .mesh = {.max_triangles = NAN, .lods = 1, .texture_size = NAN},
                          .motion = {NAN, NAN},

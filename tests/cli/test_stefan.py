@@ -54,6 +54,32 @@ def test_a_ball_swells_all_round_and_keeps_ribs_that_are_finer_than_its_voxels(s
     assert abs(ribs("melt", "--duration", "4h")) < 0.0002
 
 
+def test_water_runs_down_a_tilted_table_and_pools_under_its_low_edge(sastrugi: Command) -> None:
+    tilt = trimesh.transformations.rotation_matrix(np.radians(5), (0, 0, 1), (0, 0.2, 0))
+    for name, size, height in (("table", (0.3, 0.01, 0.3), 0.195), ("cube", (0.1, 0.1, 0.1), 0.25)):
+        trimesh.creation.box(size).apply_translation((0, height, 0)).apply_transform(tilt).export(f"{name}.obj")
+    trimesh.creation.box((0.02, 0.19, 0.02)).apply_translation((0, 0.095, 0)).export("leg.obj")
+    sastrugi(
+        "melt",
+        "leg.obj",
+        "table.obj",
+        "cube.obj",
+        "--only",
+        "cube",
+        "--ground",
+        *COARSE,
+        "--duration",
+        "2h",
+        "-o",
+        "wet.obj",
+    )
+    parts = trimesh.load("wet.obj", split_objects=True, group_material=False).geometry
+    x, y, z = trimesh.sample.sample_surface(parts["sastrugi_water"], 5000, seed=1)[0].T
+    assert x[y < 0.17].mean() < -0.1
+    assert ((y < 0.17) & (abs(x) < 0.13) & (abs(z) < 0.13)).any()
+    assert ((y > 0.18) & (x < -0.08)).any()
+
+
 def test_melt_says_so_only_when_nothing_melted(sastrugi: Command) -> None:
     cube = ("melt", "builtin:ice-cube", *COARSE, "-o", "out.csv")
     assert "nothing melted" in sastrugi(*cube, "--temperature", "-5C", "--duration", "1h").stderr

@@ -6,6 +6,7 @@ import * as THREE from "three";
 
 const CELLS = 384; // across the plan
 const LEAST = 0.5; // the share that a change is measured against, or snow that slid into shelter would shoot up
+const BARE = 0.12; // the ratio under which a face of snow is hidden
 
 export class Shelter {
   /** By speed, then by bearing. @type {Map<number, Float64Array[]>} */
@@ -58,7 +59,11 @@ export class Shelter {
   /** How many times as much snow each site gets in one wind as in another. @param {Wind} wind @param {Wind} usual */
   ratios(wind, usual) {
     const before = this.#sharesIn(usual);
-    return this.#sharesIn(wind).map((share, i) => 1 + (share - before[i]) / Math.max(before[i], LEAST));
+    // Where the wind alone had brought snow, it all goes with that wind.
+    const isBrought = (/** @type {number} */ i) => before[i] > 0.1 && this.#shares.get(0)?.[0][i] === 0;
+    return this.#sharesIn(wind).map(
+      (share, i) => 1 + (share - before[i]) / (share < before[i] && isBrought(i) ? before[i] : Math.max(before[i], LEAST)),
+    );
   }
 
   /** White discs, in the view's frame, where only the first wind brings snow. @param {Wind} wind @param {Wind} usual */
@@ -130,11 +135,18 @@ export function tieSnow(model, shelter, depth) {
       place: point.fromBufferAttribute(position, v).clone(),
       ...shelter.siteUnder(point.applyMatrix4(part.matrixWorld)),
     }));
+    const { index } = part.geometry;
+    const corners = index ? Array.from(index.array) : [];
     movers.push((ratios) => {
       ties.forEach(({ place, site, height }, v) => {
         point.copy(place).addScaledVector(up, site < 0 ? 0 : Math.min(height, depth) * (ratios[site] - 1));
         position.setXYZ(v, point.x, point.y, point.z);
       });
+      for (let k = 0; k < corners.length; k += 3) {
+        const isBare = corners.slice(k, k + 3).every((v) => ratios[ties[v].site] < BARE);
+        for (let c = k; c < k + 3; c++) index.setX(c, corners[isBare ? k : c]);
+      }
+      if (index) index.needsUpdate = true;
       position.needsUpdate = true;
       part.geometry.computeVertexNormals();
     });

@@ -243,7 +243,7 @@ static bool strike(Context *ctx, World *world, const StefanOptions *o) {
 }
 
 static void bathe(Context *ctx, World *world, const StefanOptions *o, Stefan *solver) {
-    Matter added = stefan_bathe(solver, bath_level(world, o), o->water_temperature);
+    Matter added = stefan_bathe(ctx, solver, bath_level(world, o), o->water_temperature);
     world->ledger.in = matter_sum(world->ledger.in, added);
     if (!(added.water > 0))
         context_warn(ctx, "--level: no water stands that high round the ice; raise it, or put the ice in a vessel");

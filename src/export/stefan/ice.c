@@ -45,8 +45,7 @@ static bool add_as(Context *ctx, Scene *scene, Mesh *mesh, const char *name, con
                       added);
 }
 
-// Puts one mesh's triangles after another's, and frees it.
-static bool join(Context *ctx, Mesh *mesh, Mesh *more) {
+bool meshes_join(Context *ctx, Mesh *mesh, Mesh *more) {
     Mesh both;
     bool ok = mesh_create(ctx, &both, "", mesh->vertex_count + more->vertex_count,
                           mesh->triangle_count + more->triangle_count, MESH_NORMALS);
@@ -89,6 +88,10 @@ static bool core_mesh(Context *ctx, const Icework *ice, Mesh *mesh) {
     return ok;
 }
 
+static float bloom_of(float carved) {
+    return MOST_BLOOM * smoothstep(0.1f, 0.35f, carved);
+}
+
 // Pictures draw a cascade as they do glaze, which its material's name asks for.
 static bool add_body(Context *ctx, World *world, Mesh *mesh, float carved, Appearance *added) {
     const Icework *ice = world->icework;
@@ -98,7 +101,7 @@ static bool add_body(Context *ctx, World *world, Mesh *mesh, float carved, Appea
                add_object(ctx, scene, mesh, "sastrugi_snow", snow_add_blanket_material(ctx, scene, 0.8f), added);
     IceSums sums = icework_sums(ice);
     Material material = clear_material(true, 0.02f);
-    material.transmission -= ice->is_bonded ? 0 : MOST_BLOOM * smoothstep(0.1f, 0.35f, carved);
+    material.transmission -= ice->is_bonded ? 0 : bloom_of(carved);
     if (ice->is_bonded && added) // few renderers let sunlight through to its core unless it is see-through
         material.alpha_mode = ALPHA_BLEND, material.colour.w = 0.55f;
     if (ice->is_bonded)
@@ -144,7 +147,7 @@ bool icework_add_meshes(Context *ctx, World *world, size_t most_triangles, Appea
     if (ok && !icework_is_snow(ice)) {
         ok = core_mesh(ctx, ice, &air) &&
              mesh_simplify_evenly(ctx, &air, 0.2f * cell, share_of(most_triangles, 0.05)) &&
-             flaws_mesh(ctx, ice, share_of(most_triangles, 0.1), &more) && join(ctx, &air, &more) &&
+             flaws_mesh(ctx, ice, share_of(most_triangles, 0.1), &more) && meshes_join(ctx, &air, &more) &&
              add_as(ctx, scene, &air, "sastrugi_ice_air", "sastrugi_ice_air", air_material(ice, false), &within) &&
              ice_drops_mesh(ctx, ice, &water) &&
              (water.triangle_count > share_of(most_triangles, 0.05) ||
@@ -202,7 +205,8 @@ static bool add_air(Context *ctx, Scene *scene, const Icework *ice) {
     return ok;
 }
 
-// Drops and a shallow puddle are part of clear ice's mesh, so that no boundary shows where they overlap it.
+// Drops and a shallow puddle are part of clear ice's mesh, so that no boundary shows where they overlap it; but
+// the puddle of frosted ice would be frosted too.
 bool icework_add_drawing(Context *ctx, World *world) {
     const Icework *ice = world->icework;
     if (!ice)
@@ -214,8 +218,9 @@ bool icework_add_drawing(Context *ctx, World *world) {
     for (size_t c = 0; merges && ice->puddle.depth && c < voxels_count(&ice->puddle.grid); c++)
         merges = ice->puddle.depth[c] <= SHALLOWEST_BATH;
     bool ok = surface_mesh(ctx, world, &mesh, &carved) && puddle_mesh(ctx, world, &water) &&
-              (merges && mesh.triangle_count ? join(ctx, &mesh, &water) : add_puddle(ctx, world, &water, NULL)) &&
-              (!clear || (ice_drops_mesh(ctx, ice, &water) && join(ctx, &mesh, &water))) &&
+              (merges && mesh.triangle_count && bloom_of(carved) == 0 ? meshes_join(ctx, &mesh, &water)
+                                                                      : add_puddle(ctx, world, &water, NULL)) &&
+              (!clear || (ice_drops_mesh(ctx, ice, &water) && meshes_join(ctx, &mesh, &water))) &&
               add_body(ctx, world, &mesh, carved, NULL) && (!clear || add_air(ctx, scene, ice)) &&
               (ice->heater_radius == 0 || add_heater(ctx, scene, ice));
     mesh_free(&mesh), mesh_free(&water);

@@ -9,6 +9,9 @@ bool ice_drops_mesh(Context *ctx, const Icework *ice, Mesh *mesh);
 bool heater_mesh(Context *ctx, const Icework *ice, bool glowing, Mesh *mesh); // its element, or its stand
 bool puddle_mesh(Context *ctx, const World *world, Mesh *mesh);               // before the ice is added to the scene
 
+// ice.c: puts one mesh's triangles after another's, and frees it.
+bool meshes_join(Context *ctx, Mesh *mesh, Mesh *more);
+
 // carving.c: the surface, with the detail of the objects that became ice. `carved` gets the share that has some.
 bool ice_surface_mesh(Context *ctx, const World *world, Mesh *mesh, float *carved);
 

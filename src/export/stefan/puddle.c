@@ -4,7 +4,8 @@
 #include "export/stefan/parts.h"
 #include "meshing/isosurface.h"
 
-static const float SHORE = 0.45f; // the blurred wetness at the outline
+static const float SHORE = 0.45f;        // the blurred wetness at the outline
+static const float RUNNEL_DEPTH = 7e-4f; // m, as drawn
 
 // Layers of values by cell.
 typedef struct Lens {
@@ -34,18 +35,27 @@ static bool is_on_a_step(const Lens *lens, const float *tops, size_t c) {
     return false;
 }
 
+// A runnel is drawn three cells wide.
+static float depth_drawn(const Puddle *puddle, size_t c) {
+    size_t north = voxels_stride(&puddle->grid, 1);
+    bool runs = false;
+    for (int side = 0; puddle->trickles && c >= north && c + north < voxels_count(&puddle->grid) && side < 4; side++)
+        runs |= puddle->trickles[c] || puddle->trickles[voxels_beside(&puddle->grid, c, side)];
+    return maxf(puddle->depth[c] + puddle->frozen[c], runs ? RUNNEL_DEPTH : 0);
+}
+
 // Heights are means over wet cells alone, so that they go on smoothly past the shore.
-static void survey(const Icework *ice, const Rays *scenery, const Lens *lens) {
+static void survey(const Icework *ice, const Rays *scenery, size_t first, const Lens *lens) {
     const Puddle *puddle = &ice->puddle;
-    size_t count = voxels_count(&puddle->grid);
+    size_t count = voxels_stride(&puddle->grid, 2);
     float *tops = lens->spare;
     for (size_t c = 0; c < count; c++) {
-        float depth = puddle->depth[c] + puddle->frozen[c];
-        tops[c] = depth > 1e-4f ? puddle_bed(ice, scenery, c) + depth : NAN;
+        float depth = depth_drawn(puddle, first + c), bed = depth > 1e-4f ? puddle_bed(ice, scenery, first + c) : NAN;
+        tops[c] = isfinite(bed) ? bed + depth : NAN;
     }
     for (size_t c = 0; c < count; c++)
         if (isfinite(tops[c]) && !is_on_a_step(lens, tops, c))
-            lens->wet[c] = 1, lens->top[c] = tops[c], lens->bed[c] = tops[c] - puddle->depth[c] - puddle->frozen[c];
+            lens->wet[c] = 1, lens->top[c] = tops[c], lens->bed[c] = tops[c] - depth_drawn(puddle, first + c);
     blur(lens, lens->wet, 7), blur(lens, lens->top, 7), blur(lens, lens->bed, 7);
 }
 
@@ -101,28 +111,36 @@ static bool view_beds(Context *ctx, const World *world, Scene *beds) {
     return ok;
 }
 
+static bool add_layer(Context *ctx, const Icework *ice, const Rays *scenery, int layer, Mesh *mesh) {
+    Pool pool = {ctx};
+    size_t count = voxels_stride(&ice->puddle.grid, 2);
+    Lens lens = {ice->puddle.grid, POOL_NEW(&pool, float, 2 * count), POOL_NEW(&pool, float, 2 * count),
+                 POOL_NEW(&pool, float, 2 * count), POOL_NEW(&pool, float, 2 * count)};
+    lens.grid.size[2] = 2, lens.grid.origin.z = 0;
+    if (!pool.failed) {
+        survey(ice, scenery, (size_t)layer * count, &lens);
+        for (size_t c = 0; c < 2 * count; c++)
+            lens.spare[c] = c < count ? SHORE - lens.wet[c] : 1;
+    }
+    Mesh pillow = {0};
+    bool ok = !pool.failed && isosurface_mesh(ctx, &lens.grid, lens.spare, &pillow);
+    if (ok)
+        shape_pillow(&lens, &pillow);
+    pool_free(&pool);
+    return meshes_join(ctx, mesh, &pillow) && ok;
+}
+
 bool puddle_mesh(Context *ctx, const World *world, Mesh *mesh) {
     const Icework *ice = world->icework;
     *mesh = (Mesh){0};
     if (!icework_has_puddle(ice))
         return true;
-    Pool pool = {ctx};
-    size_t count = voxels_count(&ice->puddle.grid);
-    Lens lens = {ice->puddle.grid, POOL_NEW(&pool, float, 2 * count), POOL_NEW(&pool, float, 2 * count),
-                 POOL_NEW(&pool, float, 2 * count), POOL_NEW(&pool, float, 2 * count)};
-    lens.grid.size[2] = 2, lens.grid.origin.z = 0;
     Scene scenery = {0};
-    Rays *rays = !pool.failed && view_beds(ctx, world, &scenery) ? rays_build(ctx, &scenery) : NULL;
-    if (rays) {
-        survey(ice, rays, &lens);
-        for (size_t c = 0; c < 2 * count; c++)
-            lens.spare[c] = c < count ? SHORE - lens.wet[c] : 1;
-    }
-    bool ok = rays && isosurface_mesh(ctx, &lens.grid, lens.spare, mesh);
-    if (ok)
-        shape_pillow(&lens, mesh);
+    Rays *rays = view_beds(ctx, world, &scenery) ? rays_build(ctx, &scenery) : NULL;
+    bool ok = rays != NULL;
+    for (int layer = 0; ok && layer < ice->puddle.grid.size[2]; layer++)
+        ok = add_layer(ctx, ice, rays, layer, mesh);
     rays_free(rays);
     scene_free_view(&scenery);
-    pool_free(&pool);
     return ok;
 }

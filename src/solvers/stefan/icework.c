@@ -55,7 +55,7 @@ void icework_free(Icework *ice) {
     ARRAY_FREE(&ice->flaws);
     ARRAY_FREE(&ice->drops);
     draught_free(&ice->draught);
-    free(ice->puddle.depth), free(ice->puddle.frozen);
+    free(ice->puddle.depth), free(ice->puddle.frozen), free(ice->puddle.trickles);
     free(ice);
 }
 

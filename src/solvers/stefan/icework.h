@@ -35,9 +35,10 @@ typedef struct Draught {
 
 // Meltwater on the scene under the ice. It is well mixed.
 typedef struct Puddle {
-    Voxels grid; // of one layer
+    Voxels grid; // of one layer, or two: the second is what stands over the first, as a table does over a floor
     Wetting held;
     float *depth, *frozen; // by cell, m: how its water and its ice are spread
+    bool *trickles;        // by cell: water ran over it in the last step; may be NULL
 } Puddle;
 
 // The surface as an object of the scene, for other effects to meet. It is listed among the consumed.

@@ -7,6 +7,7 @@
 #include "solvers/stefan/stefan.h"
 
 #define WATER_CONDUCTIVITY 0.57 // W/m/K
+#define CAPILLARY_DEPTH 2.6e-3f // m: of a wide puddle with a contact angle near 60 degrees
 #define FRONT_STEP 0.6          // cells that the front is to move in a substep
 #define FARTHEST_SHIFT 0.8f     // cells that the surface moves at once
 
@@ -23,8 +24,9 @@ typedef struct IceFace {
 // What the scene is like under a puddle's cell.
 typedef struct Bed {
     float height;
-    float sills[2]; // the tops of any walls toward the next cells in x and y
-    float cling;    // the depth that water needs to wet it
+    float roughness;               // from about -1 to 1: how hard it is to wet
+    uint32_t beside[SURFEL_LINKS]; // the cells to which its water can go; one without a bed is over the scene's edge
+    float sills[SURFEL_LINKS];     // the tops of any walls on those ways, or -INFINITY
 } Bed;
 
 struct Stefan {
@@ -118,7 +120,7 @@ bool morphology_advance(Context *ctx, Stefan *s, double seconds);
 // puddle.c
 
 bool puddle_survey(Context *ctx, Stefan *s);
-size_t puddle_cell(const Puddle *puddle, Vec3 point); // or SIZE_MAX
+size_t puddle_cell(const Stefan *s, Vec3 point); // that which water there would fall on; or SIZE_MAX
 // Whether its water covers a point.
 bool puddle_covers(const Stefan *s, Vec3 point);
 double puddle_temperature(const Puddle *puddle);

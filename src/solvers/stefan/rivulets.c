@@ -112,7 +112,7 @@ static bool fall(const Rivulets *r, Parcel *p) {
 
 static bool reaches_puddle(const Stefan *s, const Parcel *p) {
     Vec3 point = voxels_to_world(&s->ice->grid, p->drop.position);
-    size_t c = puddle_cell(&s->ice->puddle, point);
+    size_t c = puddle_cell(s, point);
     return c != SIZE_MAX &&
            (fabsf(point.z - s->beds[c].height) < 1.6f * s->ice->grid.spacing || puddle_covers(s, point));
 }

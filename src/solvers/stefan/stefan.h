@@ -91,12 +91,12 @@ bool icework_strike(Context *ctx, Icework *ice, Vec3 point, double joules, uint6
 
 #define SHALLOWEST_BATH 8e-3f // m
 
-// Lays a dry puddle under the region, unless there is one. Its beds are what is seen from the height `top`.
+// Lays a dry puddle under the region, unless there is one. Its beds lie under the height `top`.
 bool puddle_create(Context *ctx, Icework *ice, double volume, Box scenery, float top, int cells);
 // The scene's height under a cell, or -INFINITY.
 float puddle_bed(const Icework *ice, const Rays *scenery, size_t cell);
 // The height of its surface at a point, where it is deep enough to bathe ice; else -INFINITY.
 float puddle_surface(const Icework *ice, const Rays *scenery, Vec3 point);
 // Adds water up to a height, wherever the scene holds it round the ice. Returns what was added.
-Matter stefan_bathe(Stefan *solver, float level, double temperature);
+Matter stefan_bathe(Context *ctx, Stefan *solver, float level, double temperature);
 bool stefan_bath_leaks(const Stefan *solver, float level); // over the edge of the scene, or of the puddle's grid

@@ -110,7 +110,8 @@ static void release_cells(World *world, const Rays *scenery, double depths, doub
     for (size_t c = 0; c < voxels_count(&puddle->grid); c++) {
         double wet = depths > 0 ? puddle->depth[c] / depths : 0, icy = lids > 0 ? puddle->frozen[c] / lids : 0;
         Vec3 top = voxels_to_world(&puddle->grid, voxels_place(&puddle->grid, c));
-        uint32_t surfel = wet + icy > 0 ? surfel_under(world, scenery, top) : NO_INDEX;
+        top.z = wet + icy > 0 ? puddle_bed(world->icework, scenery, c) + SHALLOWEST_BATH / 2 : -INFINITY;
+        uint32_t surfel = isfinite(top.z) ? surfel_under(world, scenery, top) : NO_INDEX;
         puddle->depth[c] = puddle->frozen[c] = 0;
         for (int sign = 1; surfel != NO_INDEX && sign >= -1; sign -= 2) {
             Wetting *w = sign > 0 ? &world->coat.runoff.wettings[surfel] : left;
@@ -120,6 +121,7 @@ static void release_cells(World *world, const Rays *scenery, double depths, doub
     }
     world->ledger.out = matter_sum(world->ledger.out, runoff_total(&(Runoff){.wettings = left}, 1));
     *left = (Wetting){0};
+    free(puddle->trickles), puddle->trickles = NULL;
 }
 
 bool world_release_puddle(Context *ctx, World *world) {

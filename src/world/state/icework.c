@@ -59,10 +59,12 @@ static void archive_draught(Archive *a, Draught *d) {
 
 static void archive_puddle(Archive *a, Puddle *puddle) {
     size_t count = archive_grid(a, "puddle", &puddle->grid, 3, 1);
-    if (!count || !archive_expect(a, puddle->grid.size[2] == 1, "puddle"))
+    if (!count || !archive_expect(a, puddle->grid.size[2] <= 2, "puddle"))
         return;
     archive_values(a, "puddle.depth", &puddle->depth, count, 0, 1e12f);
     archive_values(a, "puddle.frozen", &puddle->frozen, count, 0, 1e12f);
+    if (archive_optional_flag(a, "puddle.has_trickles", puddle->trickles))
+        archive_array(a, "puddle.trickles", &puddle->trickles, count, NUMBERS(bool, 1));
 }
 
 static bool has_sound_numbers(const Icework *ice) {
