@@ -1,6 +1,7 @@
 // Exact distances near triangles, and their sign from a flood that rays hold back.
 #include "geometry/distance.h"
 
+#include "compute/parallel.h"
 #include "geometry/outside.h"
 
 enum { MARGIN = DISTANCE_BAND + 1, LONGEST_SIDE = 8 }; // voxels; longer triangles are split, to keep their boxes tight
@@ -32,8 +33,13 @@ static float distance_to_triangle(Vec3 point, const Vec3 c[3]) {
     return over ? fabsf(dot3(sub3(point, c[0]), normal)) / area : sqrtf(nearest);
 }
 
+// The layers that one thread fills.
+typedef struct Slab {
+    int low, high;
+} Slab;
+
 // The corners and the distances are in voxels.
-static void stamp(DistanceField *field, const Vec3 c[3]) {
+static void stamp(DistanceField *field, Slab slab, const Vec3 c[3]) {
     Box box = box_with(box_with((Box){c[0], c[0]}, c[1]), c[2]);
     const float low[3] = {box.low.x, box.low.y, box.low.z}, high[3] = {box.high.x, box.high.y, box.high.z};
     int first[3], last[3];
@@ -41,7 +47,7 @@ static void stamp(DistanceField *field, const Vec3 c[3]) {
         first[k] = (int)maxf(ceilf(low[k] - DISTANCE_BAND), 0);
         last[k] = (int)minf(high[k] + DISTANCE_BAND, (float)field->size[k] - 1);
     }
-    for (int z = first[2]; z <= last[2]; z++)
+    for (int z = first[2] > slab.low ? first[2] : slab.low; z <= last[2] && z < slab.high; z++)
         for (int y = first[1]; y <= last[1]; y++)
             for (int x = first[0]; x <= last[0]; x++) {
                 Vec3 point = vec3((float)x, (float)y, (float)z);
@@ -52,8 +58,8 @@ static void stamp(DistanceField *field, const Vec3 c[3]) {
             }
 }
 
-static void stamp_pieces(DistanceField *field, const Vec3 c[3]) {
-    Box grid = {{0, 0, 0}, {(float)field->size[0], (float)field->size[1], (float)field->size[2]}};
+static void stamp_pieces(DistanceField *field, Slab slab, const Vec3 c[3]) {
+    Box grid = {{0, 0, (float)slab.low}, {(float)field->size[0], (float)field->size[1], (float)slab.high}};
     if (!boxes_meet(box_padded(grid, DISTANCE_BAND), box_with(box_with((Box){c[0], c[0]}, c[1]), c[2])))
         return;
     int longest = 0;
@@ -63,12 +69,12 @@ static void stamp_pieces(DistanceField *field, const Vec3 c[3]) {
         longest = sides[k] > sides[longest] ? k : longest;
     }
     if (!(sides[longest] > LONGEST_SIDE)) {
-        stamp(field, c);
+        stamp(field, slab, c);
         return;
     }
     Vec3 a = c[longest], b = c[(longest + 1) % 3], apex = c[(longest + 2) % 3], middle = lerp3(a, b, 0.5f);
-    stamp_pieces(field, (Vec3[]){a, middle, apex});
-    stamp_pieces(field, (Vec3[]){middle, b, apex});
+    stamp_pieces(field, slab, (Vec3[]){a, middle, apex});
+    stamp_pieces(field, slab, (Vec3[]){middle, b, apex});
 }
 
 static bool give_signs(Context *ctx, const Scene *scene, DistanceField *field, size_t count) {
@@ -88,11 +94,8 @@ static bool give_signs(Context *ctx, const Scene *scene, DistanceField *field, s
 }
 
 // `first` is the origin in voxels.
-static bool measure(Context *ctx, const Scene *scene, Vec3 first, DistanceField *field) {
-    size_t count = index_of(field, 0, 0, field->size[2]);
-    if (!(field->values = NEW(ctx, float, count)))
-        return false;
-    for (size_t i = 0; i < count; i++)
+static void measure_slab(Context *ctx, const Scene *scene, Vec3 first, Slab slab, DistanceField *field) {
+    for (size_t i = index_of(field, 0, 0, slab.low), end = index_of(field, 0, 0, slab.high); i < end; i++)
         field->values[i] = DISTANCE_BAND;
     for (size_t i = 0; i < scene->instances.count; i++)
         for (size_t t = 0; t < scene_mesh_of(scene, i)->triangle_count && context_running(ctx); t++) {
@@ -100,8 +103,17 @@ static bool measure(Context *ctx, const Scene *scene, Vec3 first, DistanceField 
             scene_triangle(scene, i, t, corners);
             for (int k = 0; k < 3; k++)
                 corners[k] = sub3(scale3(corners[k], 1 / field->spacing), first);
-            stamp_pieces(field, corners);
+            stamp_pieces(field, slab, corners);
         }
+}
+
+static bool measure(Context *ctx, const Scene *scene, Vec3 first, DistanceField *field) {
+    if (!(field->values = NEW(ctx, float, index_of(field, 0, 0, field->size[2]))))
+        return false;
+    int slabs = ctx->threads > 1 ? 3 * ctx->threads : 1;
+    PARALLEL_FOR(ctx, 1)
+    for (int k = 0; k < slabs; k++)
+        measure_slab(ctx, scene, first, (Slab){field->size[2] * k / slabs, field->size[2] * (k + 1) / slabs}, field);
     return context_running(ctx);
 }
 

@@ -18,10 +18,8 @@ static inline float straddle(float x, int stride, int index[2]) {
     return t * t * (3 - 2 * t);
 }
 
-static inline FourLanes lookup(const Grain *grain, Vec3 point) {
-    int i[2], j[2], k[2];
-    float x = straddle(point.x, 1, i), y = straddle(point.y, GRAIN_PERIOD, j);
-    float z = straddle(point.z, GRAIN_PERIOD * GRAIN_PERIOD, k);
+static inline FourLanes blend_corners(const Grain *grain, const int i[2], const int j[2], const int k[2], float x,
+                                      float y, float z) {
     FourLanes planes[2];
     for (int p = 0; p < 2; p++) {
         GLOBAL const FourLanes *near = (GLOBAL const FourLanes *)&grain->table[k[p] + j[0]],
@@ -30,6 +28,13 @@ static inline FourLanes lookup(const Grain *grain, Vec3 point) {
         planes[p] = a + (b - a) * y;
     }
     return planes[0] + (planes[1] - planes[0]) * z;
+}
+
+static inline FourLanes lookup(const Grain *grain, Vec3 point) {
+    int i[2], j[2], k[2];
+    float x = straddle(point.x, 1, i), y = straddle(point.y, GRAIN_PERIOD, j);
+    float z = straddle(point.z, GRAIN_PERIOD * GRAIN_PERIOD, k);
+    return blend_corners(grain, i, j, k, x, y, z);
 }
 
 static inline Four four_of(FourLanes wide) {

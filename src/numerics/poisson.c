@@ -3,7 +3,6 @@
 
 #include <string.h>
 
-#include "base/random.h"
 #include "compute/parallel.h"
 
 enum { CHUNK = 1024, MOST_ITERATIONS = 100 };
@@ -34,7 +33,7 @@ static bool unseal(Context *ctx, Poisson *poisson) {
     for (uint32_t r = 0; r < count; r++)
         if ((held[r] = excess(&level->rows.items[r]) > 1e-4f * level->rows.items[r].diagonal))
             queue[end++] = r;
-    for (size_t head = 0; head < end; head++)
+    for (size_t head = 0; head < end && end < count; head++)
         for (int k = 0; k < 6; k++) {
             uint32_t next = level->rows.items[queue[head]].next[k];
             queue[end] = next, end += !held[next], held[next] = true;
@@ -59,7 +58,9 @@ static bool find_parents(Context *ctx, Poisson *poisson, PoissonLevel *fine, Poi
             PoissonCell cell = {{at[0] >> 1, at[1] >> 1, at[2] >> 1}};
             if (((cell.at[0] + cell.at[1] + cell.at[2]) & 1) != odd)
                 continue;
-            size_t slot = random_key((uint64_t)cell.at[0] << 42 ^ (uint64_t)cell.at[1] << 21, (uint64_t)cell.at[2]);
+            // Eight cells of a row share a line of the cache.
+            uint64_t row = (uint64_t)(cell.at[0] >> 3) << 42 ^ (uint64_t)cell.at[1] << 21 ^ (uint64_t)cell.at[2];
+            size_t slot = (size_t)(row * 0x9e3779b97f4a7c15u >> 32 ^ row >> 42) * 8 + (size_t)(cell.at[0] & 7);
             while (table[slot &= size - 1] != NO_INDEX &&
                    memcmp(&coarse->cells.items[table[slot]], &cell, sizeof cell) != 0)
                 slot++;
@@ -71,14 +72,17 @@ static bool find_parents(Context *ctx, Poisson *poisson, PoissonLevel *fine, Poi
     return resize(ctx, coarse, made) && ARRAY_RESERVE(ctx, &coarse->children, 4 * made);
 }
 
-static void sum_rows(const PoissonLevel *fine, PoissonLevel *coarse) {
-    memset(coarse->children.items, 0xff, 4 * coarse->rows.count * sizeof(uint32_t));
-    for (uint32_t r = 0; r < coarse->rows.count; r++)
+// Each part sums the rows of a run of coarse cells, always in their order.
+static void sum_part(const PoissonLevel *fine, PoissonLevel *coarse, uint32_t first, uint32_t end) {
+    memset(coarse->children.items + 4 * (size_t)first, 0xff, 4 * sizeof(uint32_t) * (end - first));
+    for (uint32_t r = first; r < end; r++)
         coarse->rows.items[r] = (PoissonRow){{r, r, r, r, r, r}};
     for (uint32_t r = 0; r < fine->rows.count; r++) {
+        uint32_t parent = fine->parents.items[r];
+        if (parent - first >= end - first)
+            continue;
         const PoissonRow *row = &fine->rows.items[r];
         const int32_t *at = fine->cells.items[r].at;
-        uint32_t parent = fine->parents.items[r];
         PoissonRow *sum = &coarse->rows.items[parent];
         sum->diagonal += maxf(excess(row), 0);
         for (int axis = 0; axis < 3; axis++) {
@@ -92,6 +96,13 @@ static void sum_rows(const PoissonLevel *fine, PoissonLevel *coarse) {
     }
 }
 
+static void sum_rows(Context *ctx, const PoissonLevel *fine, PoissonLevel *coarse) {
+    size_t parts = fine->rows.count > 16 * (size_t)CHUNK && ctx->threads > 1 ? 2 : 1, count = coarse->rows.count;
+    PARALLEL_FOR_MANY(ctx, 4 * CHUNK, fine->rows.count)
+    for (size_t k = 0; k < parts; k++)
+        sum_part(fine, coarse, (uint32_t)(count * k / parts), (uint32_t)(count * (k + 1) / parts));
+}
+
 bool poisson_prepare(Context *ctx, Poisson *poisson) {
     if (!unseal(ctx, poisson))
         return false;
@@ -101,7 +112,7 @@ bool poisson_prepare(Context *ctx, Poisson *poisson) {
             break;
         if (!find_parents(ctx, poisson, fine, fine + 1))
             return false;
-        sum_rows(fine, fine + 1);
+        sum_rows(ctx, fine, fine + 1);
     }
     return true;
 }

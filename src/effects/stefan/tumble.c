@@ -156,10 +156,10 @@ static void lose(Icework *ice, Shard *shard, Ledger *ledger) {
 
 bool stefan_let_fall(Context *ctx, Icework *ice, const float *walls, const Remainder *scenery, bool rolls,
                      Ledger *ledger, bool *moved) {
-    IceSums before = icework_sums(ice);
+    IceSums before = {0};
     Shards shards = {0};
     Affine motions[MOST_BODIES];
-    bool ok = shards_break_off(ctx, ice, walls, scenery->rays, &shards);
+    bool ok = shards_break_off(ctx, ice, walls, scenery->rays, &shards, &before);
     size_t bodies = 0;
     while (rolls && bodies < MOST_BODIES && bodies < shards.count && shards.items[bodies].voxels >= SMALLEST_BODY &&
            isinf(puddle_surface(ice, scenery->rays, shards.items[bodies].centre)))
@@ -172,7 +172,7 @@ bool stefan_let_fall(Context *ctx, Icework *ice, const float *walls, const Remai
             ok = land(ctx, ice, &shards.items[k], k < bodies ? &motions[k] : NULL, scenery->rays, moved);
     ok = ok && (!shards.count || shape_redistance(ctx, &ice->grid, 1.5f, ice->level));
     shards_free(&shards);
-    IceSums after = icework_sums(ice);
+    IceSums after = before.water > 0 ? icework_sums(ice) : before;
     ice->film.water += before.water - after.water, ice->film.enthalpy += before.heat - after.heat;
     return ok;
 }

@@ -1,6 +1,7 @@
 // Ferns, by tracking the tips of needles. Each tip carries its crystal's orientation, which drifts as it grows. It
 // sheds slower needles at 60 degrees, and stops where other ice has taken the vapour ahead of it.
 #include "base/random.h"
+#include "compute/parallel.h"
 #include "solvers/frost/pane.h"
 
 static const float BRANCH_ANGLE = PI_F / 3;
@@ -188,7 +189,7 @@ static bool lengthen(Thicket *t, uint32_t index) {
 }
 
 // A needle is a ridge that tapers to its tip, and is beaded along its length.
-static void draw(Pane *pane, const Needle *needle, const Stroke *stroke) {
+static void draw(Pane *pane, const Needle *needle, const Stroke *stroke, float low, float high) {
     float behind = needle->grown - stroke->along;
     float radius = 0.8f + 0.05f * sqrtf(behind), top = needle->sheen * minf(0.52f + 0.1f * powf(behind, 0.3f), 0.95f);
     top *= 0.62f + 0.48f * random_unit(needle->key, 1000000 + (uint64_t)(stroke->along / 2));
@@ -200,11 +201,27 @@ static void draw(Pane *pane, const Needle *needle, const Stroke *stroke) {
             Vec2 off = sub2(at, stroke->at);
             size_t cell = pane_cell_at(pane, at);
             float height = top * (1 - dot2(off, off) / square(radius + 0.2f));
-            if (cell == SIZE_MAX || height <= 0 || pane->freezing[cell] <= 0)
+            if (cell == SIZE_MAX || at.y < low || at.y >= high || height <= 0 || pane->freezing[cell] <= 0)
                 continue;
             pane->relief[cell] = maxf(pane->relief[cell], minf(height, 1));
             pane->arrival[cell] = minf(pane->arrival[cell], stroke->time);
         }
+}
+
+// Each thread draws a band of rows.
+static void draw_strokes(const Thicket *t) {
+    float longest = 0;
+    for (size_t n = 0; n < t->needles.count; n++)
+        longest = maxf(longest, t->needles.items[n].grown);
+    int bands = t->ctx->threads;
+    float margin = 3 + 0.05f * sqrtf(longest);
+    PARALLEL_FOR(t->ctx, 1)
+    for (int b = 0; b < bands; b++) {
+        int first = t->pane->height * b / bands, end = t->pane->height * (b + 1) / bands;
+        for (const Stroke *stroke = t->strokes.items; stroke < t->strokes.items + t->strokes.count; stroke++)
+            if (stroke->at.y > (float)first - margin && stroke->at.y < (float)end + margin)
+                draw(t->pane, &t->needles.items[stroke->needle], stroke, (float)first, (float)end);
+    }
 }
 
 bool pane_grow_ferns(Context *ctx, Pane *pane) {
@@ -221,8 +238,7 @@ bool pane_grow_ferns(Context *ctx, Pane *pane) {
                 t.growing.items[kept++] = t.growing.items[g];
         t.growing.count = kept;
     }
-    for (size_t s = 0; s < t.strokes.count; s++)
-        draw(pane, &t.needles.items[t.strokes.items[s].needle], &t.strokes.items[s]);
+    draw_strokes(&t);
     ARRAY_FREE(&t.needles);
     ARRAY_FREE(&t.strokes);
     ARRAY_FREE(&t.growing);

@@ -24,25 +24,38 @@ static Vec3 centre_of(const Lump *lump) {
     return scale3(vec3((float)lump->sum[0], (float)lump->sum[1], (float)lump->sum[2]), 1 / (float)lump->voxels);
 }
 
+static void note_run(const Icework *ice, const float *walls, size_t first, size_t end, Lump *lump) {
+    Vec3 place = voxels_place(&ice->grid, first);
+    float length = (float)(end - first), floor = (ice->floor - ice->grid.origin.z) / ice->grid.spacing;
+    lump->voxels += end - first;
+    lump->bounds = box_with(box_with(lump->bounds, place), add3(place, vec3(length - 1, 0, 0)));
+    lump->sum[0] += (place.x + (length - 1) / 2.0) * length;
+    lump->sum[1] += (double)place.y * length, lump->sum[2] += (double)place.z * length;
+    for (size_t i = first; i < end; i++, place.x++)
+        for (int k = 0; (walls[i] < TOUCH || place.z < floor + TOUCH) && k < BEARINGS; k++)
+            lump->support[k] = maxf(lump->support[k], dot2(plan(place), bearing(k)));
+}
+
+// Floods whole runs along x. Ice never reaches the grid's sides.
 static bool survey(Context *ctx, const Icework *ice, const float *walls, size_t start, uint32_t *labels, Lump *lump) {
-    const Voxels *grid = &ice->grid;
-    float floor = (ice->floor - grid->origin.z) / grid->spacing;
     Indices front = {0};
     for (int k = 0; k < BEARINGS; k++)
         lump->support[k] = -INFINITY;
-    labels[start] = lump->label;
     bool ok = ARRAY_PUSH(ctx, &front, (uint32_t)start);
     while (ok && front.count) {
-        size_t i = front.items[--front.count];
-        Vec3 place = voxels_place(grid, i);
-        lump->voxels++, lump->bounds = box_with(lump->bounds, place);
-        lump->sum[0] += place.x, lump->sum[1] += place.y, lump->sum[2] += place.z;
-        for (int k = 0; (walls[i] < TOUCH || place.z < floor + TOUCH) && k < BEARINGS; k++)
-            lump->support[k] = maxf(lump->support[k], dot2(plan(place), bearing(k)));
-        for (int side = 0; ok && side < 6; side++) {
-            size_t next = voxels_beside(grid, i, side);
-            if (ice->level[next] < 0 && !labels[next])
-                labels[next] = lump->label, ok = ARRAY_PUSH(ctx, &front, (uint32_t)next);
+        size_t first = front.items[--front.count], end;
+        if (labels[first])
+            continue;
+        while (ice->level[first - 1] < 0)
+            first--;
+        for (end = first; ice->level[end] < 0; end++)
+            labels[end] = lump->label;
+        note_run(ice, walls, first, end, lump);
+        for (int side = 2; side < 6; side++) {
+            size_t beside = voxels_beside(&ice->grid, first, side);
+            for (size_t i = beside; ok && i < beside + end - first; i++)
+                if (ice->level[i] < 0 && (i == beside || ice->level[i - 1] >= 0) && !labels[i])
+                    ok = ARRAY_PUSH(ctx, &front, (uint32_t)i);
         }
     }
     ARRAY_FREE(&front);
@@ -119,7 +132,8 @@ static int by_size(const void *first, const void *second) {
     return (a->voxels < b->voxels) - (a->voxels > b->voxels);
 }
 
-bool shards_break_off(Context *ctx, Icework *ice, const float *walls, const Rays *scenery, Shards *shards) {
+bool shards_break_off(Context *ctx, Icework *ice, const float *walls, const Rays *scenery, Shards *shards,
+                      IceSums *before) {
     size_t count = voxels_count(&ice->grid);
     uint32_t *labels = NEW(ctx, uint32_t, count), next = 1;
     ARRAY(Lump) loose = {0};
@@ -131,6 +145,8 @@ bool shards_break_off(Context *ctx, Icework *ice, const float *walls, const Rays
         ok = survey(ctx, ice, walls, i, labels, &lump) &&
              (!is_loose(ice, scenery, &lump) || ARRAY_PUSH(ctx, &loose, lump));
     }
+    if (loose.count)
+        *before = icework_sums(ice);
     for (size_t k = 0; ok && k < loose.count; k++) {
         Shard shard;
         ok = take_out(ctx, ice, labels, &loose.items[k], &shard);

@@ -12,8 +12,9 @@ typedef ARRAY(Shard) Shards;
 
 // Takes out the pieces that touch neither a wall nor the floor, that overhang what they touch, or that water lifts; the
 // largest come first. Crumbs just go. `walls` is the distance to the scenery in cells. The caller makes up for the
-// mass.
-bool shards_break_off(Context *ctx, Icework *ice, const float *walls, const Rays *scenery, Shards *shards);
+// mass, from the sums that `before` gets if anything is taken out.
+bool shards_break_off(Context *ctx, Icework *ice, const float *walls, const Rays *scenery, Shards *shards,
+                      IceSums *before);
 void shards_free(Shards *shards);
 
 // Straight down, by whole voxels, onto the store's ice, the scenery or the floor; or to where it floats.

@@ -82,12 +82,18 @@ float icework_lid_share(const Icework *ice) {
 
 bool surface_find_faces(Context *ctx, Stefan *s) {
     s->faces.count = 0;
-    for (size_t b = 0; b < s->band.count; b++) {
-        size_t i = s->band.items[b];
-        IceFace face = may_be_face(s->ice->level[i]) ? face_at(s->ice, i) : (IceFace){0};
-        if (face.area > 0 && !ARRAY_PUSH(ctx, &s->faces, face))
-            return false;
-    }
+    if (!ARRAY_RESERVE(ctx, &s->faces, s->band.count))
+        return false;
+    size_t count = 0;
+    for (size_t b = 0; b < s->band.count; b++)
+        if (may_be_face(s->ice->level[s->band.items[b]]))
+            s->faces.items[count++].cell = s->band.items[b];
+    PARALLEL_FOR(ctx, 2048)
+    for (size_t k = 0; k < count; k++)
+        s->faces.items[k] = face_at(s->ice, s->faces.items[k].cell);
+    for (size_t k = 0; k < count; k++)
+        if (s->faces.items[k].area > 0)
+            s->faces.items[s->faces.count++] = s->faces.items[k];
     return true;
 }
 
@@ -238,15 +244,17 @@ bool surface_recede(Context *ctx, Stefan *s) {
 }
 
 // The lid rises most over the deepest water, and bends smoothly. The result is in the first layer of `work[1]`.
-static void find_lift(Stefan *s) {
+static void find_lift(Context *ctx, Stefan *s) {
     const Icework *ice = s->ice;
     const Voxels *grid = &ice->grid;
     size_t layer = voxels_stride(grid, 2), north = voxels_stride(grid, 1);
     float *lift = s->work[1], most = 1e-3f;
-    for (size_t first = 0, count = voxels_count(grid); first < count; first += layer)
-        for (size_t c = 0; c < layer; c++)
-            if (ice->level[first + c] < 0)
-                lift[c] += level_fill(ice->level[first + c]) - icework_solid(ice, first + c);
+    PARALLEL_FOR(ctx, 4)
+    for (size_t row = 0; row < layer; row += north)
+        for (size_t first = row, count = voxels_count(grid); first < count; first += layer)
+            for (size_t x = 0; x < north; x++)
+                if (ice->level[first + x] < 0)
+                    lift[row + x] += level_fill(ice->level[first + x]) - icework_solid(ice, first + x);
     int rounds = (int)minf(square(0.16f * ice->thickness / grid->spacing), 400) + 1;
     for (int round = 0; round < rounds; round++)
         for (size_t k = north; k < layer - north; k++) {
@@ -283,8 +291,9 @@ bool surface_heave(Context *ctx, Stefan *s) {
     double voxels = ice->film.water / (ice->density * icework_cell_volume(ice));
     if (fabs(ice->film.water) + fabs(ice->film.enthalpy) / FUSION_HEAT < 1e-5 * s->sums.water || s->sums.water == 0)
         return true;
-    find_lift(s);
+    find_lift(ctx, s);
     size_t layer = voxels_stride(grid, 2), ceiling = voxels_index(grid, 0, 0, grid->size[2] - ICE_MARGIN + 1);
+    PARALLEL_FOR(ctx, 4096)
     for (size_t b = 0; b < s->band.count; b++) {
         size_t i = s->band.items[b];
         float upward = voxels_slope(grid, ice->level, i).z;

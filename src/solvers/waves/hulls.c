@@ -13,23 +13,25 @@ typedef struct Chart {
     Sounding *items;
 } Chart;
 
-static void sound_triangle(const Waves *w, const Chart *chart, const Barrier *barrier) {
+static void sound_triangle(const Waves *w, const Chart *chart, const Barrier *barrier, int first_row, int end_row) {
     const Vec3 *c = barrier->corners;
     Box box = box_of_corners(c);
     Vec2 low = scale2(sub2(plan(box.low), chart->corner), 1 / chart->spacing);
     Vec2 high = scale2(sub2(plan(box.high), chart->corner), 1 / chart->spacing);
+    if (high.y < (float)first_row || low.y >= (float)end_row)
+        return;
     Vec2 first = plan(sub3(c[1], c[0])), second = plan(sub3(c[2], c[0]));
-    float area = cross2(first, second), width = (float)chart->size[0], height = (float)chart->size[1];
-    for (int y = (int)clampf(low.y, 0, height); y < chart->size[1] && (float)y <= high.y; y++)
+    float area = cross2(first, second), width = (float)chart->size[0], inverse = 1 / area;
+    bool is_upright = fabsf(area) < 0.05f * length3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0])));
+    Vec2 along = is_upright ? unit2(dot2(first, first) > dot2(second, second) ? first : second) : first;
+    for (int y = (int)maxf(low.y, (float)first_row); y < end_row && (float)y <= high.y; y++)
         for (int x = (int)clampf(low.x, 0, width); x < chart->size[0] && (float)x <= high.x; x++) {
             Sounding *s = &chart->items[y * chart->size[0] + x];
             Vec2 at = add2(chart->corner, scale2(vec2((float)x + 0.5f, (float)y + 0.5f), chart->spacing));
             Vec2 offset = sub2(at, plan(c[0])),
-                 share = scale2(vec2(cross2(offset, second), cross2(first, offset)), 1 / area);
-            if (fabsf(area) < 0.05f * length3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0]))) &&
-                fabsf(cross2(offset, unit2(dot2(first, first) > dot2(second, second) ? first : second))) <
-                    chart->spacing)
-                s->rim = maxf(s->rim, box.high.z); // an upright side
+                 share = scale2(vec2(cross2(offset, second), cross2(first, offset)), inverse);
+            if (is_upright && fabsf(cross2(offset, along)) < chart->spacing)
+                s->rim = maxf(s->rim, box.high.z);
             if (!(share.x >= -1e-5f && share.y >= -1e-5f && share.x + share.y <= 1.00001f))
                 continue;
             Vec3 point = triangle_point(c, share);
@@ -98,8 +100,12 @@ static bool survey_part(Context *ctx, Waves *w, uint32_t part) {
     chart.items = w->soundings.items;
     for (size_t i = 0; i < count; i++)
         chart.items[i] = (Sounding){INFINITY, -INFINITY, -INFINITY};
-    for (size_t b = 0; b < w->barriers.count; b++)
-        sound_triangle(w, &chart, &w->barriers.items[b]);
+    int bands = w->barriers.count > 1000 ? ctx->threads : 1;
+    PARALLEL_FOR_MANY(ctx, 250, w->barriers.count)
+    for (int k = 0; k < bands; k++)
+        for (size_t b = 0; b < w->barriers.count; b++)
+            sound_triangle(w, &chart, &w->barriers.items[b], chart.size[1] * k / bands,
+                           chart.size[1] * (k + 1) / bands);
     deck_over(&chart);
     for (int k = 0; k < across[0] * across[1]; k++)
         if (!set_peg(ctx, w, &chart, part, k % across[0], k / across[0]))
