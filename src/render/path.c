@@ -1,77 +1,18 @@
 // The path tracer's main loop. Each rough surface is lit directly by the sun, one lamp and a panorama,
 // and then sends the path on. The sun and point lights are only ever sampled, never hit by chance.
-#include "render/path.h"
-
 #include "materials/sand.h"
 #include "render/caustics.h"
 #include "render/foam.h"
-#include "render/media.h"
 #include "render/sand.h"
 #include "render/scenery.h"
 #include "render/snow.h"
+#include "render/tracer.h"
 
-enum { MOST_EVENTS = 96, MOST_SPLITS = 2, MOST_GLAZE_BOUNDARIES = 8 };
-static const float GLAZE_SHADE = 0.55f; // the share of sunlight that is left in the shadow of an icicle
-static const float ICE_ANISOTROPY = 0.3f;
-static const float ROOM_LAMP = 4;              // the light that ferns get from a lit room, over its glow
-static const float FERN_SIDE_SHARE = 0.62f;    // of a white surface's light, on each side
-static const float SHARP_ALPHA = 0.05f;        // the widest gloss in which detail still shows
-static const float SUN_THROUGH_BODIES = 0.05f; // radians: seen through ice it is drawn wide, to be found at all
-
-typedef struct Path {
-    Segment segment;
-    Vec3 throughput;
-    float travelled;  // from the camera
-    float density;    // with which its direction was drawn; 0 where lights were not sampled instead
-    Vec3 last_lit;    // where they were
-    float sun_radius; // of the disc that it may see, or 0
-    int bounces, splits;
-    int glaze_boundaries; // met so far
-    int overlaps;         // how many more pieces of the body that it is in lie round it
-    bool bent;            // by ice, water or glass
-    bool blurred;         // by a rough surface, so that detail no longer shows
-} Path;
-
-// The first sunlight of a bundle of paths, waiting for its shadow rays to be traced together.
-typedef struct Sunbeams {
-    Bundle bundle;
-    Vec3 reflected[BUNDLE_SIZE], glints[BUNDLE_SIZE];
-    Sample *owners[BUNDLE_SIZE];
-} Sunbeams;
-
-typedef struct Tracer {
-    const Stage *stage;
-    const CameraRay *ray;
-    Sampler *sampler;
-    Sample *sample;
-    Sunbeams *beams; // NULL where shadows are more than blocked or not
-} Tracer;
-
-static void deposit(Tracer *t, const Path *path, Layer layer, Vec3 radiance) {
-    Vec3 light = mul3(path->throughput, radiance);
-    if (path->bounces > 0) { // a rare bright find would stay as a speck, so it is capped
-        const Sky *sky = &t->stage->sky;
-        float ceiling =
-            24 * maxf(maxf(largest3(sky->mean), 0.1f * largest3(sky->sunlight) + 0.02f), t->stage->lamps.glow);
-        float peak = largest3(light);
-        light = peak > ceiling ? scale3(light, ceiling / peak) : light;
-        layer = LAYER_AMBIENT;
-    }
-    t->sample->light[layer] = add3(t->sample->light[layer], light);
-}
-
-// Records what the denoiser steers by, at the first thing that scatters widely.
-static void guide(Tracer *t, const Path *path, Vec3 albedo, Vec3 normal) {
-    if (path->bounces > 0)
-        return;
-    t->sample->albedo = add3(t->sample->albedo, mul3(path->throughput, albedo));
-    t->sample->normal = along3(t->sample->normal, normal, luminance(path->throughput));
-}
-
-static Vec3 unshadowed(const Tracer *t, const Path *path, Vec3 from, Vec3 direction, float reach, Crossing crossing) {
-    return shadow_transmittance(t->stage, (Segment){from, direction, reach, path->segment.inside, t->ray->time},
-                                crossing);
-}
+enum { MOST_EVENTS = 96, MOST_GLAZE_BOUNDARIES = 8 };
+static const float GLAZE_SHADE = 0.55f;     // the share of sunlight that is left in the shadow of an icicle
+static const float ROOM_LAMP = 4;           // the light that ferns get from a lit room, over its glow
+static const float FERN_SIDE_SHARE = 0.62f; // of a white surface's light, on each side
+static const float SHARP_ALPHA = 0.05f;     // the widest gloss in which detail still shows
 
 static void light_by_sun(Tracer *t, const Path *path, const Surface *surface, const Bsdf *bsdf, float glint) {
     const Stage *stage = t->stage;
@@ -151,11 +92,6 @@ static bool survives(Tracer *t, Path *path, float eagerness) {
     return sampler_next(t->sampler) < chance;
 }
 
-// Keeps a direction that a shading normal gave on the proper side of the true surface.
-static Vec3 on_side(Vec3 direction, Vec3 face) {
-    return along3(direction, face, -2 * minf(dot3(direction, face), 0));
-}
-
 static bool bounce_off(Tracer *t, Path *path, const Surface *surface, const Bsdf *bsdf) {
     Bounce bounce;
     if (!bsdf_sample(bsdf, sampler_pair(t->sampler), &bounce))
@@ -175,8 +111,7 @@ static bool bounce_off(Tracer *t, Path *path, const Surface *surface, const Bsdf
 
 static void follow(Tracer *t, Path *path);
 
-// Follows one way of a split path to its end, with random numbers of its own.
-static void follow_branch(Tracer *t, Path branch) {
+void follow_branch(Tracer *t, Path branch) {
     Sampler *shared = t->sampler, own = *shared;
     own.draw += 1000 * (uint32_t)branch.splits;
     t->sampler = &own;
@@ -196,7 +131,7 @@ static void look_through(Tracer *t, Path *path, const Surface *surface, Bsdf *bs
     bsdf->clear_chance = 0;
 }
 
-static bool scatter(Tracer *t, Path *path, Surface *surface, float footprint) {
+bool scatter_path(Tracer *t, Path *path, Surface *surface, float footprint) {
     const Stage *stage = t->stage;
     Vec3 view = negated(path->segment.direction);
     bool snow = surface->prop->material.substance == SUBSTANCE_SNOW;
@@ -260,123 +195,7 @@ static bool meet_particle(Tracer *t, Path *path, const Hit *hit) {
     }
     prop.material.substance = SUBSTANCE_OTHER;
     path->segment.direction = negated(normal);
-    return scatter(t, path, &surface, 0);
-}
-
-// The mirror images of the sun and of point lights, which no path can hit.
-static void light_boundary(Tracer *t, const Path *path, const Surface *surface, float ratio) {
-    const Stage *stage = t->stage;
-    Vec3 view = negated(path->segment.direction), from = surface_above(surface);
-    LampSample lights[2] = {{stage->sky.sun, stage->sky.sunlight, INFINITY}};
-    int count = 1 + (stage->lamps.lights.count && stage->lamps.count &&
-                     lamps_sample(stage, from, surface->normal, 2, t->sampler, &lights[1]) && lights[1].density == 0);
-    for (int k = 0; k < count; k++) {
-        float share = boundary_reflect(surface->normal, view, lights[k].direction, surface->finish.roughness, ratio,
-                                       k ? 0.05f / lights[k].distance + 0.005f : 2 * stage->sky.sun_radius);
-        if (share > 1e-3f)
-            deposit(t, path, LAYER_CRISP,
-                    mul3(scale3(lights[k].irradiance, share),
-                         unshadowed(t, path, from, lights[k].direction, lights[k].distance * 0.999f, CROSS_SHEETS)));
-    }
-}
-
-// At the first boundaries that the eye meets, both ways are followed; later one is drawn by Fresnel's odds.
-static void cross_boundary(Tracer *t, Path *path, const Surface *surface) {
-    const Prop *prop = surface->prop;
-    float ratio = surface->from_outside ? prop->body.refractive_index : 1 / prop->body.refractive_index;
-    if (!path->blurred && surface->from_outside)
-        light_boundary(t, path, surface, ratio);
-    Vec3 view = negated(path->segment.direction), refracted;
-    Vec3 facet = boundary_facet(surface->normal, view, surface->finish.roughness, sampler_pair(t->sampler));
-    float reflectance = fresnel(dot3(view, facet), ratio), luck = sampler_next(t->sampler);
-    bool split = path->bounces == 0 && path->splits++ < MOST_SPLITS && reflectance < 1;
-    path->density = path->sun_radius = 0;
-    path->bent = true;
-    Path mirrored = *path;
-    mirrored.segment.origin = surface_above(surface);
-    mirrored.segment.direction = on_side(mirror(view, facet), surface->face);
-    if (!refract(view, facet, ratio, &refracted) || (!split && luck < reflectance)) {
-        *path = mirrored;
-        return;
-    }
-    path->segment.origin = surface_below(surface);
-    path->segment.direction = on_side(refracted, negated(surface->face));
-    path->segment.inside = surface->from_outside ? prop : NULL;
-    path->throughput = scale3(path->throughput, (split ? 1 - reflectance : 1) / (prop->is_glaze ? 1 : square(ratio)));
-    path->sun_radius = path->bounces == 0 ? maxf(SUN_THROUGH_BODIES, t->stage->sky.sun_radius) : 0;
-    float chance = minf(1, (path->splits == 1 ? 50 : 5) * reflectance);
-    if (split && luck < chance) {
-        mirrored.throughput = scale3(mirrored.throughput, reflectance / chance);
-        follow_branch(t, mirrored);
-    }
-}
-
-static Vec3 sample_phase(Vec3 direction, float anisotropy, Vec2 u) {
-    float g = anisotropy, s = (1 - g * g) / (1 - g + 2 * g * u.x);
-    return around_axis(direction, clampf((1 + g * g - s * s) / (2 * g), -1, 1), u.y);
-}
-
-// Sunlight that something within ice turns toward the eye.
-static void light_in_ice(Tracer *t, const Path *path, Layer layer) {
-    const Sky *sky = &t->stage->sky;
-    const Segment *s = &path->segment;
-    if (sky_has_sun(sky))
-        deposit(t, path, layer,
-                mul3(scale3(sky->sunlight, phase(dot3(sky->sun, s->direction), ICE_ANISOTROPY)),
-                     unshadowed(t, path, s->origin, sky->sun, INFINITY, CROSS_BODIES)));
-}
-
-// Glaze is thin, so what it scatters is added as a veil, lit by the sun and by one direction of the sky or the land.
-static void veil_by_glaze(Tracer *t, Path *path) {
-    const Segment *s = &path->segment;
-    const Sky *sky = &t->stage->sky;
-    float lost = -expm1f(-s->inside->body.scattering * s->length);
-    if (lost < 0.004f)
-        return;
-    Vec3 middle = along3(s->origin, s->direction, 0.5f * s->length);
-    Vec2 u = sampler_pair(t->sampler);
-    bool sunward = sky_has_sun(sky) && sampler_next(t->sampler) < 0.5f;
-    Vec3 way = sunward ? sky->sun : around_axis(vec3(0, 0, 1), u.x, u.y);
-    Vec3 source = sunward ? scale3(sky->sunlight, phase(dot3(way, s->direction), ICE_ANISOTROPY))
-                          : lerp3(sky->mean, sky->land, 0.5f);
-    Vec3 light = mul3(source, unshadowed(t, path, middle, way, INFINITY, CROSS_BODIES));
-    guide(t, path, grey(lost), scale3(t->ray->direction, -lost));
-    deposit(t, path, LAYER_AMBIENT, scale3(light, sky_has_sun(sky) ? 2 * lost : lost));
-    path->throughput = scale3(path->throughput, 1 - lost);
-}
-
-// A true random walk through cloudy ice, and bubbles, which mirror or spread light. True when the path
-// turned before the segment's end.
-static bool turn_in_ice(Tracer *t, Path *path) {
-    Segment *s = &path->segment;
-    const Body *body = &s->inside->body;
-    float flight = body->scattering > 0 ? -logf(1 - sampler_next(t->sampler)) / body->scattering : INFINITY, distance;
-    Vec3 normal;
-    bool bubble = s->inside->material.bubbles > 0 && !path->blurred && media_find_bubble(s, &distance, &normal) &&
-                  distance < flight;
-    distance = bubble ? distance : minf(flight, s->length);
-    path->throughput = mul3(path->throughput, attenuation(body->absorption, minf(distance, 1e5f)));
-    if (!(distance < s->length))
-        return false;
-    s->origin = along3(s->origin, s->direction, distance);
-    if (bubble) { // its image of the sun is too small to find, so it is spread over the bubble
-        light_in_ice(t, path, LAYER_CRISP);
-        path->sun_radius = 0;
-        Vec3 back = negated(s->direction), inside;
-        float ratio = 1 / body->refractive_index;
-        if (sampler_next(t->sampler) < fresnel(dot3(back, normal), ratio) || !refract(back, normal, ratio, &inside))
-            s->direction = mirror(back, normal);
-        else // leaving the sphere turns it as much again
-            s->direction = mirror(s->direction, inside);
-        return true;
-    }
-    guide(t, path, grey(1), negated(t->ray->direction));
-    light_in_ice(t, path, LAYER_AMBIENT);
-    s->direction = sample_phase(s->direction, ICE_ANISOTROPY, sampler_pair(t->sampler));
-    path->bounces += path->bounces == 0;
-    path->blurred = true;
-    path->density = path->sun_radius = 0;
-    return true;
+    return scatter_path(t, path, &surface, 0);
 }
 
 // Light that the path meets at its segment's end, as opposed to light that it went looking for.
@@ -385,7 +204,7 @@ static void meet_light(Tracer *t, const Path *path, Vec3 radiance, float light_d
     deposit(t, path, path->bent ? LAYER_SUN : LAYER_CRISP, scale3(radiance, weight));
 }
 
-static void meet_sky(Tracer *t, const Path *path) {
+void meet_sky(Tracer *t, const Path *path) {
     const Sky *sky = &t->stage->sky;
     Vec3 direction = path->segment.direction;
     if (path->bent)
@@ -402,7 +221,7 @@ static bool meet_foam(Tracer *t, Path *path, Surface *surface) {
     surface->prop = &prop;
     path->segment.inside = NULL;
     path->segment.direction = negated(surface->normal);
-    return scatter(t, path, surface, 0);
+    return scatter_path(t, path, surface, 0);
 }
 
 // Frost is both seen and seen through, since chance would blur its ferns. False where there is none.
@@ -435,7 +254,7 @@ static bool meet_ferns(Tracer *t, Path *path, Surface *surface, float footprint)
     Path forward = *path;
     forward.segment.direction = negated(behind.normal);
     Vec3 normal = t->sample->normal;
-    if (scatter(t, &forward, &behind, footprint)) {
+    if (scatter_path(t, &forward, &behind, footprint)) {
         Hit hit;
         // A glowing pane stands for a room, whose lamp is far brighter and whiter than the walls that show through it.
         if (!t->stage->lamps.count || !rays_hit(t->stage->rays, surface_below(surface), behind.face, 0.05f, &hit) ||
@@ -445,21 +264,7 @@ static bool meet_ferns(Tracer *t, Path *path, Surface *surface, float footprint)
             meet_light(t, path, lamp_behind(surface_emission(t->stage, hit.at)), 0);
     }
     t->sample->normal = normal;
-    return scatter(t, path, surface, footprint);
-}
-
-// The bloom on carved ice is matte, and shows a form that refraction alone would hide. The rest of the path goes on.
-static void meet_bloom(Tracer *t, Path *path, Surface surface) {
-    static const Prop prop = {.material = {.name = NULL}};
-    float share =
-        1 - powf(1 - surface.prop->bloom, 1 / (0.3f - 0.7f * minf(dot3(path->segment.direction, surface.normal), 0)));
-    Path matte = *path;
-    matte.throughput = scale3(path->throughput, share);
-    path->throughput = scale3(path->throughput, 1 - share);
-    surface.prop = &prop, surface.finish = (Finish){vec3(0.8f, 0.88f, 0.95f), .roughness = 1, .refractive_index = 1};
-    if (scatter(t, &matte, &surface, 0) &&
-        !rays_blocked(t->stage->rays, matte.segment.origin, matte.segment.direction, 0.1f * path->travelled))
-        meet_sky(t, &matte); // too faint to be worth a path of its own
+    return scatter_path(t, path, surface, footprint);
 }
 
 // False when the path ends.
@@ -497,7 +302,7 @@ static bool meet_surface(Tracer *t, Path *path, const Hit *hit) {
     if (prop->material.foam_size > 0 && foam_cover(&surface, hit->at, footprint) > sampler_next(t->sampler))
         return !spent && meet_foam(t, path, &surface);
     if (!prop_refracts(prop))
-        return !spent && scatter(t, path, &surface, footprint);
+        return !spent && scatter_path(t, path, &surface, footprint);
     // Pieces that overlap are one body, with no boundary within.
     if (path->segment.inside == prop && (surface.from_outside || path->overlaps)) {
         path->overlaps += surface.from_outside ? 1 : -1;
@@ -510,15 +315,6 @@ static bool meet_surface(Tracer *t, Path *path, const Hit *hit) {
         cross_boundary(t, path, &surface);
     }
     return true;
-}
-
-// Russian roulette for a path that a cloud in ice has dimmed, which would else be mirrored about in it for long.
-static bool outlasts_cloud(Tracer *t, Path *path) {
-    float chance = 5 * largest3(path->throughput);
-    if (chance >= 1)
-        return true;
-    path->throughput = scale3(path->throughput, 1 / maxf(chance, 1e-9f));
-    return sampler_next(t->sampler) < chance;
 }
 
 // Takes the path along its segment, which ends at `hit` if `solid`. False when the path ends.

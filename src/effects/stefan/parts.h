@@ -65,6 +65,12 @@ static inline bool stefan_pours(const StefanOptions *options) {
     return !isnan(options->pour[0]);
 }
 
+// plan.c
+
+bool stefan_prepare(Context *ctx, World *world, StageOptions *stage, StefanOptions *options); // at most once
+bool stefan_foresee(Context *ctx, World *world, StageOptions *stage, void *options, double *duration);
+float stefan_bath_level(const World *world, const StefanOptions *options); // or NAN
+
 // tumble.c: lets what has come loose fall. `moved` tells whether the store is on another grid now.
 bool stefan_let_fall(Context *ctx, Icework *ice, const float *walls, const Remainder *scenery, bool rolls,
                      Ledger *ledger, bool *moved);
