@@ -22,6 +22,9 @@ typedef enum Status { STATUS_OK = 0, STATUS_FAILED = 1, STATUS_BAD_INPUT = 2, ST
 typedef enum Event { EVENT_NOTE, EVENT_WARNING, EVENT_PROGRESS } Event;
 typedef void Listener(void *user, Event event, const char *text, double fraction);
 
+// What a run's memory goes to. Each store outlasts its stage, so their estimates add up.
+typedef enum MemoryUse { FOR_SITES, FOR_SURFELS, FOR_AIR, FOR_GRID, FOR_PARTICLES, FOR_PICTURE, MEMORY_USES } MemoryUse;
+
 typedef struct Context {
     _Atomic Status status;
     char message[1024];
@@ -37,6 +40,7 @@ typedef struct Context {
     uint64_t seed;
     double deadline;               // system_seconds() at which refinement stops; infinite without a limit
     double memory_limit;           // bytes
+    double expected[MEMORY_USES];  // bytes, as estimated before each was made
     struct Device *device;         // on which solvers run, if they can; or NULL
     const struct Cluster *cluster; // the processes that share the run; or NULL
 } Context;
@@ -63,3 +67,7 @@ bool context_progress(Context *ctx, const char *activity, double fraction);
 // False when the run has failed or was cancelled. Cheap and safe on any thread.
 bool context_running(Context *ctx);
 bool context_past_deadline(const Context *ctx);
+// Notes an estimate, for the report. The greatest for each use counts.
+static inline void context_expect(Context *ctx, MemoryUse use, double bytes) {
+    ctx->expected[use] = bytes > ctx->expected[use] ? bytes : ctx->expected[use];
+}

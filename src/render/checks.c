@@ -72,6 +72,7 @@ static bool check_pass_names(Context *ctx, const RenderOptions *options, const c
 static bool check_options(Context *ctx, const RenderOptions *options) {
     const int *size = options->image_size;
     double bytes = BYTES_PER_PIXEL * size[0] * size[1], fit = sqrt(ctx->memory_limit / bytes);
+    context_expect(ctx, FOR_PICTURE, bytes);
     if (bytes > ctx->memory_limit)
         return bad_input(ctx, "--image-size %dx%d: needs %.0f MB; raise --memory-limit or give at most %dx%d", size[0],
                          size[1], bytes / 1e6, (int)(fit * size[0]), (int)(fit * size[1]));

@@ -66,6 +66,7 @@ static bool choose_scale(Context *ctx, Droplets *store, DropletsOptions *o, bool
                      o->scale);
     store->law.scale = fresh ? (float)o->scale : store->law.scale;
     double needed = BYTES_PER_AREA * area / square(store->law.scale);
+    context_expect(ctx, FOR_PARTICLES, needed);
     return needed <= ctx->memory_limit ||
            bad_input(ctx,
                      "--drop-scale: so many drops need about %.0f MB, which is over --memory-limit; " WHERE_HINT

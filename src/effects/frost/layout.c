@@ -4,7 +4,7 @@
 #include "effects/frost/parts.h"
 #include "solvers/cover/flakes.h"
 
-static const double BYTES_PER_TEXEL = 80;
+static const double BYTES_PER_TEXEL = 42;
 
 static Vec3 chart_normal(const Chart *chart) {
     return cross3(chart->down, chart->across);
@@ -186,6 +186,7 @@ static bool place_charts(Context *ctx, const FrostSurvey *survey, FrostKind kind
     }
     sheet->width = atlas->side;
     double needed = BYTES_PER_TEXEL * (double)sheet_texels(sheet);
+    context_expect(ctx, FOR_GRID, needed);
     if (needed > ctx->memory_limit)
         return bad_input(ctx,
                          "--resolution: %d texels a side need about %.0f MB, which is over --memory-limit; give %.0f",

@@ -74,6 +74,7 @@ static bool check_memory(Context *ctx, const World *world) {
     double bytes = 0;
     for (size_t f = 0; f < world->fields.count; f++)
         bytes += BYTES_PER_CELL * (double)grid_cells(&world->fields.items[f].terrain->grid);
+    context_expect(ctx, FOR_GRID, bytes);
     return bytes <= ctx->memory_limit ||
            bad_input(ctx, "--memory-limit: a season on this terrain needs %.0f MB; allow that, or crop or coarsen it",
                      ceil(bytes / 1e6));

@@ -106,7 +106,9 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, Snowfal
     if (!choose_rates(ctx, world, o, flurry->rates) || !lay_cover(ctx, world, stage, o, flurry))
         return false;
     lay_tiers(world, stage, flurry);
-    return flurry_plan(ctx, flurry, o->count);
+    bool ok = flurry_plan(ctx, flurry, o->count);
+    context_expect(ctx, FOR_PARTICLES, (double)flurry->swirls.count * FLURRY_LANES * BYTES_PER_PARTICLE);
+    return ok;
 }
 
 static bool open_snowfall(Context *ctx, World *world, StageOptions *stage, void *values, void **opened) {

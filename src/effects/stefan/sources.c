@@ -156,6 +156,7 @@ static bool lay_grid(Context *ctx, World *world, StageOptions *stage, int qualit
     else if (isnan(stage->spacing) && !choose_spacing(ctx, s, box, quality, &stage->spacing))
         return false;
     double most = fmin(ctx->memory_limit / BYTES_PER_CELL, 1e9), cells = icework_cells_for(box, stage->spacing);
+    context_expect(ctx, FOR_GRID, cells * BYTES_PER_CELL);
     if (cells > most)
         return bad_input(ctx,
                          "--spacing: %.3g m makes %.3g voxels, more than --memory-limit holds; give %.3g m or more",

@@ -139,6 +139,7 @@ static bool choose_size(Context *ctx, const World *world, const Obstacles *obsta
     o->thickness = isnan(o->thickness) ? fmin(fmax(o->size / 16, 0.002), 1.5) : o->thickness;
     double count = FLOES_PER_SQUARE * side * side / (o->size * o->size),
            most = fmin(ctx->memory_limit / BYTES_PER_FLOE, MOST_FLOES);
+    context_expect(ctx, FOR_PARTICLES, count * BYTES_PER_FLOE);
     if (count > most)
         return bad_input(ctx,
                          "--size: makes about %.2g floes, which do not fit; give %.2gm or more, or a smaller --extent",

@@ -135,6 +135,7 @@ static bool choose_spacing(Context *ctx, const StageOptions *stage, const Liquid
                          : fmax(fmax(cbrt(volume / usual), pow(volume * travel / (usual * USUAL_TRAVEL), 0.25)), 1e-4);
     double count = volume / pow(spacing, 3),
            room = fmin(ctx->memory_limit / (method->bytes + BYTES_OF_OUTPUTS), MOST_PARTICLES);
+    context_expect(ctx, FOR_PARTICLES, count * (method->bytes + BYTES_OF_OUTPUTS));
     if (count > room)
         return bad_input(ctx,
                          "--spacing: %.3g particles do not fit in %.3g GB of memory; give --spacing %.2gm or more, "

@@ -61,6 +61,7 @@ static bool choose_spacings(Context *ctx, const Scene *scene, SkinLayout layout,
                                              : skin->spacing * (measures[i].is_foliage ? FOLIAGE_COARSENESS : 1);
     free(measures);
     double most = fmin(ctx->memory_limit / BYTES_PER_SURFEL, 5e8), needed = 1.25 * area / square(skin->spacing);
+    context_expect(ctx, FOR_SURFELS, needed * BYTES_PER_SURFEL);
     if (needed > most)
         return bad_input(ctx, "%.3g surfels would need %.2g GB of memory; use --spacing %.2gm or more", needed,
                          needed * BYTES_PER_SURFEL / 1e9, 1.06 * sqrt(1.25 * area / most));

@@ -153,6 +153,7 @@ bool air_lay_out(Context *ctx, const Scene *scene, const Plain *plain, AirLayout
                          1.01 * layout->spacing);
     layout->spacing = fmin(layout->spacing, size);
     plan_axes(layout, all, (float)layout->spacing, axes);
+    context_expect(ctx, FOR_AIR, cells_of(axes) * bytes_per_cell);
     for (int a = 0; a < 3; a++) {
         int count = grid->size[a] = (int)cell_count(&axes[a]);
         if (!(grid->edges[a] = NEW(ctx, float, (size_t)count + 1)))

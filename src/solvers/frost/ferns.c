@@ -22,6 +22,7 @@ typedef struct Needle {
     float sheen;         // its fern's thickness
     uint32_t parent, frond;
     int rank;
+    float freezing; // the pane's, at its tip
 } Needle;
 
 // One cell's length of a needle.
@@ -49,7 +50,13 @@ static float pitch_of(const Needle *needle) {
     return maxf(FINEST_PITCH, (needle->rank == SPINE ? 0.36f : 0.33f) * sqrtf(needle->reach));
 }
 
+static float freezing_at(const Pane *pane, Vec2 at) {
+    size_t cell = pane_cell_at(pane, at);
+    return cell == SIZE_MAX ? 0 : maxf(pane->freezing[cell], 0);
+}
+
 static bool add_needle(Thicket *t, Needle needle) {
+    needle.freezing = freezing_at(t->pane, needle.tip);
     for (int side = 0; side < 2; side++)
         needle.next_barb[side] = 1 + pitch_of(&needle) * (0.5f + random_unit(needle.key, 20 + (uint64_t)side));
     return ARRAY_PUSH(t->ctx, &t->growing, (uint32_t)t->needles.count) && ARRAY_PUSH(t->ctx, &t->needles, needle);
@@ -94,16 +101,12 @@ static bool branch(Thicket *t, uint32_t index, int side) {
                                   .parent = index, .frond = stem->frond, .rank = stem->rank + 1});
 }
 
-static float freezing_at(const Pane *pane, Vec2 at) {
-    size_t cell = pane_cell_at(pane, at);
-    return cell == SIZE_MAX ? 0 : maxf(pane->freezing[cell], 0);
-}
-
 // Ice of another fern starves a tip from farther off than that of its own. A needle overruns finer ones of its own.
+// It has looked at the middle distance in its earlier steps.
 static bool is_starved(const Thicket *t, uint32_t index, Vec2 way) {
     const Needle *needle = &t->needles.items[index];
     int gap = 3 + (int)(t->pane->habit.length / 300);
-    for (int ahead = 1; ahead <= gap; ahead++)
+    for (int ahead = 1; ahead <= gap; ahead = ahead >= 2 && ahead < gap && needle->grown > 0 ? gap : ahead + 1)
         for (int side = -1; side <= 1; side++) {
             Vec2 at =
                 add2(needle->tip, add2(scale2(way, (float)ahead), scale2(vec2(-way.y, way.x), 0.6f * (float)side)));
@@ -161,10 +164,9 @@ static bool sprout(Thicket *t, uint32_t index) {
 // One tick. False once it has stopped, or on failure.
 static bool lengthen(Thicket *t, uint32_t index) {
     Needle *needle = &t->needles.items[index];
-    float freezing = freezing_at(t->pane, needle->tip);
-    if (freezing < LEAST_FREEZING)
+    if (needle->freezing < LEAST_FREEZING)
         return false;
-    needle->credit += maxf(needle->speed, 0.05f) * (0.15f + 0.85f * minf(freezing, 1));
+    needle->credit += maxf(needle->speed, 0.05f) * (0.15f + 0.85f * minf(needle->freezing, 1));
     if (needle->credit < 1)
         return true;
     Vec2 way = heading_vector(needle->heading);
@@ -175,6 +177,7 @@ static bool lengthen(Thicket *t, uint32_t index) {
     if (!ARRAY_PUSH(t->ctx, &t->strokes, (Stroke){needle->tip, t->time, needle->grown, index}))
         return false;
     needle->tip = add2(needle->tip, way), needle->credit--, needle->grown++;
+    needle->freezing = freezing_at(t->pane, needle->tip);
     steer(t->pane, needle, way);
     if (needle->grown >= needle->reach) {
         sprout(t, index);
@@ -208,6 +211,21 @@ static void draw(Pane *pane, const Needle *needle, const Stroke *stroke, float l
         }
 }
 
+// Tips lie all over a pane that may be far larger than the cache.
+static void fetch_ahead(const Thicket *t, size_t g) {
+    enum { LEAD = 8 };
+    if (g + 2 * (size_t)LEAD >= t->growing.count)
+        return;
+    const Needle *later = &t->needles.items[t->growing.items[g + 2 * (size_t)LEAD]];
+    __builtin_prefetch(later), __builtin_prefetch(&later->freezing);
+    const Needle *next = &t->needles.items[t->growing.items[g + LEAD]];
+    for (int row = -2; row <= 2 && next->credit + next->speed >= 1; row++) {
+        size_t cell = pane_cell_at(t->pane, add2(next->tip, vec2(0, (float)row)));
+        if (cell != SIZE_MAX)
+            __builtin_prefetch(&t->owners[cell]), __builtin_prefetch(&t->pane->freezing[cell]);
+    }
+}
+
 // Each thread draws a band of rows.
 static void draw_strokes(const Thicket *t) {
     float longest = 0;
@@ -233,9 +251,11 @@ bool pane_grow_ferns(Context *ctx, Pane *pane) {
     for (size_t tick = 0; t.growing.count && context_running(ctx); tick++) {
         size_t kept = 0;
         t.time = (float)tick;
-        for (size_t g = 0; g < t.growing.count; g++) // new needles join its end
+        for (size_t g = 0; g < t.growing.count; g++) { // new needles join its end
+            fetch_ahead(&t, g);
             if (lengthen(&t, t.growing.items[g]))
                 t.growing.items[kept++] = t.growing.items[g];
+        }
         t.growing.count = kept;
     }
     draw_strokes(&t);

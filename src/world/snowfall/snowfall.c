@@ -26,7 +26,7 @@ static const double NEAR_SURFACE_WIND = 0.07, TURBULENCE = 0.35;
 static const double MELTING_SHARE = 0.4, MELTING_WORK = 1e7;
 static const double DRIFTING_SHARE = 1.0;
 // Peak use, measured, from reading to writing.
-static const double BYTES_AT_START = 50e6, BYTES_PER_TRIANGLE = 160, BYTES_PER_SITE = 1200;
+static const double BYTES_PER_SITE = 1200;
 
 Box world_models_bounds(const World *world) {
     const Scene *scene = &world->model.scene;
@@ -123,7 +123,7 @@ static Focus plan_focus(const World *world, const StageOptions *stage, const Inp
 
 static bool fit_memory(Context *ctx, const World *world, size_t *most_sites) {
     enum { FEWEST_SITES = 20000 };
-    double fixed = BYTES_AT_START + BYTES_PER_TRIANGLE * (double)scene_triangle_count(&world->model.scene);
+    double fixed = scene_memory(&world->model.scene);
     double room = (ctx->memory_limit - fixed) / BYTES_PER_SITE;
     if (room < FEWEST_SITES)
         return bad_input(ctx,
@@ -331,6 +331,7 @@ static bool fall(Context *ctx, World *world, StageOptions *stage, const SnowOpti
     bool ok = context_running(ctx) && fallen_snow(ctx, &snowfall, &coat->sites, before, &result) &&
               note_landings(ctx, coat, options, before, &result) &&
               (options->rehearsal ? store_nothing(ctx, coat, options, &result) : store(ctx, world, options, &result));
+    context_expect(ctx, FOR_SITES, (double)coat->sites.list.count * BYTES_PER_SITE); // refinement decides how many
     if (ok)
         report(ctx, world, &snowfall, &result, outcome);
     free(before);
