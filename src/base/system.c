@@ -11,12 +11,14 @@
 #include <signal.h>
 #include <spawn.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/wait.h>
 #include <time.h>
 #include <unistd.h>
 
+#include "base/pages.h"
 #include "base/text.h"
 
 double system_seconds(void) {
@@ -47,6 +49,21 @@ double system_memory_used(void) {
     const char *resident = fgets(line, sizeof line, file) ? strchr(line, ' ') : NULL;
     fclose(file);
     return resident ? (double)strtoull(resident, NULL, 10) * (double)sysconf(_SC_PAGESIZE) : 0;
+}
+
+static void release(uint8_t *first, size_t size) {
+    size_t page = (size_t)sysconf(_SC_PAGESIZE), before = -(uintptr_t)first % page;
+    size_t whole = size > before ? (size - before) / page * page : 0;
+#ifdef __linux__ // elsewhere the advice does not zero
+    if (whole && madvise(first + before, whole, MADV_DONTNEED) == 0)
+        memset(first, 0, before), first += before + whole, size -= before + whole;
+#endif
+    memset(first, 0, size);
+}
+
+void pages_keep(void *array, size_t size, size_t first, size_t end) {
+    if (array)
+        release(array, first), release((uint8_t *)array + end, size - end);
 }
 
 void *system_enter_plain_locale(void) {

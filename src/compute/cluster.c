@@ -6,7 +6,19 @@
 
 enum { FEWEST_STRIP_ROWS = 8, FEWEST_STRIP_CELLS = 4096 };
 
-typedef enum Call { CALL_END, CALL_AGREE, CALL_MOST, CALL_SIZES, CALL_GATHER, CALL_HALOS, CALL_JOIN, CALL_SWAP } Call;
+typedef enum Call {
+    CALL_END,
+    CALL_AGREE,
+    CALL_MOST,
+    CALL_SIZES,
+    CALL_GATHER,
+    CALL_HALOS,
+    CALL_JOIN,
+    CALL_SWAP,
+    CALL_COUNT,
+    CALL_EXCHANGE,
+    CALL_RUNS
+} Call;
 
 // One rank's answer.
 typedef struct Roll {
@@ -166,6 +178,18 @@ double cluster_most(Context *ctx, double value) {
     return most[0];
 }
 
+size_t cluster_count(Context *ctx, size_t own, size_t *before) {
+    size_t sum = 0, earlier = 0;
+    if (cluster_size(ctx) == 1 || !call_roll(ctx, CALL_COUNT, WORK_CONTROL, 0, (double[2]){(double)own}))
+        sum = own;
+    else
+        for (int rank = 0; rank < cluster_size(ctx); sum += (size_t)ctx->cluster->link->rolls[rank++].values[0])
+            earlier = rank == cluster_rank(ctx) ? sum : earlier;
+    if (before)
+        *before = earlier;
+    return sum;
+}
+
 bool cluster_past_deadline(Context *ctx) {
     return isfinite(ctx->deadline) && cluster_most(ctx, context_past_deadline(ctx)) > 0;
 }
@@ -204,6 +228,50 @@ bool cluster_gather(Context *ctx, Work work, size_t items, const Bytes *own, Aud
             memcpy(mail->bytes + mail->unread[rank][0], own->items, own->count);
         if (rank != me && (audience == TO_ALL || rank == 0))
             post(link, work, rank, own->items, own->count);
+    }
+    return complete(link, work);
+}
+
+bool cluster_exchange(Context *ctx, Work work, const Bytes *out, Mail *mail) {
+    *mail = (Mail){ctx};
+    if (cluster_size(ctx) == 1)
+        return post_to_self(ctx, out, mail);
+    ClusterLink *link = ctx->cluster->link;
+    if (!call_roll(ctx, CALL_SIZES, work, 0, NULL))
+        return false;
+    for (int rank = 0; rank < link->whole.size; rank++) {
+        double *sizes = link->rolls[rank].values; // the one that comes, and the one that goes
+        sizes[0] = sizes[1] = (double)out[rank].count;
+        if (rank != link->whole.rank)
+            expect(link, work, rank, sizes, sizeof *sizes), post(link, work, rank, sizes + 1, sizeof *sizes);
+    }
+    link->carrier.wait(link->carrier.user);
+    if (!make_room(ctx, mail) || !call_roll(ctx, CALL_EXCHANGE, work, 0, NULL))
+        return false;
+    for (int rank = 0; rank < link->whole.size; rank++) {
+        uint8_t *block = mail->bytes + mail->unread[rank][0];
+        if (rank != link->whole.rank)
+            expect(link, work, rank, block, mail_left(mail, rank)),
+                post(link, work, rank, out[rank].items, out[rank].count);
+        else if (out[rank].count)
+            memcpy(block, out[rank].items, out[rank].count);
+    }
+    return complete(link, work);
+}
+
+bool cluster_join_runs(Context *ctx, Work work, void *array, size_t first, size_t size, Audience audience) {
+    if (cluster_size(ctx) == 1)
+        return true;
+    ClusterLink *link = ctx->cluster->link;
+    const bool hears = audience == TO_ALL || cluster_leads(ctx);
+    if (!call_roll(ctx, CALL_RUNS, work, audience, (double[2]){(double)first, (double)size}))
+        return false;
+    for (int rank = 0; rank < link->whole.size; rank++) {
+        const double *run = link->rolls[rank].values;
+        if (rank != link->whole.rank && hears && run[1] > 0)
+            expect(link, work, rank, (uint8_t *)array + (size_t)run[0], (size_t)run[1]);
+        if (rank != link->whole.rank && (audience == TO_ALL || rank == 0) && size)
+            post(link, work, rank, (uint8_t *)array + (hears ? first : 0), size);
     }
     return complete(link, work);
 }

@@ -1,8 +1,9 @@
 // The processes that share a run, and how they trade bytes. A context without a cluster counts as one rank.
 //
-// All ranks hold the same world and make the same calls in the same order, outside parallel loops. So nothing that
-// steers them may differ between ranks, as their clocks do. Each call opens with a roll call, which fails on every rank
-// if one has failed or is at another call. A rank that has failed answers only from cluster_conclude.
+// All ranks hold the same world, but for a store that they divide (compute/share.h). They make the same calls in the
+// same order, outside parallel loops. So nothing that steers them may differ between ranks, as their clocks do. Each
+// call opens with a roll call, which fails on every rank if one has failed or is at another call. A rank that has
+// failed answers only from cluster_conclude.
 #pragma once
 
 #include "base/memory.h"
@@ -68,6 +69,14 @@ static inline bool cluster_owns(const Context *ctx, size_t item) {
     return cluster_owner(ctx, item) == cluster_rank(ctx);
 }
 
+// The bytes that a rank needs for an item, of which it holds `whole` whatever the ranks, and has a share of `divided`.
+// Shares are not quite even, and have halos.
+static inline double cluster_bytes(const Context *ctx, double whole, double divided) {
+    return whole + divided * (cluster_size(ctx) > 1 ? 1.2 / cluster_size(ctx) : 1);
+}
+// Ends a list of remedies for too little memory.
+#define OR_MORE_RANKS "; or share it among more ranks of sastrugi-mpi"
+
 // Makes this rank a cluster of one, for work of its own. Put the result back into the context afterward.
 const Cluster *cluster_leave(Context *ctx);
 // This rank's since the run began, by kind of work; and its count of roll calls. These two need a cluster.
@@ -81,6 +90,8 @@ double cluster_most(Context *ctx, double value);
 static inline double cluster_least(Context *ctx, double value) {
     return -cluster_most(ctx, -value);
 }
+// The sum of all ranks' counts. `before` may be NULL; else it gets the sum of the earlier ranks'.
+size_t cluster_count(Context *ctx, size_t own, size_t *before);
 // Whether any rank is past its deadline.
 bool cluster_past_deadline(Context *ctx);
 
@@ -94,6 +105,11 @@ typedef struct Mail {
 typedef enum Audience { TO_LEADER, TO_ALL } Audience;
 // Ranks must agree on the count of `items` that they shared. Free the mail even when this fails.
 bool cluster_gather(Context *ctx, Work work, size_t items, const Bytes *own, Audience audience, Mail *mail);
+// Sends each rank its own block of `out`. Free the mail even when this fails.
+bool cluster_exchange(Context *ctx, Work work, const Bytes *out, Mail *mail);
+// Each rank has `size` bytes of an array, from `first` on, and the audience gets them all in place. Any other rank
+// gives just its own bytes as `array`.
+bool cluster_join_runs(Context *ctx, Work work, void *array, size_t first, size_t size, Audience audience);
 size_t mail_left(const Mail *mail, int rank);
 // These take the next bytes of a rank's block, or its next text with the NUL. They fail if it has too few.
 const void *mail_take(Mail *mail, int rank, size_t size);
