@@ -2,45 +2,14 @@
 #include "formats/archive.h"
 
 #include <jansson.h>
-#include <zlib.h>
-#include <zstd.h>
 
 #include "base/text.h"
 #include "compute/parallel.h"
+#include "formats/archive_fields.h"
 #include "formats/binary.h"
 
 static const char MAGIC[8] = {'S', 'A', 'S', 'T', 'R', 'U', 'G', 'I'};
-enum { FILE_HEADER = sizeof MAGIC + sizeof(uint32_t), SMALLEST_PACKED = 256 };
-
-// It precedes a field's name and bytes. One without a name ends the file, and counts the fields.
-typedef struct FieldHeader {
-    uint32_t checksum; // CRC-32 of all that follows in the field
-    uint8_t name_length, kind, size, packed;
-    uint64_t width, count, stored;
-} FieldHeader;
-_Static_assert(sizeof(FieldHeader) == 32, "it is copied to and from files");
-
-typedef struct ArchiveField {
-    char name[LONGEST_FIELD_NAME + 1];
-    FieldHeader header;
-    const uint8_t *bytes;
-    bool used;
-} ArchiveField;
-
-static uint32_t checksum_of(const ArchiveField *field) {
-    const uint8_t *header = (const uint8_t *)&field->header;
-    uLong sum = crc32_z(0, header + sizeof(uint32_t), sizeof(FieldHeader) - sizeof(uint32_t));
-    sum = crc32_z(sum, (const uint8_t *)field->name, field->header.name_length);
-    return (uint32_t)(field->header.stored ? crc32_z(sum, field->bytes, field->header.stored) : sum);
-}
-
-static bool is_intact(const ArchiveField *field) {
-#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION // a fuzzer would never get past the checksums
-    return field != NULL;
-#else
-    return checksum_of(field) == field->header.checksum;
-#endif
-}
+enum { FILE_HEADER = sizeof MAGIC + sizeof(uint32_t) };
 
 static bool damaged(const Archive *archive, const char *how, const char *name) {
     char shown[LONGEST_FIELD_NAME + 1];
@@ -48,15 +17,6 @@ static bool damaged(const Archive *archive, const char *how, const char *name) {
     text_make_printable(shown);
     return bad_input(archive->ctx, "%s: is damaged: %s%s; use another copy, or make it again", archive->path, how,
                      shown);
-}
-
-static void put_field(Archive *archive, ArchiveField *field) {
-    field->header.checksum = checksum_of(field);
-    fwrite(&field->header, sizeof field->header, 1, archive->file.stream);
-    fwrite(field->name, 1, field->header.name_length, archive->file.stream);
-    if (field->header.stored)
-        fwrite(field->bytes, 1, field->header.stored, archive->file.stream);
-    archive->written++;
 }
 
 bool archive_create(Context *ctx, const char *path, uint32_t version, Archive *archive) {
@@ -73,25 +33,24 @@ static int by_name(const void *a, const void *b) {
 }
 
 static bool list_fields(Archive *archive) {
-    const uint8_t *at = archive->content.items + FILE_HEADER, *end = archive->content.items + archive->content.count;
-    for (;;) {
+    for (size_t at = FILE_HEADER;;) {
         ArchiveField field = {0};
         const FieldHeader *header = &field.header;
-        if ((size_t)(end - at) < sizeof *header)
+        if (archive->size - at < sizeof *header || fseek(archive->source, (long)at, SEEK_SET) != 0 ||
+            fread(&field.header, sizeof *header, 1, archive->source) != 1)
             return damaged(archive, "it is cut short", "");
-        memcpy(&field.header, at, sizeof *header);
         at += sizeof *header;
-        size_t left = (size_t)(end - at);
+        size_t left = archive->size - at;
         if (header->name_length > LONGEST_FIELD_NAME || header->name_length > left ||
-            header->stored > left - header->name_length)
+            header->stored > left - header->name_length ||
+            fread(field.name, 1, header->name_length, archive->source) != header->name_length)
             return damaged(archive, "it is cut short", "");
-        memcpy(field.name, at, header->name_length);
-        field.bytes = at + header->name_length;
-        at = field.bytes + header->stored;
-        if (!is_intact(&field))
+        field.place = at + header->name_length;
+        at = field.place + header->stored;
+        if (!field_check(archive, &field))
             return damaged(archive, "the checksum is wrong in the field ", field.name);
         if (!header->name_length)
-            return (at == end && header->count == archive->fields.count) ||
+            return (at == archive->size && header->count == archive->fields.count) ||
                    damaged(archive, "fields are missing, or something follows them", "");
         if (!ARRAY_PUSH(archive->ctx, &archive->fields, field))
             return false;
@@ -100,11 +59,13 @@ static bool list_fields(Archive *archive) {
 
 bool archive_open(Context *ctx, const char *path, uint32_t newest, Archive *archive) {
     *archive = (Archive){ctx, path, true};
-    if (!file_read(ctx, path, &archive->content))
+    uint8_t start[FILE_HEADER];
+    if (!(archive->source = file_open(ctx, path, &archive->size)))
         return false;
-    if (archive->content.count < FILE_HEADER || memcmp(archive->content.items, MAGIC, sizeof MAGIC) != 0)
+    if (archive->size < FILE_HEADER || fread(start, sizeof start, 1, archive->source) != 1 ||
+        memcmp(start, MAGIC, sizeof MAGIC) != 0)
         return bad_input(ctx, "%s: is not a state file; write one with -o NAME.sastrugi", path);
-    archive->version = uint32_load(archive->content.items + sizeof MAGIC);
+    archive->version = uint32_load(start + sizeof MAGIC);
     if (archive->version == 0 || archive->version > newest)
         return bad_input(ctx,
                          "%s: has format version %u, and this program reads versions up to %u; install a newer one",
@@ -118,14 +79,16 @@ bool archive_open(Context *ctx, const char *path, uint32_t newest, Archive *arch
 
 bool archive_close(Archive *archive) {
     if (archive->file.stream) {
-        put_field(archive, &(ArchiveField){.header.count = archive->written});
+        field_put(archive, &(ArchiveField){.header.count = archive->written});
         output_flush(archive->ctx, &archive->file);
         output_close(archive->ctx, &archive->file);
     }
     for (size_t f = 0; f < archive->fields.count; f++)
         if (!archive->fields.items[f].used)
             damaged(archive, "nothing accounts for the field ", archive->fields.items[f].name);
-    ARRAY_FREE(&archive->content);
+    if (archive->source)
+        fclose(archive->source);
+    archive->source = NULL;
     ARRAY_FREE(&archive->fields);
     return archive_is_sound(archive);
 }
@@ -164,95 +127,85 @@ bool archive_expect(Archive *archive, bool holds, const char *name) {
     return archive_is_sound(archive);
 }
 
-// Numbers are stored byte by byte, each byte of every record before the next, since like bytes pack better.
-static void transpose(uint8_t *records, size_t stride, uint8_t *planes, size_t count, size_t bytes, bool to_planes) {
-    enum { BLOCK = 512 };
-    if (stride == 1)
-        memcpy(to_planes ? planes : records, to_planes ? records : planes, count * bytes);
-    for (size_t first = 0; stride > 1 && first < count; first += BLOCK)
-        for (size_t b = 0, end = first + BLOCK < count ? first + BLOCK : count; b < bytes; b++)
-            if (to_planes)
-                for (size_t i = first; i < end; i++)
-                    planes[b * count + i] = records[i * stride + b];
-            else
-                for (size_t i = first; i < end; i++)
-                    records[i * stride + b] = planes[b * count + i];
+// A large list is taken column by column, or it would need twice its memory.
+static size_t columns_at_once(size_t count, Layout layout) {
+    enum { MOST_BYTES = 1 << 27 };
+    return count * layout.size > MOST_BYTES ? 1 : layout.count;
 }
 
-// The field's bytes are from malloc.
-static void pack_column(Context *ctx, uint8_t *records, size_t stride, const Column *column, ArchiveField *field) {
-    size_t count = field->header.count, size = count * column->width * column->size;
-    uint8_t *planes = NEW(ctx, uint8_t, size), *packed = size < SMALLEST_PACKED ? NULL : NEW(ctx, uint8_t, size);
-    if (planes)
-        transpose(records + column->offset, stride, planes, count, column->width * column->size, true);
-    size_t stored = planes && packed ? ZSTD_compress(packed, size, planes, size, 1) : size;
-    field->header.packed = !ZSTD_isError(stored) && stored < size;
-    field->header.stored = field->header.packed ? stored : size;
-    field->bytes = field->header.packed ? packed : planes;
-    free(field->header.packed ? planes : packed);
+static ArchiveField new_field(const Archive *archive, const char *name, const Column *column, size_t count) {
+    ArchiveField field = field_named(archive, name, column->name);
+    field.header.kind = column->kind, field.header.size = column->size;
+    field.header.width = column->width, field.header.count = count;
+    return field;
 }
 
-// A large list is written column by column, or it would need twice its memory.
-enum { LARGEST_PACKED_AT_ONCE = 1 << 27 };
-
-static void write_columns(Archive *archive, const char *name, void *records, size_t count, Layout layout) {
+static void write_columns(Archive *archive, const char *name, const uint8_t *records, size_t count, Layout layout) {
     ArchiveField *fields = NEW(archive->ctx, ArchiveField, layout.count);
     if (!fields)
         return;
-    size_t together = count * layout.size > LARGEST_PACKED_AT_ONCE ? 1 : layout.count;
+    size_t together = columns_at_once(count, layout);
     for (size_t first = 0; first < layout.count; first += together) {
         PARALLEL_FOR(archive->ctx, count > 4096 ? 1 : layout.count)
         for (size_t c = first; c < first + together; c++) {
-            const Column *column = &layout.columns[c];
-            fields[c] = field_named(archive, name, column->name);
-            fields[c].header.kind = column->kind, fields[c].header.size = column->size;
-            fields[c].header.width = column->width, fields[c].header.count = count;
-            pack_column(archive->ctx, records, layout.size, column, &fields[c]);
+            fields[c] = new_field(archive, name, &layout.columns[c], count);
+            field_pack(archive->ctx, &fields[c], records + layout.columns[c].offset, layout.size);
         }
         for (size_t c = first; c < first + together; c++) {
             if (archive_is_sound(archive))
-                put_field(archive, &fields[c]);
-            free((void *)fields[c].bytes);
+                field_put(archive, &fields[c]);
+            free(fields[c].bytes);
         }
     }
     free(fields);
 }
 
-// A field may be narrower than its column, which has grown since. The rest then stays zero.
-static void read_column(Archive *archive, const char *name, uint8_t *records, size_t count, size_t stride,
-                        const Column *column) {
+// A field may be narrower than its column, which has grown since. The rest then stays zero. NULL on failure.
+static ArchiveField *claim_field(Archive *archive, const char *name, const Column *column, size_t count) {
     ArchiveField *field = find_field(archive, name, column->name);
     const FieldHeader *header = field ? &field->header : NULL;
     if (!header || header->kind != column->kind || header->size != column->size || header->width > column->width ||
         header->count != count) {
         damaged(archive, "it lacks, or has in the wrong shape, the field ",
                 field_named(archive, name, column->name).name);
-        return;
+        return NULL;
     }
     field->used = true;
-    size_t size = count * header->width * header->size;
-    uint8_t *planes = NEW(archive->ctx, uint8_t, size);
-    bool ok = planes && (header->packed ? ZSTD_decompress(planes, size, field->bytes, header->stored) == size
-                                        : header->stored == size && memcpy(planes, field->bytes, size));
-    for (size_t i = 0; ok && column->kind == 'b' && i < size; i++)
-        planes[i] = planes[i] != 0;
-    if (ok)
-        transpose(records + column->offset, stride, planes, count, header->width * header->size, false);
-    else
+    return field;
+}
+
+static void expect_length(const Archive *archive, bool holds, const ArchiveField *field) {
+    if (!holds)
         damaged(archive, "it has the wrong length in the field ", field->name);
-    free(planes);
+}
+
+static void read_columns(Archive *archive, const char *name, uint8_t *records, size_t count, Layout layout) {
+    size_t together = columns_at_once(count, layout);
+    for (size_t first = 0; first < layout.count && archive_is_sound(archive); first += together) {
+        for (size_t c = first; c < first + together; c++) {
+            ArchiveField *field = claim_field(archive, name, &layout.columns[c], count);
+            expect_length(archive, !field || field_load(archive, field), field);
+        }
+        bool is_loaded = archive_is_sound(archive);
+        PARALLEL_FOR(archive->ctx, count > 4096 ? 1 : layout.count)
+        for (size_t c = first; c < first + together; c++) {
+            ArchiveField *field = find_field(archive, name, layout.columns[c].name);
+            if (!field)
+                continue;
+            expect_length(archive,
+                          !is_loaded ||
+                              field_unpack(archive->ctx, field, records + layout.columns[c].offset, layout.size),
+                          field);
+            free(field->bytes), field->bytes = NULL;
+        }
+    }
 }
 
 static void transfer(Archive *archive, const char *name, void *records, size_t count, Layout layout) {
-    if (!archive_is_sound(archive))
-        return;
-    if (!archive->reading) {
+    if (archive_has_read(archive))
+        read_columns(archive, name, records, count, layout);
+    else if (archive_is_sound(archive))
         write_columns(archive, name, records, count, layout);
-        return;
-    }
-    PARALLEL_FOR(archive->ctx, count > 4096 ? 1 : layout.count)
-    for (size_t c = 0; c < layout.count; c++)
-        read_column(archive, name, records, count, layout.size, &layout.columns[c]);
 }
 
 void archive_record(Archive *archive, const char *name, void *record, Layout layout) {
@@ -277,8 +230,46 @@ static void *allocate(Archive *archive, uint64_t count, size_t size) {
     return NULL;
 }
 
+// The portion that an array is, if only a share of it is here or is wanted.
+static const Portion *divided(const Archive *archive, const void *items) {
+    const Portion *portion = portions_find(archive->portions, items);
+    return portion && (archive->reading || portion->share->is_divided) ? portion : NULL;
+}
+
+static void write_divided(Archive *archive, const char *name, const Portion *portion, Layout layout) {
+    for (size_t c = 0; portion->share->total && c < layout.count && archive_is_sound(archive); c++) {
+        ArchiveField field = new_field(archive, name, &layout.columns[c], portion->share->total);
+        field_put_divided(archive, &field, portion, layout.columns[c].offset);
+    }
+}
+
+static void read_divided(Archive *archive, const char *name, const Portion *portion, size_t count, Layout layout) {
+    if (!archive_expect(archive, count < UINT32_MAX, name))
+        return;
+    size_t skipped, room = portion_plan(archive->portions, portion, count, &skipped);
+    uint8_t *records =
+        portion->columns ? memory_new(archive->ctx, room + 1, layout.size) : allocate(archive, room, layout.size);
+    memcpy(portion->records.home, &records, sizeof records);
+    if (records && !portion->columns)
+        *portion->records.count = *portion->records.capacity = room;
+    for (const Column *column = layout.columns; records && column < layout.columns + layout.count; column++) {
+        const ArchiveField *field = claim_field(archive, name, column, count);
+        expect_length(archive,
+                      !field || field_read_share(archive, field, *portion->share,
+                                                 records + skipped * layout.size + column->offset, layout.size),
+                      field);
+    }
+}
+
 void archive_array(Archive *archive, const char *name, void *items, size_t count, Layout layout) {
     void *records;
+    const Portion *portion = divided(archive, items);
+    if (portion && !archive->reading)
+        write_divided(archive, name, portion, layout);
+    else if (portion && archive_is_sound(archive) && find_field(archive, name, layout.columns[0].name))
+        read_divided(archive, name, portion, count, layout);
+    if (portion)
+        return;
     if (archive_has_read(archive) && find_field(archive, name, layout.columns[0].name)) {
         records =
             archive_expect(archive, find_field(archive, name, layout.columns[0].name)->header.count == count, name)
@@ -293,9 +284,9 @@ void archive_array(Archive *archive, const char *name, void *items, size_t count
 
 void archive_list(Archive *archive, const char *name, void *items, size_t *count, size_t *capacity, Layout layout) {
     const ArchiveField *field = archive_has_read(archive) ? find_field(archive, name, layout.columns[0].name) : NULL;
-    if (field || (!archive->reading && *count))
+    if (field || (!archive->reading && (*count || divided(archive, items))))
         archive_array(archive, name, items, field ? field->header.count : *count, layout);
-    if (field && archive_is_sound(archive))
+    if (field && archive_is_sound(archive) && !divided(archive, items))
         *count = *capacity = field->header.count;
 }
 
@@ -303,7 +294,7 @@ void archive_slots(Archive *archive, const char *name, void *items, size_t *coun
     uint64_t slots = *count;
     archive_record(archive, name, &slots, NUMBERS(uint64_t, 1));
     // Each has a field or more, or lies in one.
-    if (!archive_has_read(archive) || !slots || !archive_expect(archive, slots <= archive->content.count, name))
+    if (!archive_has_read(archive) || !slots || !archive_expect(archive, slots <= archive->size, name))
         return;
     void *records = allocate(archive, slots, size);
     memcpy(items, &records, sizeof records);

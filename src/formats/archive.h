@@ -45,7 +45,10 @@ typedef struct Archive {
     char scope[LONGEST_FIELD_NAME + 1]; // what the names of fields start with
     OutputFile file;
     uint64_t written; // fields
-    Bytes content;
+    FILE *source;     // that is read, a field at a time
+    size_t size;      // of that, bytes
+    // Arrays that ranks divide; or NULL. Writing fetches them from the others, and reading takes this rank's share.
+    const struct Portions *portions;
     ARRAY(struct ArchiveField) fields; // by name
 } Archive;
 
