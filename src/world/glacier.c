@@ -56,39 +56,46 @@ static void measure_cell(const Icefield *ice, double datum, const Features *f, c
     values[MORAINE] = 1 - expf(-probe_plane(debris, probe));
 }
 
-static bool fill_planes(Context *ctx, const Glacier *glacier, float *const planes[BANDS]) {
+// The means over one of the terrain's cells, as `landscape_band` would give them.
+static void measure_block(const Icefield *ice, double datum, const Features *f, const float *debris, size_t block,
+                          float *const planes[BANDS]) {
+    const size_t side = (size_t)ice->bed.fineness, width = (size_t)ice->bed.width;
+    for (size_t k = 0; k < side * side; k++) {
+        size_t i = (block / (width / side) * side + k / side) * width + block % (width / side) * side + k % side;
+        float values[BANDS] = {0};
+        measure_cell(ice, datum, f, debris, i, values);
+        for (int b = 0; b < BANDS; b++)
+            planes[b][block] = isnan(ice->bed.ground[i]) ? NAN : planes[b][block] + values[b] / (float)(side * side);
+    }
+}
+
+static bool fill_planes(Context *ctx, const Glacier *glacier, size_t blocks, float *const planes[BANDS]) {
     Features f;
     Levels levels = {0};
-    Icefield fine = {0};
+    Icefield fine = glacier->ice.level ? (Icefield){0} : glacier->ice;
     bool ok = features_find(ctx, &glacier->ice, &f) &&
-              levels_open(ctx, &glacier->ice.bed, glacier->ice.level + 1, &levels) &&
-              icefield_on_level(ctx, &glacier->ice, &levels, 0, &fine);
+              (!glacier->ice.level || (levels_open(ctx, &glacier->ice.bed, glacier->ice.level + 1, &levels) &&
+                                       icefield_on_level(ctx, &glacier->ice, &levels, 0, &fine)));
     Canvas cells = {canvas_axis(&f.pool, axis_even(f.grid.width, f.grid.width), f.cell.x),
                     canvas_axis(&f.pool, axis_even(f.grid.height, f.grid.height), f.cell.y)};
     float *debris = POOL_NEW(&f.pool, float, canvas_texels(&cells));
     ok = ok && !f.pool.failed && trails_draw_moraines(ctx, &f, &cells, debris);
-    PARALLEL_FOR(ctx, 4096)
-    for (size_t i = 0; i < (ok ? relief_cells(&fine.bed) : 0); i++) {
-        float values[BANDS] = {0};
-        measure_cell(&fine, glacier->datum, &f, debris, i, values);
-        for (int b = 0; b < BANDS; b++)
-            planes[b][i] = values[b];
-    }
-    free(fine.thickness);
-    free(fine.greatest);
+    PARALLEL_FOR(ctx, 256)
+    for (size_t block = 0; block < (ok ? blocks : 0); block++)
+        measure_block(&fine, glacier->datum, &f, debris, block, planes);
+    if (glacier->ice.level)
+        free(fine.thickness), free(fine.greatest);
     levels_free(&levels);
     features_free(&f);
     return ok;
 }
 
 size_t glacier_bands(Pool *pool, const Glacier *glacier, Band *bands) {
-    Pool scratch = {pool->ctx};
+    const Relief *bed = &glacier->ice.bed;
+    const size_t blocks = relief_cells(bed) / ((size_t)bed->fineness * (size_t)bed->fineness);
     float *planes[BANDS];
     for (int b = 0; b < BANDS; b++)
-        planes[b] = POOL_NEW(&scratch, float, relief_cells(&glacier->ice.bed));
-    pool->failed |= scratch.failed || !fill_planes(pool->ctx, glacier, planes);
-    for (int b = 0; b < BANDS && !pool->failed; b++)
-        bands[b] = NAMES[b], bands[b].values = landscape_band(pool, &glacier->ice.bed, planes[b], false);
-    pool_free(&scratch);
+        bands[b] = NAMES[b], bands[b].values = planes[b] = POOL_NEW(pool, float, blocks);
+    pool->failed = pool->failed || !fill_planes(pool->ctx, glacier, blocks, planes);
     return pool->failed ? 0 : BANDS;
 }

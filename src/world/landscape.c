@@ -45,20 +45,19 @@ bool landscape_raise(Context *ctx, World *world) {
     return context_running(ctx);
 }
 
-static bool check_size(Context *ctx, double cells, double bytes_per_cell, double spacing) {
-    double most = fmin(ctx->memory_limit / bytes_per_cell, MOST_GRID_CELLS);
+static bool check_size(Context *ctx, double cells, CellCost cost, double spacing) {
+    double most = fmin(ctx->memory_limit / cost.bytes, MOST_GRID_CELLS);
     if (cells <= most)
         return true;
-    return isnan(spacing) ? bad_input(ctx, "--memory-limit: this landscape needs %.0f MB; allow that, or crop it",
-                                      ceil(cells * bytes_per_cell / 1e6))
-                          : bad_input(ctx, "--spacing: makes %.3g cells, which do not fit; give %.2gm or more", cells,
-                                      1.1 * spacing * sqrt(cells / most));
+    return isnan(spacing) ? bad_input(ctx, "--memory-limit: this landscape needs %.0f MB; allow that, or crop it%s",
+                                      ceil(cells * cost.bytes / 1e6), cost.remedy)
+                          : bad_input(ctx, "--spacing: makes %.3g cells, which do not fit; give %.2gm or more%s", cells,
+                                      1.1 * spacing * sqrt(cells / most), most < MOST_GRID_CELLS ? cost.remedy : "");
 }
 
-static bool survey_terrain(Context *ctx, const Field *field, double spacing, double bytes_per_cell, Relief *relief) {
+static bool survey_terrain(Context *ctx, const Field *field, double spacing, CellCost cost, Relief *relief) {
     double own = sqrt(field->area), factor = isnan(spacing) ? 1 : fmax(round(own / spacing), 1);
-    if (!check_size(ctx, (double)grid_cells(&field->terrain->grid) * factor * factor, bytes_per_cell,
-                    factor > 1 ? spacing : NAN))
+    if (!check_size(ctx, (double)grid_cells(&field->terrain->grid) * factor * factor, cost, factor > 1 ? spacing : NAN))
         return false;
     if (factor == 1)
         return field_relief(ctx, field, relief);
@@ -69,12 +68,12 @@ static bool survey_terrain(Context *ctx, const Field *field, double spacing, dou
 }
 
 // North is up, as in a picture.
-static bool survey_meshes(Context *ctx, World *world, double spacing, int side, double bytes_per_cell, Relief *relief) {
+static bool survey_meshes(Context *ctx, World *world, double spacing, int side, CellCost cost, Relief *relief) {
     Box box = scene_bounds(&world->model.scene);
     Vec3 size = box_size(box);
     float cell = isnan(spacing) ? maxf(maxf(size.x, size.y), 1e-3f) / (float)side : (float)spacing;
     double width = fmax(round((double)size.x / cell), 2), height = fmax(round((double)size.y / cell), 2);
-    if (!check_size(ctx, width * height, bytes_per_cell, spacing) || !world_index(ctx, world))
+    if (!check_size(ctx, width * height, cost, spacing) || !world_index(ctx, world))
         return false;
     Vec2 corner = scale2(vec2(1 - (float)width, (float)height - 1), 0.5f * cell);
     *relief = (Relief){(int)width,    (int)height,    add2(plan(box_centre(box)), corner),
@@ -88,13 +87,13 @@ static bool survey_meshes(Context *ctx, World *world, double spacing, int side, 
     return relief->ground != NULL;
 }
 
-bool landscape_survey(Context *ctx, World *world, double spacing, int side, double bytes_per_cell, Relief *relief) {
+bool landscape_survey(Context *ctx, World *world, double spacing, int side, CellCost cost, Relief *relief) {
     *relief = (Relief){0};
     if (world->fields.count > 1)
         return bad_input(ctx, "%s: nothing flows from one terrain to another; join them with gdalwarp",
                          model_first_terrain(&world->model)->path);
-    return world->fields.count ? survey_terrain(ctx, &world->fields.items[0], spacing, bytes_per_cell, relief)
-                               : survey_meshes(ctx, world, spacing, side, bytes_per_cell, relief);
+    return world->fields.count ? survey_terrain(ctx, &world->fields.items[0], spacing, cost, relief)
+                               : survey_meshes(ctx, world, spacing, side, cost, relief);
 }
 
 // On meshes, a map's coordinates are the input's east and north.

@@ -10,10 +10,15 @@ bool field_bed(Context *ctx, const Field *field, Relief *relief);
 // Lets the terrain's field know of the glacier as it is now, so that snow lies and slides on its ice.
 bool landscape_raise(Context *ctx, World *world);
 
+typedef struct CellCost {
+    double bytes;
+    const char *remedy; // ends the message when they do not fit
+} CellCost;
+
 // The scene's one terrain, with its cells cut finer if `spacing` asks for that. Without a terrain, the top of the
 // meshes on cells of `spacing`, or, if that is NAN, with `side` of them along the longer side. Work that needs
-// `bytes_per_cell` and would not fit is refused. Free the relief even when this fails.
-bool landscape_survey(Context *ctx, World *world, double spacing, int side, double bytes_per_cell, Relief *relief);
+// so much and would not fit is refused. Free the relief even when this fails.
+bool landscape_survey(Context *ctx, World *world, double spacing, int side, CellCost cost, Relief *relief);
 
 // Fills the share of each cell that a file's areas cover: polygons or a raster on the map, or the brightness of a
 // picture that is stretched over the whole relief. Covering nothing is bad input to `option`.

@@ -90,7 +90,7 @@ static void snow_slides_off_the_walls_and_none_is_lost(void **state) {
     Context ctx;
     context_open(&ctx);
     Relief bed = trough(ground);
-    assert_ok(&ctx, balance_shed_snow(&ctx, &bed, bare, (BalanceLaw){0.007f, 2}, line, 0.7f, extra));
+    assert_ok(&ctx, balance_shed_snow(&ctx, &bed, bare, (BalanceLaw){0.007f, 2}, line, 0.7f, false, extra));
     double walls = 0, floor = 0;
     for (int i = 0; i < CELLS; i++)
         *(abs(i % WIDE - 20) > 14 ? &walls : &floor) += extra[i];

@@ -1,4 +1,5 @@
 // The `glacier` effect in time.
+#include "base/pages.h"
 #include "effects/glacier/parts.h"
 #include "formats/ela_history.h"
 #include "solvers/glacier/balance.h"
@@ -14,7 +15,7 @@ typedef struct State {
     float repose; // a slope; 0 where nothing slides
     FlowAccount account;
     IceFlow *flow;       // on the store's level, once it is needed
-    float *line, *extra; // room for a spell's climate
+    float *line, *extra; // room for a spell's climate, of which a rank fills only its strip
 } State;
 
 static bool read_history(Context *ctx, const World *world, const GlacierOptions *o, ElaHistory *history) {
@@ -58,8 +59,8 @@ static bool open_levels(Context *ctx, const Icefield *ice, State *state) {
     if (!levels_open(ctx, &ice->bed, count, &state->levels))
         return false;
     for (int level = 0; level < count; level++) {
-        state->shifts[level] = levels_mean(ctx, &state->levels, ice->shift, level);
-        state->extras[level] = ice->extra ? levels_mean(ctx, &state->levels, ice->extra, level) : NULL;
+        state->shifts[level] = level ? levels_mean(ctx, &state->levels, ice->shift, level) : ice->shift;
+        state->extras[level] = level && ice->extra ? levels_mean(ctx, &state->levels, ice->extra, level) : ice->extra;
     }
     state->line = NEW(ctx, float, relief_cells(&ice->bed)), state->extra = NEW(ctx, float, relief_cells(&ice->bed));
     return context_running(ctx);
@@ -100,10 +101,13 @@ static bool run_spell(Context *ctx, Icefield *ice, State *state, double from, do
     const Relief *bed = &state->levels.beds[ice->level];
     const float *shift = state->shifts[ice->level], *given = state->extras[ice->level];
     float general = (float)ela_history_mean(&state->history, from, to), *line = state->line, *extra = state->extra;
-    size_t cells = relief_cells(bed);
-    for (size_t i = 0; i < cells; i++)
+    size_t cells = relief_cells(bed), width = (size_t)bed->width;
+    bool is_split = cluster_splits(ctx, bed->width, bed->height);
+    Strip strip = is_split ? cluster_strip(ctx, bed->height, cluster_rank(ctx)) : (Strip){0, bed->height};
+    for (size_t i = (size_t)strip.first * width; i < (size_t)strip.end * width; i++)
         line[i] = general + shift[i], extra[i] = given ? given[i] : 0;
-    if ((state->repose > 0 && !balance_shed_snow(ctx, bed, ice->thickness, ice->balance, line, state->repose, extra)) ||
+    if ((state->repose > 0 &&
+         !balance_shed_snow(ctx, bed, ice->thickness, ice->balance, line, state->repose, is_split, extra)) ||
         !ice_flow_advance(ctx, state->flow, line, extra, to - from, &state->account))
         return false;
     for (size_t i = 0; i < cells; i++)
@@ -114,6 +118,8 @@ static bool run_spell(Context *ctx, Icefield *ice, State *state, double from, do
 static bool run_level(Context *ctx, Icefield *ice, State *state, int level, double from, double to) {
     const Relief *bed = &state->levels.beds[level];
     if (level != ice->level || !state->flow) {
+        size_t room = relief_cells(&ice->bed) * sizeof(float); // the strip will lie elsewhere
+        pages_keep(state->line, room, 0, 0), pages_keep(state->extra, room, 0, 0);
         ice_flow_close(state->flow);
         state->flow = icefield_change_level(ctx, ice, &state->levels, level)
                           ? ice_flow_open(ctx, bed, &state->setup, ice->thickness)
@@ -168,7 +174,7 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
 
 static void close_glacier(void *opened) {
     State *state = opened;
-    for (int level = 0; level < MOST_ICE_LEVELS; level++) {
+    for (int level = 1; level < MOST_ICE_LEVELS; level++) { // the first are borrowed
         free(state->shifts[level]);
         free(state->extras[level]);
     }

@@ -3,7 +3,9 @@
 #include "solvers/glacier/balance.h"
 #include "world/landscape.h"
 
-static const double BYTES_PER_CELL = 190;   // peak use, measured, from reading a terrain to writing its maps
+// Peak use, measured: for each of a terrain's cells, from reading it to writing its maps; and for each of the
+// glacier's, in its store and in the flow, which ranks divide.
+static const double TERRAIN_BYTES = 90, STORE_BYTES = 36, FLOW_BYTES = 64;
 static const double SLIPPERINESS = 5.7e-20; // m2/(Pa3 s), a usual value for valley glaciers
 
 // A map of one massif has a third of its ground above the line. A wider one has more lowland, and gets less.
@@ -31,7 +33,12 @@ static bool survey(Context *ctx, World *world, const StageOptions *stage) {
     static const int sides[] = {128, 256, 512};
     const float smallest = 500; // m
     Icefield *ice = &world->glacier.ice;
-    if (!landscape_survey(ctx, world, stage->spacing, sides[stage->quality], BYTES_PER_CELL, &ice->bed))
+    double fineness = world->fields.count && !isnan(stage->spacing)
+                          ? fmax(round(sqrt(world->fields.items->area) / stage->spacing), 1)
+                          : 1;
+    double bytes = cluster_bytes(ctx, STORE_BYTES + TERRAIN_BYTES / (fineness * fineness), FLOW_BYTES);
+    if (!landscape_survey(ctx, world, stage->spacing, sides[stage->quality], (CellCost){bytes, OR_MORE_RANKS},
+                          &ice->bed))
         return false;
     const ModelInput *land = model_first_terrain(&world->model);
     world->glacier.datum = (land ? land : world->model.inputs.items)->to_world.m[2][3];

@@ -1,6 +1,8 @@
 // Sunshine under the horizon, and the routing of snow off steep faces.
 #include "solvers/glacier/balance.h"
 
+#include <string.h>
+
 #include "compute/parallel.h"
 #include "compute/sort.h"
 #include "geometry/horizons.h"
@@ -58,9 +60,15 @@ bool balance_find_sunshine(Context *ctx, const Relief *bed, double latitude, flo
     return context_running(ctx);
 }
 
+// The rows of a strip, and two more to either side. Cells are numbered within those.
 typedef struct Slide {
     Relief surface;
+    size_t skipped;     // the bed's cells before them
+    size_t first, end;  // of the strip's own
     float *shed, *load; // the share that a cell passes on, and what it has had from above
+    float *leaving;     // what it has passed on
+    uint32_t *steep;    // cells, from the highest down
+    size_t steep_count;
 } Slide;
 
 // False without a lower neighbour.
@@ -71,34 +79,83 @@ static bool pass_down(Slide *slide, size_t cell, float amount) {
     return ways.sum > 0;
 }
 
-bool balance_shed_snow(Context *ctx, const Relief *bed, const double *thickness, BalanceLaw law, const float *line,
-                       float repose, float *extra) {
-    const float deepest_cone = 4; // times the greatest gain; more runs on
-    size_t cells = relief_cells(bed), count = 0;
-    repose /= hidden_steepness(bed);
+static bool list_steep(Context *ctx, Slide *slide, float repose) {
+    const size_t width = (size_t)slide->surface.width, cells = relief_cells(&slide->surface);
+    const float *surface = slide->surface.ground;
     Pool pool = {ctx};
-    Slide slide = {*bed, POOL_NEW(&pool, float, cells), POOL_NEW(&pool, float, cells)};
-    float *surface = slide.surface.ground = POOL_NEW(&pool, float, cells);
-    uint32_t *steep = POOL_NEW(&pool, uint32_t, cells), *order = POOL_NEW(&pool, uint32_t, cells);
+    uint32_t *found = POOL_NEW(&pool, uint32_t, cells);
     uint64_t *keys = POOL_NEW(&pool, uint64_t, cells);
-    for (size_t i = 0; !pool.failed && i < cells; i++)
-        surface[i] = bed->ground[i] + (float)thickness[i];
-    for (size_t i = 0; !pool.failed && i < cells; i++) {
-        float slope = isnan(surface[i]) ? 0 : length2(relief_gradient(&slide.surface, i));
-        slide.shed[i] = smoothstep(0.75f * repose, repose, slope);
+    size_t count = 0;
+    for (size_t i = slide->first ? slide->first - width : 0; !pool.failed && i < cells && i < slide->end + width; i++) {
+        float slope = isnan(surface[i]) ? 0 : length2(relief_gradient(&slide->surface, i));
         if (slope > 0.3f * repose)
-            keys[count] = sort_key_of(-surface[i]), steep[count++] = (uint32_t)i;
+            slide->shed[i] = smoothstep(0.75f * repose, repose, slope), keys[count] = sort_key_of(-surface[i]),
+            found[count++] = (uint32_t)i;
     }
-    bool ok = !pool.failed && sort_order(ctx, keys, count, order);
-    for (size_t k = 0; ok && k < count; k++) {
-        size_t i = steep[order[k]];
-        float load = slide.load[i], own = maxf(mass_balance_at(law, surface[i] - line[i]), 0);
-        float leaving = maxf(slide.shed[i] * (own + load), load - deepest_cone * law.most);
-        if (leaving > 0 && pass_down(&slide, i, leaving))
-            extra[i] -= leaving;
+    bool ok = !pool.failed && sort_order(ctx, keys, count, slide->steep);
+    for (slide->steep_count = 0; ok && slide->steep_count < count; slide->steep_count++)
+        slide->steep[slide->steep_count] = found[slide->steep[slide->steep_count]];
+    pool_free(&pool);
+    return ok;
+}
+
+// Cells beyond the strip pass on what their own rank last found.
+static void route(Slide *slide, BalanceLaw law, const float *line) {
+    const float deepest_cone = 4; // times the greatest gain; more runs on
+    for (size_t k = 0; k < slide->steep_count; k++) {
+        size_t i = slide->steep[k];
+        float leaving = slide->leaving[i];
+        if (i >= slide->first && i < slide->end) {
+            float load = slide->load[i], own = maxf(mass_balance_at(law, slide->surface.ground[i] - line[i]), 0);
+            leaving = maxf(slide->shed[i] * (own + load), load - deepest_cone * law.most);
+        }
+        slide->leaving[i] = leaving > 0 && pass_down(slide, i, leaving) ? leaving : 0;
     }
-    for (size_t i = 0; ok && i < cells; i++)
-        extra[i] += slide.load[i];
+}
+
+// Snow only goes down, so each round is right for one more crossing between strips. The last is one rank's, to the bit.
+static bool route_strips(Context *ctx, Slide *slide, Strip strip, BalanceLaw law, const float *line) {
+    const size_t width = (size_t)slide->surface.width, row = width * sizeof(float);
+    float *first = slide->leaving + slide->first, *last = slide->leaving + slide->end - width,
+          *before = NEW(ctx, float, 2 * width);
+    for (double changed[2] = {1}; before && changed[0] > 0;) {
+        memcpy(before, first, row), memcpy(before + width, last, row);
+        memset(slide->load, 0, relief_cells(&slide->surface) * sizeof *slide->load);
+        route(slide, law, line);
+        changed[0] = 0;
+        for (size_t x = 0; x < width; x++)
+            changed[0] += before[x] != first[x] || before[width + x] != last[x];
+        if (!cluster_trade_halos(ctx, strip, 1, &(Plane){first, row}, 1, changed))
+            break;
+    }
+    free(before);
+    return context_running(ctx);
+}
+
+bool balance_shed_snow(Context *ctx, const Relief *bed, const double *thickness, BalanceLaw law, const float *line,
+                       float repose, bool is_split, float *extra) {
+    const Strip strip = is_split ? cluster_strip(ctx, bed->height, cluster_rank(ctx)) : (Strip){0, bed->height};
+    const int first = strip.first ? strip.first - 2 : 0, end = strip.end < bed->height ? strip.end + 2 : bed->height;
+    const size_t width = (size_t)bed->width, cells = (size_t)(end - first) * width;
+    Pool pool = {ctx};
+    Slide slide = {*bed,
+                   (size_t)first * width,
+                   (size_t)(strip.first - first) * width,
+                   (size_t)(strip.end - first) * width,
+                   POOL_NEW(&pool, float, cells),
+                   POOL_NEW(&pool, float, cells),
+                   POOL_NEW(&pool, float, cells),
+                   POOL_NEW(&pool, uint32_t, cells)};
+    slide.surface.height = end - first, slide.surface.ground = POOL_NEW(&pool, float, cells);
+    for (size_t i = 0; !pool.failed && i < cells; i++)
+        slide.surface.ground[i] = bed->ground[slide.skipped + i] + (float)thickness[slide.skipped + i];
+    bool ok = !pool.failed && list_steep(ctx, &slide, repose / hidden_steepness(bed));
+    if (ok && is_split)
+        ok = route_strips(ctx, &slide, strip, law, line + slide.skipped);
+    else if (ok)
+        route(&slide, law, line);
+    for (size_t i = slide.first; ok && i < slide.end; i++)
+        extra[slide.skipped + i] = extra[slide.skipped + i] - slide.leaving[i] + slide.load[i];
     pool_free(&pool);
     return ok;
 }

@@ -3,7 +3,7 @@
 // Among ranks, each has the grid of one strip of rows and its halos, and knows the spans of all.
 #include <string.h>
 
-#include "compute/cluster.h"
+#include "compute/records.h"
 #include "solvers/glacier/flow_device.h"
 #include "solvers/glacier/glacier_kernels.h"
 
@@ -65,7 +65,7 @@ IceFlow *ice_flow_open(Context *ctx, const Relief *bed, const FlowSetup *setup, 
     if (!flow)
         return NULL;
     ptrdiff_t stride = (ptrdiff_t)(bed->width + PAD + 3 * LANES) / LANES * LANES, corner = PAD * stride + LANES + 1;
-    bool splits = setup->may_split && !ctx->device && cluster_splits(ctx, bed->width, bed->height);
+    bool splits = setup->may_split && cluster_splits(ctx, bed->width, bed->height);
     Strip strip = splits ? cluster_strip(ctx, bed->height, cluster_rank(ctx)) : (Strip){0, bed->height};
     Strip own = {strip.first - (strip.first == 0), strip.end + (strip.end == bed->height)};
     FlowRules rules = {(int32_t)stride, relief_cell_size(bed), setup->law, setup->balance};
@@ -207,13 +207,22 @@ static void meet_neighbours(Context *ctx, IceFlow *flow) {
     FlowGrid *g = &flow->grid;
     double most[2] = {flow->pace.diffusivity, flow->pace.speed};
     Plane ice = {g->ice - PAD, (size_t)g->rules.stride * sizeof *g->ice};
-    if (!flow->is_split || !cluster_trade_halos(ctx, flow->strip, HALO, &ice, 1, most))
+    if (!flow->is_split)
+        return;
+    const int first_side = flow->own.first < 0, end_side = 1 + (flow->own.end <= flow->bed->height);
+    const ptrdiff_t halo = (ptrdiff_t)HALO * g->rules.stride;
+    for (int side = first_side; ctx->device && side < end_side; side++)
+        flow_device_fetch_ice(&flow->device, index_of(flow, -PAD, side ? flow->strip.end - HALO : flow->strip.first),
+                              (size_t)halo);
+    if (!cluster_trade_halos(ctx, flow->strip, HALO, &ice, 1, most))
         return;
     flow->pace = (FlowPace){(float)most[0], (float)most[1]};
-    for (int side = flow->own.first < 0; side < 1 + (flow->own.end <= flow->bed->height); side++) {
+    for (int side = first_side; side < end_side; side++) {
         ptrdiff_t first = index_of(flow, -PAD, side ? flow->strip.end : flow->strip.first - HALO);
-        for (ptrdiff_t i = first; i < first + HALO * g->rules.stride; i++)
+        for (ptrdiff_t i = first; i < first + halo; i++)
             g->surface[i] = g->bed[i] + (float)g->ice[i] / QUANTA;
+        if (ctx->device)
+            flow_device_send_ice(&flow->device, first, (size_t)halo);
     }
 }
 
@@ -251,62 +260,57 @@ static size_t span_on_bed(const IceFlow *flow, int y, int *first) {
     const Row *row = &flow->rows[y];
     int end = row->end < flow->bed->width ? row->end : flow->bed->width;
     *first = row->first > 0 ? row->first : 0;
-    return y >= 0 && y < flow->bed->height && end > *first ? (size_t)(end - *first) : 0;
+    return end > *first ? (size_t)(end - *first) : 0;
 }
 
-// Each row's sums, and then its ice.
-static bool gather_rows(Context *ctx, const IceFlow *flow, Mail *mail) {
-    Bytes own = {0};
-    bool ok = true;
-    for (int y = flow->own.first, first; ok && y < flow->own.end; y++) {
-        size_t count = span_on_bed(flow, y, &first);
-        ok = bytes_append(ctx, &own, flow->rows[y].sums, sizeof flow->rows[y].sums) &&
-             bytes_append(ctx, &own, flow->grid.ice + index_of(flow, first, y), count * sizeof(int32_t));
-    }
-    ok = ok && cluster_gather(ctx, WORK_JOINS, flow->active, &own, TO_ALL, mail);
-    ARRAY_FREE(&own);
-    return ok;
+static void add_sums(const void *user, void *state) {
+    const IceFlow *flow = user;
+    int64_t *sums = state;
+    for (Row *row = flow->rows + flow->own.first; row < flow->rows + flow->own.end; row++)
+        sums[0] += row->sums[0], sums[1] += row->sums[1], row->sums[0] = row->sums[1] = 0;
 }
 
 // What was less than a quantum has stayed in the store. The grid is left as opening it anew would make it.
 static void hand_back(Context *ctx, IceFlow *flow, FlowAccount *account) {
-    const Relief *bed = flow->bed;
-    double volume = (double)relief_cell_area(bed) / QUANTA;
-    Mail mail = {0};
-    bool ok = !flow->is_split || gather_rows(ctx, flow, &mail);
-    for (int y = -1, first; ok && y <= bed->height; y++) {
-        Row *row = &flow->rows[y];
-        size_t count = span_on_bed(flow, y, &first);
-        int owner = cluster_row_owner(ctx, bed->height, y < 0 ? 0 : y - (y == bed->height));
-        const int32_t *ice = !flow->is_split ? flow->grid.ice + index_of(flow, first, y)
-                             : mail_copy(&mail, owner, row->sums, sizeof row->sums)
-                                 ? mail_take(&mail, owner, count * sizeof *ice)
-                                 : NULL;
-        account->gained += volume * (double)row->sums[0], account->lost += volume * (double)row->sums[1];
-        row->sums[0] = row->sums[1] = 0;
-        bool is_held = y >= flow->strip.first - HALO && y < flow->strip.end + HALO;
-        for (int x = first; ice && x < first + (int)count; x++) {
-            double *thickness = &flow->thickness[(size_t)y * bed->width + x];
-            *thickness += (ice[x - first] - quanta_of(*thickness)) / (double)QUANTA;
-            if (is_held)
-                take_ice(flow, index_of(flow, x, y), *thickness);
+    const size_t width = (size_t)flow->bed->width, row_size = width * sizeof *flow->thickness;
+    const Strip strip = flow->strip;
+    for (int y = strip.first, first; y < strip.end; y++)
+        for (size_t k = 0, count = span_on_bed(flow, y, &first); k < count; k++) {
+            double *thickness = &flow->thickness[(size_t)y * width + (size_t)first + k];
+            *thickness += (flow->grid.ice[index_of(flow, first + (int)k, y)] - quanta_of(*thickness)) / (double)QUANTA;
         }
-    }
-    mail_free(&mail);
+    if (flow->is_split)
+        cluster_join_runs(ctx, WORK_JOINS, flow->thickness, (size_t)strip.first * row_size,
+                          (size_t)(strip.end - strip.first) * row_size, TO_ALL);
+    for (int y = strip.first ? strip.first - HALO : 0, first; y < strip.end + HALO && y < flow->bed->height; y++)
+        for (size_t k = 0, count = span_on_bed(flow, y, &first); k < count; k++)
+            take_ice(flow, index_of(flow, first + (int)k, y), flow->thickness[(size_t)y * width + (size_t)first + k]);
+    int64_t sums[2] = {0, 0};
+    double volume = (double)relief_cell_area(flow->bed) / QUANTA;
+    records_relay(ctx, flow->is_split, add_sums, flow, sums, sizeof sums);
+    account->gained += volume * (double)sums[0], account->lost += volume * (double)sums[1];
     flow->step = 0;
+}
+
+// The strip's rows, with so many more toward each neighbour.
+static FlowExtent extent_of(const IceFlow *flow, int before, int after) {
+    const int ring = !flow->setup.walled, height = flow->bed->height;
+    int first = flow->strip.first - (flow->strip.first > 0 ? before : ring),
+        end = flow->strip.end + (flow->strip.end < height ? after : ring);
+    return (FlowExtent){index_of(flow, -ring, first), flow->bed->width + 2 * ring, end - first};
 }
 
 // A device covers every cell, so the spans do too.
 static bool begin_on_device(Context *ctx, IceFlow *flow) {
     int ring = !flow->setup.walled, width = flow->bed->width, height = flow->bed->height;
-    FlowExtent extent = {index_of(flow, -ring, -ring), width + 2 * ring, height + 2 * ring};
+    FlowExtents extents = {extent_of(flow, 0, 0), extent_of(flow, 1, 0), extent_of(flow, HALO, HALO)};
     if (!flow->device.stock.ctx &&
-        !flow_device_open(ctx, &flow->grid, index_of(flow, LANES + 1, PAD), (size_t)index_of(flow, 0, height + 2 * PAD),
-                          extent, &flow->device))
+        !flow_device_open(ctx, &flow->grid, index_of(flow, LANES + 1, flow->strip.first + PAD),
+                          (size_t)index_of(flow, 0, flow->strip.end + 2 * PAD), extents, &flow->device))
         return false;
     for (int y = -ring; y < height + ring; y++)
         flow->rows[y].first = -ring, flow->rows[y].end = width + ring;
-    flow->active = (size_t)extent.columns * (size_t)extent.rows;
+    flow->active = (size_t)(width + 2 * ring) * (size_t)(height + 2 * ring);
     flow_device_begin(&flow->device);
     return true;
 }
@@ -335,7 +339,7 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
             survey_spans(ctx, flow, false);
     }
     if (ctx->device)
-        flow_device_end(&flow->device, flow->rows[0].sums);
+        flow_device_end(&flow->device, flow->rows[flow->strip.first].sums);
     hand_back(ctx, flow, account);
     return context_running(ctx);
 }

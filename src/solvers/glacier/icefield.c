@@ -21,18 +21,19 @@ void icefield_free(Icefield *ice) {
 bool icefield_on_level(Context *ctx, const Icefield *ice, const Levels *levels, int level, Icefield *moved) {
     *moved = *ice;
     moved->level = level;
-    moved->thickness = levels_move_ice(ctx, levels, ice->thickness, ice->level, level);
-    moved->greatest = NEW(ctx, float, icefield_cells(moved));
     double *greatest = NEW(ctx, double, icefield_cells(ice));
     for (size_t i = 0, cells = greatest ? icefield_cells(ice) : 0; i < cells; i++)
         greatest[i] = ice->greatest[i];
     double *there = greatest ? levels_move_ice(ctx, levels, greatest, ice->level, level) : NULL;
-    bool ok = there && context_running(ctx);
-    for (size_t i = 0, cells = ok ? icefield_cells(moved) : 0; i < cells; i++)
-        moved->greatest[i] = (float)fmax(there[i], moved->thickness[i]);
     free(greatest);
+    moved->greatest = NEW(ctx, float, icefield_cells(moved));
+    for (size_t i = 0, cells = there && moved->greatest ? icefield_cells(moved) : 0; i < cells; i++)
+        moved->greatest[i] = (float)there[i];
     free(there);
-    return ok;
+    moved->thickness = levels_move_ice(ctx, levels, ice->thickness, ice->level, level);
+    for (size_t i = 0, cells = moved->thickness && moved->greatest ? icefield_cells(moved) : 0; i < cells; i++)
+        moved->greatest[i] = maxf(moved->greatest[i], (float)moved->thickness[i]);
+    return context_running(ctx);
 }
 
 bool icefield_change_level(Context *ctx, Icefield *ice, const Levels *levels, int level) {
