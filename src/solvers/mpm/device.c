@@ -1,37 +1,9 @@
 // Launching the kernels of material_points.cl. The host keeps the table of tiles, and chooses the steps.
 #include <string.h>
 
-#include "compute/bins.h"
-#include "solvers/mpm/device_physics.h"
-#include "solvers/mpm/parts.h"
-#include "solvers/rigid/device_panels.h"
+#include "solvers/mpm/device_parts.h"
 
-DECLARE_SOURCE(material_points_cl);
 _Static_assert((int)IS_POISED == POINT_POISED && (int)IS_ROOTED == POINT_ROOTED, "flags are sent as they are");
-
-typedef struct MpmDevice {
-    Stock stock;
-    MpmRules rules;
-    AnySolid solid;
-    DevicePanels panels;
-    Bins bins;
-    Buffer *points[2], *tags[2]; // now, and next
-    Buffer *tiles, *table, *homeless, *nodes, *node_pieces, *cuts, *given, *taken;
-    Buffer *surveyed_pieces;
-    uint32_t room, surveyed; // in tiles: of those buffers; and those whose nodes know their walls
-    size_t occupied;         // tiles, when the table was last made afresh
-    uint64_t epoch;          // of that survey
-    size_t renewals;         // of the shapes, by then
-    ARRAY(Quad) planes;      // this and the rest are on their way
-    ARRAY(PointTag) tagged;
-    ARRAY(TileRecord) records;
-} MpmDevice;
-
-#define STATE_POSED(d, pieces)                                                                                         \
-    BY((d)->rules), ON((d)->points[0]), ON((d)->tags[0]), ON((d)->tiles), ON((d)->table), ON((d)->bins.keys),          \
-        ON((d)->bins.order), ON((d)->bins.starts), ON((d)->nodes), ON((d)->node_pieces), ON((d)->cuts),                \
-        ON((d)->given), ON((d)->taken), ON_PANELS_POSED((d)->panels, pieces)
-#define STATE(d) STATE_POSED(d, (d)->panels.sent_pieces)
 
 bool mpm_device_open(Context *ctx, Mpm *mpm) {
     MpmDevice *d = mpm->device = NEW(ctx, MpmDevice, 1);
@@ -52,6 +24,8 @@ bool mpm_device_open(Context *ctx, Mpm *mpm) {
     d->node_pieces = buffer_new(stock, 0, NODES * sizeof(uint32_t));
     d->given = buffer_new(stock, 0, FIELDS * NODES * sizeof(Quad));
     d->taken = buffer_new(stock, 0, FIELDS * NODES * sizeof(Quad));
+    d->listed = buffer_new(stock, 0, sizeof(uint32_t)), d->face_nodes = buffer_new(stock, 0, sizeof(Quad));
+    d->ghosts = buffer_new(stock, 0, sizeof(Ghost)), d->crossers = buffer_new(stock, 0, sizeof(Crosser));
     d->surveyed_pieces = BUFFER_TWIN(stock, d->panels.pieces.items, d->panels.pieces.count);
     return context_running(ctx);
 }
@@ -65,11 +39,12 @@ void mpm_device_close(Mpm *mpm) {
     ARRAY_FREE(&d->planes);
     ARRAY_FREE(&d->tagged);
     ARRAY_FREE(&d->records);
+    ARRAY_FREE(&d->words), ARRAY_FREE(&d->ghostly), ARRAY_FREE(&d->crossing);
     free(d);
 }
 
 // Those that the device lacks. If its buffers must grow, it lacks them all.
-static bool send_tiles(Context *ctx, Mpm *mpm) {
+bool mpm_device_send_tiles(Context *ctx, Mpm *mpm) {
     MpmDevice *d = mpm->device;
     size_t count = mpm->tiles.count;
     if (count > d->room) {
@@ -122,7 +97,7 @@ bool mpm_device_begin(Context *ctx, Mpm *mpm) {
                                            quad(p->stress.across, 0)};
         for (size_t k = 0; k < POINT_PLANES; k++)
             d->planes.items[k * count + i] = planes[k];
-        d->tagged.items[i] = (PointTag){(uint32_t)i, UNSEEN};
+        d->tagged.items[i] = (PointTag){mpm->slab ? mpm->slab->places.items[i] : (uint32_t)i, (uint32_t)i, UNSEEN};
         if (tiles_find(ctx, mpm, p->position) == NO_INDEX)
             return false;
     }
@@ -132,11 +107,13 @@ bool mpm_device_begin(Context *ctx, Mpm *mpm) {
     buffer_write(d->points[0], 0, POINT_PLANES * count, d->planes.items);
     buffer_write(d->tags[0], 0, count, d->tagged.items);
     d->solid = solid_copy(mpm->setup.solid);
-    d->rules.count = (uint32_t)count;
+    d->rules.count = d->rules.stride = (uint32_t)count, d->rules.ghost_count = 0;
+    if (mpm->slab)
+        d->rules.axis = mpm->slab->axis, memcpy(d->rules.ends, mpm->slab->ends, sizeof d->rules.ends);
     if (afresh)
         d->occupied = mpm->tiles.count, d->rules.tile_count = d->surveyed = 0;
     panels_follow(&d->panels);
-    if (!send_tiles(ctx, mpm))
+    if (!mpm_device_send_tiles(ctx, mpm))
         return false;
     launch_find_cells(ctx, d);
     return context_running(ctx);
@@ -153,8 +130,8 @@ bool mpm_device_lay_out(Context *ctx, Mpm *mpm) {
         LAUNCH(ctx, material_points_cl, "survey_nodes", range_of_line((size_t)d->rules.tile_count * NODES),
                STATE_POSED(d, d->surveyed_pieces), BY(d->surveyed));
     d->surveyed = d->rules.tile_count;
-    LAUNCH(ctx, material_points_cl, "look_round", range_of_line(mpm->count), STATE_POSED(d, d->surveyed_pieces));
-    bins_sort(ctx, &d->bins, mpm->count, (size_t)d->rules.tile_count * CELLS);
+    LAUNCH(ctx, material_points_cl, "look_round", range_of_line(d->rules.count), STATE_POSED(d, d->surveyed_pieces));
+    bins_sort(ctx, &d->bins, d->rules.count, (size_t)d->rules.tile_count * CELLS);
     return context_running(ctx);
 }
 
@@ -164,19 +141,24 @@ bool mpm_device_solve_grid(Context *ctx, Mpm *mpm, Fastest *fastest) {
     uint32_t news[NEWS_WORDS];
     d->rules.step = mpm->step;
     LAUNCH(ctx, material_points_cl, "scatter_points", range_of_line(tiles * GROUP), STATE(d));
-    if (d->panels.has_free && panels_read(&d->panels, news)) {
+    if (mpm->slab && !device_slab_trade_nodes(ctx, mpm))
+        return false;
+    if (d->panels.has_free && device_slab_read(ctx, mpm, news)) {
         for (PanelPiece *piece = d->panels.pieces.items; piece < d->panels.pieces.items + d->panels.pieces.count;
              piece++)
             piece->firmness =
                 body_firmness(piece->mass, 2 * panels_mass_on(&d->panels, piece->part)); // it can turn too
         SEND(d->panels.sent_pieces);
     }
-    LAUNCH(ctx, material_points_cl, "move_nodes", ((Range){{tiles * NODES, FIELDS, 1}, {GROUP, 1, 1}}), STATE(d));
-    if (!panels_read(&d->panels, news))
+    LAUNCH(ctx, material_points_cl, "move_nodes", ((Range){{tiles * NODES, FIELDS, 1}, {GROUP, 1, 1}}), STATE(d),
+           ON(d->ghosts), ON(d->face_nodes));
+    if (!device_slab_read(ctx, mpm, news))
         return false;
-    *fastest = (Fastest){float_of_bits((int32_t)news[NEWS_SPEED]),
-                         node_position(mpm, &mpm->tiles.items[news[NEWS_FAST_TILE]], 2, 2, 2)};
-    return true;
+    float own = float_of_bits((int32_t)news[NEWS_SPEED]), speed = mpm->slab ? (float)cluster_most(ctx, own) : own;
+    *fastest =
+        (Fastest){speed, tiles ? node_position(mpm, &mpm->tiles.items[news[NEWS_FAST_TILE]], 2, 2, 2) : vec3(0, 0, 0),
+                  speed > own};
+    return context_running(ctx);
 }
 
 void mpm_device_hand_over_loads(const Mpm *mpm) {
@@ -195,7 +177,7 @@ static bool house_points(Context *ctx, Mpm *mpm, uint32_t news[NEWS_WORDS]) {
                 return false;
         if (mpm->tiles.count == before)
             return run_failed(ctx, "--device opencl: the device rounds positions wrongly; use --device cpu");
-        if (!send_tiles(ctx, mpm))
+        if (!mpm_device_send_tiles(ctx, mpm))
             return false;
         launch_find_cells(ctx, d);
         if (!panels_read(&d->panels, news))
@@ -209,30 +191,34 @@ bool mpm_device_move_points(Context *ctx, Mpm *mpm) {
     uint32_t news[NEWS_WORDS];
     d->rules.wall_move = mpm->wall_move;
     panels_follow(&d->panels);
-    LAUNCH(ctx, material_points_cl, "gather_points", range_of_line(mpm->count), STATE(d), BY(d->solid),
+    LAUNCH(ctx, material_points_cl, "gather_points", range_of_line(d->rules.count), STATE(d), BY(d->solid),
            ON(d->points[1]), ON(d->tags[1]));
     buffers_swap(d->points), buffers_swap(d->tags);
+    if (mpm->slab && !device_slab_migrate(ctx, mpm))
+        return false;
     launch_find_cells(ctx, d);
     if (!panels_read(&d->panels, news))
         return false;
-    mpm->least_memory = -float_of_bits((int32_t)news[NEWS_PACKING]);
-    panels_hand_over(&d->panels);
+    if (!mpm->slab)
+        mpm->least_memory = -float_of_bits((int32_t)news[NEWS_PACKING]), panels_hand_over(&d->panels);
     return house_points(ctx, mpm, news);
 }
 
 bool mpm_device_end(Context *ctx, Mpm *mpm) {
     MpmDevice *d = mpm->device;
-    size_t count = mpm->count;
-    buffer_read(d->points[0], 0, POINT_PLANES * count, d->planes.items);
+    size_t count = d->rules.count, stride = d->rules.stride;
+    if (!ARRAY_RESERVE(ctx, &d->planes, POINT_PLANES * stride) || !ARRAY_RESERVE(ctx, &d->tagged, count))
+        return false;
+    buffer_read(d->points[0], 0, POINT_PLANES * stride, d->planes.items);
     buffer_read(d->tags[0], 0, count, d->tagged.items);
     if (!context_running(ctx))
         return false;
     PARALLEL_FOR_MANY(ctx, 2048, count)
     for (size_t rank = 0; rank < count; rank++) {
-        MpmPoint *p = &mpm->points[d->tagged.items[rank].index];
+        MpmPoint *p = &mpm->points[d->tagged.items[rank].slot];
         Quad planes[POINT_PLANES];
         for (size_t k = 0; k < POINT_PLANES; k++)
-            planes[k] = d->planes.items[k * count + rank];
+            planes[k] = d->planes.items[k * stride + rank];
         p->position = quad_xyz(planes[POINT_POSITION]), p->velocity = quad_xyz(planes[POINT_VELOCITY]);
         for (int k = 0; k < 3; k++)
             p->gradient[k] = quad_xyz(planes[POINT_GRADIENT + k]);

@@ -19,7 +19,7 @@
         global const uint *table, global uint2 *keys, global const uint *order, global const uint *starts,             \
         global WallNode *nodes, global uint *node_pieces, global uchar *cuts, global Quad *given, global Quad *taken,  \
         PANELS_IN
-#define AT(plane, point) ((size_t)(plane)*rules.count + (point))
+#define AT(plane, point) ((size_t)(plane)*rules.stride + (point))
 #define CORNER_OF(tile)                                                                                                \
     { tiles[tile].corner[0], tiles[tile].corner[1], tiles[tile].corner[2] }
 
@@ -186,8 +186,35 @@ kernel void scatter_points(STATE_IN) {
     }
 }
 
+// A group for each listed face, which is twice its tile, and one more for the high one.
+kernel void pack_faces(STATE_IN, global const uint *listed, global Quad *packed) {
+    uint face = get_group_id(0), tile = listed[face] / 2, k = get_local_id(0);
+    uint fields = starts[tile * CELLS] == starts[(tile + 1) * CELLS] ? 0 : tiles[tile].is_walled ? FIELDS : 1;
+    packed += (size_t)face * PACKED_FACE;
+    if (k == 0)
+        packed[0] = (Quad)((float)fields);
+    if (k < fields * FACE_NODES)
+        packed[1 + k] = given[(size_t)tile * FIELDS * NODES + face_slot(rules.axis, listed[face] % 2, k)];
+}
+
+// The index of a ghost's node among those on faces, or NO_INDEX.
+static inline uint find_ghost_node(MpmRules rules, global const Ghost *ghosts, const int corner[3], uint field, int n) {
+    ulong key = tile_key(corner);
+    uint low = 0;
+    for (uint high = rules.ghost_count; high - low > 1;) {
+        uint middle = (low + high) / 2;
+        if (ghosts[middle].key <= key)
+            low = middle;
+        else
+            high = middle;
+    }
+    return ghosts[low].key == key && field < ghosts[low].fields
+               ? ghosts[low].first + field * FACE_NODES + face_index(rules.axis, n)
+               : NO_INDEX;
+}
+
 // An item for each node of each tile, and each field. Only those that the tile's own points reach get a velocity.
-kernel void move_nodes(STATE_IN) {
+kernel void move_nodes(STATE_IN, global const Ghost *ghosts, global const Quad *face_nodes) {
     uint node = get_global_id(0), tile = node / NODES, n = node % NODES, field = get_global_id(1);
     if (tile >= rules.tile_count || starts[tile * CELLS] == starts[(tile + 1) * CELLS] ||
         (field && !tiles[tile].is_walled))
@@ -202,11 +229,20 @@ kernel void move_nodes(STATE_IN) {
             for (int i = -(x < 2); i <= (x >= TILE_CELLS); i++) {
                 const int beside[3] = {corner[0] + TILE_CELLS * i, corner[1] + TILE_CELLS * j,
                                        corner[2] + TILE_CELLS * k};
+                int there = n - TILE_CELLS * (i + TILE_SIDE * (j + TILE_SIDE * k)), along = rules.axis == 0 ? beside[0]
+                                                                                            : rules.axis == 1
+                                                                                                ? beside[1]
+                                                                                                : beside[2];
+                if (rules.ghost_count && (along < rules.ends[0] || along > rules.ends[1])) {
+                    uint at = find_ghost_node(rules, ghosts, beside, field, there);
+                    if (at != NO_INDEX)
+                        sum += face_nodes[at];
+                    continue;
+                }
                 uint other = i || j || k ? find_tile(tiles, table, rules.table_size, beside) : tile;
                 if (other != NO_INDEX && starts[other * CELLS] < starts[(other + 1) * CELLS] &&
                     (!field || tiles[other].is_walled))
-                    sum += given[((size_t)other * FIELDS + field) * NODES + n -
-                                 TILE_CELLS * (i + TILE_SIDE * (j + TILE_SIDE * k))];
+                    sum += given[((size_t)other * FIELDS + field) * NODES + there];
             }
     bool is_pinned = !field && tiles[tile].pins[n / 8] >> n % 8 & 1;
     float speed = sqrtf(node_move(&sum, own > LEAST_MASS && !is_pinned, quad(scale3(rules.gravity, rules.step), 0)));
@@ -309,4 +345,49 @@ kernel void gather_points(STATE_IN, AnySolid solid, global Quad *next, global Po
         tag.sight.hidden = UNSEEN.hidden;
     next[AT(POINT_POSITION, rank)] = quad(position, was.w), next[AT(POINT_VELOCITY, rank)] = quad(velocity, flags);
     next_tags[rank] = tag;
+}
+
+// Copies out the points that have left the slab, while there is room.
+kernel void find_leavers(STATE_IN, global Crosser *leavers, uint room) {
+    uint i = get_global_id(0);
+    int corner[3];
+    if (i >= rules.count || !tile_corner(rules.per_metre, quad_xyz(points[AT(POINT_POSITION, i)]), corner))
+        return;
+    int along = rules.axis == 0 ? corner[0] : rules.axis == 1 ? corner[1] : corner[2];
+    uint place = along < rules.ends[0] || along > rules.ends[1] ? atomic_inc(report + NEWS_LEAVERS) : room;
+    if (place >= room)
+        return;
+    for (int k = 0; k < POINT_PLANES; k++)
+        leavers[place].planes[k] = points[AT(k, i)];
+    leavers[place].tag = tags[i], leavers[place].at = i, leavers[place].side = along > rules.ends[1];
+}
+
+kernel void widen_planes(STATE_IN, global Quad *next, global PointTag *next_tags, uint stride) {
+    uint i = get_global_id(0);
+    if (i >= rules.count)
+        return;
+    for (int k = 0; k < POINT_PLANES; k++)
+        next[(size_t)k * stride + i] = points[AT(k, i)];
+    next_tags[i] = tags[i];
+}
+
+kernel void place_points(MpmRules rules, global Quad *points, global PointTag *tags, global const Crosser *come,
+                         uint count) {
+    uint c = get_global_id(0);
+    if (c >= count)
+        return;
+    for (int k = 0; k < POINT_PLANES; k++)
+        points[AT(k, come[c].at)] = come[c].planes[k];
+    tags[come[c].at] = come[c].tag;
+}
+
+// Each move is from one place to another.
+kernel void shift_points(MpmRules rules, global Quad *points, global PointTag *tags, global const uint2 *moves,
+                         uint count) {
+    uint m = get_global_id(0);
+    if (m >= count)
+        return;
+    for (int k = 0; k < POINT_PLANES; k++)
+        points[AT(k, moves[m].y)] = points[AT(k, moves[m].x)];
+    tags[moves[m].y] = tags[moves[m].x];
 }

@@ -1,7 +1,7 @@
 // The steps of the MPM solver, and how long they are.
 #include <string.h>
 
-#include "solvers/mpm/parts.h"
+#include "solvers/mpm/slabs.h"
 
 #define COURANT 0.45f       // cells that the fastest wave crosses in a step
 #define IMPLICIT_GAIN 6.0f  // implicit steps are so many times as long
@@ -109,10 +109,10 @@ static bool solve_grid(Context *ctx, Mpm *mpm, Fastest *found) {
 }
 
 static void hand_over_loads(Context *ctx, Mpm *mpm) {
-    if (mpm->slab)
-        slab_hand_over_loads(ctx, mpm);
     if (mpm->device)
         mpm_device_hand_over_loads(mpm);
+    else if (mpm->slab)
+        slab_hand_over_loads(ctx, mpm);
     for (size_t a = 0; a < mpm->active.count; a++) {
         const Walls *walls = active_tile(mpm, a)->walls;
         for (size_t i = 0; walls && i < walls->loads.count; i++) {
@@ -187,19 +187,21 @@ static double take_step(Context *ctx, Mpm *mpm, double left, double *planned) {
     }
 }
 
-bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double seconds) {
-    if (!count) {
+static bool advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double seconds) {
+    mpm->points = points, mpm->count = count, mpm->least_memory = 0;
+    if (!(mpm->slab ? mpm->slab->total : count)) {
         mpm->time += seconds;
         return obstacles_advance(ctx, mpm->obstacles, seconds);
     }
-    mpm->points = points, mpm->count = count, mpm->least_memory = 0;
-    if (!(mpm->device ? mpm_device_begin : tiles_start)(ctx, mpm) || !slab_begin(ctx, mpm))
+    if (!(mpm->device ? mpm_device_begin : tiles_start)(ctx, mpm))
         return false;
     float fastest = 0, stale = INFINITY; // how far walls have moved since they were surveyed
     for (size_t i = 0; i < count; i++) {
         fastest = maxf(fastest, dot3(points[i].velocity, points[i].velocity));
         mpm->least_memory = minf(mpm->least_memory, points[i].memory);
     }
+    if (mpm->slab)
+        fastest = (float)cluster_most(ctx, fastest), mpm->least_memory = (float)cluster_least(ctx, mpm->least_memory);
     for (double left = seconds, planned = plan_step(mpm, left, sqrtf(fastest)); left > 0; mpm->tally.steps++) {
         if (stale > STALEST_WALL * mpm->setup.spacing) {
             mpm->epoch += !mpm->epoch || mpm->held.count > 1;
@@ -211,5 +213,27 @@ bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double 
             return false;
         left -= step, mpm->time += step, stale += mpm->wall_move;
     }
-    return mpm->slab ? slab_end(ctx, mpm) : !mpm->device || mpm_device_end(ctx, mpm);
+    return (!mpm->device || mpm_device_end(ctx, mpm)) && (!mpm->slab || slab_close_up(ctx, mpm));
+}
+
+bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double seconds) {
+    MpmPoints own = {0};
+    bool ok = slab_copy_own(ctx, mpm, points, count, &own);
+    if (mpm->slab)
+        mpm->slab->list = &own;
+    ok = ok && (mpm->slab ? advance(ctx, mpm, own.items, own.count, seconds) && slab_join(ctx, mpm, points)
+                          : advance(ctx, mpm, points, count, seconds));
+    slab_free(mpm);
+    ARRAY_FREE(&own);
+    return ok;
+}
+
+bool mpm_advance_arranged(Context *ctx, Mpm *mpm, MpmPoints *points, size_t *count, double seconds) {
+    if (!mpm->slab)
+        return mpm_advance(ctx, mpm, points->items, *count, seconds);
+    mpm->slab->list = points;
+    bool ok = advance(ctx, mpm, points->items, *count, seconds);
+    *count = mpm->count;
+    slab_free(mpm);
+    return ok;
 }

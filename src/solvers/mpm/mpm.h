@@ -55,8 +55,19 @@ typedef struct MpmSetup {
 typedef struct Mpm Mpm;
 
 Mpm *mpm_open(Context *ctx, const MpmSetup *setup, Obstacles *obstacles); // NULL on failure
+
+typedef enum Dealing {
+    DEAL_NONE,  // every rank has all the points
+    DEAL_SLABS, // for an advance
+    DEAL_RUNS,  // of the order, one after the other by rank
+} Dealing;
+// Puts the first `*count` points in the order of their tiles and ids, after dealing them out among the ranks.
+bool mpm_arrange(Context *ctx, Mpm *mpm, MpmPoints *points, size_t *count, Dealing dealing);
 // Moves the points and the obstacles on, in steps of its own choosing. Between calls, points may come and go.
 bool mpm_advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, double seconds);
+// The same for the first `*count` points of a list, in the order that `mpm_arrange` has just given them. Among ranks
+// those are a slab's, and points come and go.
+bool mpm_advance_arranged(Context *ctx, Mpm *mpm, MpmPoints *points, size_t *count, double seconds);
 void mpm_close(Mpm *mpm);
 
 typedef struct MpmTally {

@@ -182,16 +182,6 @@ bool mpm_device_move_points(Context *ctx, Mpm *mpm); // once the obstacles have 
 bool mpm_device_end(Context *ctx, Mpm *mpm);
 void mpm_device_close(Mpm *mpm);
 
-// slabs.c, in the order of an advance. The first sets `slab` if ranks can share it; the others' points then have no
-// home.
-bool slab_begin(Context *ctx, Mpm *mpm);
-bool slab_trade_nodes(Context *ctx, Mpm *mpm); // and sums `held` over all ranks
-bool slab_fastest(Context *ctx, Mpm *mpm, Fastest *fastest);
-void slab_hand_over_loads(Context *ctx, Mpm *mpm); // those of all ranks
-bool slab_migrate(Context *ctx, Mpm *mpm);         // in place of tiles_sort
-bool slab_end(Context *ctx, Mpm *mpm);             // every rank gets all the points
-void slab_free(Mpm *mpm);
-
 // survey.c: brings a tile's walls up to the epoch.
 bool mpm_walls_survey(Context *ctx, const Mpm *mpm, Tile *tile);
 void mpm_walls_free(Walls *walls);

@@ -1,112 +1,19 @@
-// MPM among ranks. For one advance, each has the tiles of a slab, and the points that are in them.
-//
-// Ranks trade the nodes on the faces between slabs, and points migrate across those. Every sum keeps the order that
-// it has on one rank, and so gives the same bits.
+// What slabs trade in a step on the processor, and the slots of their points.
+#include "solvers/mpm/slabs.h"
+
 #include <string.h>
 
-#include "compute/cluster.h"
-#include "solvers/mpm/parts.h"
+#include "compute/records.h"
 
-enum { FEWEST_POINTS = 2048 };                                          // for each rank
-enum { FACE_NODES = (TILE_SIDE - TILE_CELLS) * TILE_SIDE * TILE_SIDE }; // that a tile shares with the next
-
-// A tile on a slab's face. Its nodes there follow it in a message.
-typedef struct FaceTile {
-    int32_t corner[3], fields;
-} FaceTile;
-
-// What has a place in the order of the tiles, and then in that of its own tile.
-typedef struct Turn {
-    uint64_t key, index;
-} Turn;
-
-typedef struct Migrant {
-    Turn turn; // the tile that it has left, and its index
-    MpmPoint point;
-} Migrant;
-
-typedef struct TileLoad {
+// A migrant between ranks.
+typedef struct Traveller {
     Turn turn;
-    Load load;
-} TileLoad;
-
-typedef struct MpmSlab {
-    int axis;
-    int32_t ends[2];     // the lowest and highest corner of its tiles along that
-    bool has_bodies;     // that are free
-    Bytes out[2], in[2]; // for the rank before, and the one after
-    ARRAY(Quad) ghost_nodes;
-    ARRAY(Migrant) migrants;
-    ARRAY(TileLoad) loads;
-    Walls any_walls; // which give a ghost its three fields
-} MpmSlab;
+    MpmPoint point;
+} Traveller;
 
 static int compare_turns(const void *first, const void *second) {
     const Turn *a = first, *b = second;
     return a->key != b->key ? (a->key > b->key) - (a->key < b->key) : (a->index > b->index) - (a->index < b->index);
-}
-
-// The axis along which the tiles reach farthest, with their lowest corner and the count of their layers.
-static int longest_axis(const Mpm *mpm, int32_t *lowest, int *layers) {
-    int longest = 0;
-    *layers = 0;
-    for (int axis = 0; axis < 3; axis++) {
-        int32_t low = INT32_MAX, high = INT32_MIN;
-        for (size_t a = 0; a < mpm->active.count; a++) {
-            int32_t corner = active_tile(mpm, a)->corner[axis];
-            low = corner < low ? corner : low, high = corner > high ? corner : high;
-        }
-        if (high >= low && (high - low) / TILE_CELLS + 1 > *layers)
-            longest = axis, *lowest = low, *layers = (high - low) / TILE_CELLS + 1;
-    }
-    return longest;
-}
-
-// Slabs have about as many points as each other, and at least one layer of tiles. The outer two have no outer end.
-static bool cut_slab(Context *ctx, const Mpm *mpm, int32_t lowest, int layers, MpmSlab *slab) {
-    const int ranks = cluster_size(ctx), me = cluster_rank(ctx);
-    size_t *counts = NEW(ctx, size_t, (size_t)layers), before = 0;
-    if (!counts)
-        return false;
-    for (size_t a = 0; a < mpm->active.count; a++)
-        counts[(active_tile(mpm, a)->corner[slab->axis] - lowest) / TILE_CELLS] += active_tile(mpm, a)->count;
-    slab->ends[0] = INT32_MIN, slab->ends[1] = INT32_MAX;
-    for (int rank = 1, layer = 0; rank < ranks; rank++) {
-        do
-            before += counts[layer++];
-        while (layer < layers - (ranks - rank) &&
-               (before + counts[layer] / 2) * (size_t)ranks < mpm->count * (size_t)rank);
-        if (rank == me)
-            slab->ends[0] = lowest + layer * TILE_CELLS;
-        else if (rank == me + 1)
-            slab->ends[1] = lowest + (layer - 1) * TILE_CELLS;
-    }
-    free(counts);
-    return true;
-}
-
-bool slab_begin(Context *ctx, Mpm *mpm) {
-    if (cluster_size(ctx) == 1 || ctx->device || mpm->setup.is_implicit ||
-        mpm->count < FEWEST_POINTS * (size_t)cluster_size(ctx))
-        return true;
-    int32_t lowest = 0;
-    int layers, axis = longest_axis(mpm, &lowest, &layers);
-    if (layers < cluster_size(ctx))
-        return true;
-    MpmSlab *slab = mpm->slab = NEW(ctx, MpmSlab, 1);
-    if (!slab)
-        return false;
-    slab->axis = axis;
-    if (!cut_slab(ctx, mpm, lowest, layers, slab))
-        return false;
-    for (size_t part = 1; part < mpm->held.count; part++)
-        slab->has_bodies |= isfinite(obstacles_part(mpm->obstacles, part).mass);
-    for (size_t a = 0; a < mpm->active.count; a++) {
-        Tile *tile = active_tile(mpm, a);
-        while (tile->count && (tile->corner[axis] < slab->ends[0] || tile->corner[axis] > slab->ends[1]))
-            mpm->homes.items[mpm->order.items[tile->first + --tile->count]] = NO_INDEX;
-    }
-    return tiles_order_points(ctx, mpm);
 }
 
 void slab_free(Mpm *mpm) {
@@ -116,6 +23,7 @@ void slab_free(Mpm *mpm) {
     for (int side = 0; side < 2; side++)
         ARRAY_FREE(&slab->out[side]), ARRAY_FREE(&slab->in[side]);
     ARRAY_FREE(&slab->ghost_nodes), ARRAY_FREE(&slab->migrants), ARRAY_FREE(&slab->loads);
+    ARRAY_FREE(&slab->places), ARRAY_FREE(&slab->vacant);
     free(slab);
     mpm->slab = NULL;
 }
@@ -151,14 +59,7 @@ void slab_hand_over_loads(Context *ctx, Mpm *mpm) {
         obstacles_shove(mpm->obstacles, mpm->slab->loads.items[i].load.part, mpm->slab->loads.items[i].load.shove);
 }
 
-static const int NODE_STRIDES[3] = {1, TILE_SIDE, TILE_SIDE *TILE_SIDE}, NEIGHBOUR_STRIDES[3] = {1, 3, 9};
-
-// The slot of a node on a tile's low or high face, counted through all its fields.
-static int face_slot(int axis, int side, int k) {
-    int field = k / FACE_NODES, layer = k % FACE_NODES / (TILE_SIDE * TILE_SIDE) + side * TILE_CELLS;
-    return field * NODES + layer * NODE_STRIDES[axis] + k / TILE_SIDE % TILE_SIDE * NODE_STRIDES[(axis + 2) % 3] +
-           k % TILE_SIDE * NODE_STRIDES[(axis + 1) % 3];
-}
+static const int NEIGHBOUR_STRIDES[3] = {1, 3, 9};
 
 // It also forgets the tile's last ghosts there.
 static bool pack_face(Context *ctx, MpmSlab *slab, Tile *tile, int side) {
@@ -230,23 +131,57 @@ bool slab_fastest(Context *ctx, Mpm *mpm, Fastest *fastest) {
     return context_running(ctx);
 }
 
+bool slab_vacate(Context *ctx, Mpm *mpm, uint32_t slot) {
+    mpm->slab->places.items[slot] = NO_INDEX;
+    return ARRAY_PUSH(ctx, &mpm->slab->vacant, slot);
+}
+
+// The caller's other points follow the solver's, and must make way.
+static bool add_slots(Context *ctx, Mpm *mpm) {
+    MpmSlab *slab = mpm->slab;
+    size_t had = mpm->count, count = had + had / 64 + 256;
+    if (!records_resize_head(ctx, RECORDS(slab->list), &mpm->count, count) ||
+        !ARRAY_RESERVE(ctx, &slab->places, count) ||
+        (!mpm->device && !(ARRAY_RESERVE(ctx, &mpm->order, count) && ARRAY_RESERVE(ctx, &mpm->homes, count) &&
+                           ARRAY_RESERVE(ctx, &mpm->sights, count))))
+        return false;
+    mpm->points = slab->list->items, slab->places.count = count;
+    for (size_t slot = count; slot-- > had;) {
+        if (!mpm->device)
+            mpm->homes.items[slot] = NO_INDEX;
+        if (!slab_vacate(ctx, mpm, (uint32_t)slot))
+            return false;
+    }
+    return true;
+}
+
+uint32_t slab_house(Context *ctx, Mpm *mpm, const MpmPoint *point, uint32_t place) {
+    MpmSlab *slab = mpm->slab;
+    if (!slab->vacant.count && !add_slots(ctx, mpm))
+        return NO_INDEX;
+    uint32_t slot = slab->vacant.items[--slab->vacant.count];
+    mpm->points[slot] = *point, slab->places.items[slot] = place;
+    return slot;
+}
+
 // Takes the points out of a tile that have left it.
 static bool send_off(Context *ctx, Mpm *mpm, Tile *tile) {
     MpmSlab *slab = mpm->slab;
     bool ok = true;
     tile->left = false;
     for (size_t rank = tile->first, end = rank + tile->count; ok && rank < end; rank++) {
-        uint32_t point = mpm->order.items[rank];
-        if (mpm->homes.items[point] != NO_INDEX)
+        uint32_t slot = mpm->order.items[rank];
+        if (mpm->homes.items[slot] != NO_INDEX)
             continue;
-        Migrant migrant = {{tile->key, point}, mpm->points[point]};
+        Turn turn = {tile->key, slab->places.items[slot]};
         int32_t corner[3];
-        bool is_near = tile_corner(mpm->per_metre, migrant.point.position, corner); // else admitting it fails
+        bool is_near = tile_corner(mpm->per_metre, mpm->points[slot].position, corner); // else admitting it fails
         bool is_after = is_near && corner[slab->axis] > slab->ends[1];
         tile->count--;
         ok = is_after || (is_near && corner[slab->axis] < slab->ends[0])
-                 ? bytes_append(ctx, &slab->out[is_after], &migrant, sizeof migrant)
-                 : ARRAY_PUSH(ctx, &slab->migrants, migrant);
+                 ? bytes_append(ctx, &slab->out[is_after], &(Traveller){turn, mpm->points[slot]}, sizeof(Traveller)) &&
+                       slab_vacate(ctx, mpm, slot)
+                 : ARRAY_PUSH(ctx, &slab->migrants, (Migrant){turn, slot});
     }
     return ok;
 }
@@ -262,32 +197,50 @@ bool slab_migrate(Context *ctx, Mpm *mpm) {
         return false;
     mpm->least_memory = (float)-most[0];
     for (int side = 0; side < 2; side++)
-        for (size_t at = 0; ok && at < slab->in[side].count; at += sizeof(Migrant))
-            ok = ARRAY_PUSH(ctx, &slab->migrants, *(const Migrant *)(slab->in[side].items + at));
+        for (size_t at = 0; ok && at < slab->in[side].count; at += sizeof(Traveller)) {
+            const Traveller *come = (const Traveller *)(slab->in[side].items + at);
+            uint32_t slot = slab_house(ctx, mpm, &come->point, (uint32_t)come->turn.index);
+            ok = slot != NO_INDEX && ARRAY_PUSH(ctx, &slab->migrants, (Migrant){come->turn, slot});
+        }
     if (slab->migrants.count)
         qsort(slab->migrants.items, slab->migrants.count, sizeof(Migrant), compare_turns);
-    for (size_t i = 0; ok && i < slab->migrants.count; i++) {
-        const Migrant *migrant = &slab->migrants.items[i];
-        mpm->points[migrant->turn.index] = migrant->point;
-        ok = tiles_admit(ctx, mpm, (uint32_t)migrant->turn.index);
-    }
+    for (size_t i = 0; ok && i < slab->migrants.count; i++)
+        ok = tiles_admit(ctx, mpm, slab->migrants.items[i].slot);
     return ok && (!(slab->migrants.count + slab->out[0].count + slab->out[1].count) || tiles_order_points(ctx, mpm));
 }
 
-bool slab_end(Context *ctx, Mpm *mpm) {
+bool slab_close_up(Context *ctx, Mpm *mpm) {
+    MpmSlab *slab = mpm->slab;
+    uint32_t *places = slab->places.items;
+    size_t count = mpm->count - slab->vacant.count, last = mpm->count;
+    for (const uint32_t *slot = slab->vacant.items; slot < slab->vacant.items + slab->vacant.count; slot++) {
+        if (*slot >= count)
+            continue;
+        do
+            last--;
+        while (places[last] == NO_INDEX);
+        mpm->points[*slot] = mpm->points[last], places[*slot] = places[last];
+    }
+    slab->vacant.count = 0, slab->places.count = count;
+    return records_resize_head(ctx, RECORDS(slab->list), &mpm->count, count);
+}
+
+bool slab_join(Context *ctx, const Mpm *mpm, MpmPoint *whole) {
+    enum { AT_ONCE = 1 << 13 };
     Bytes *own = &mpm->slab->out[0];
-    Mail mail = {0};
     bool ok = true;
-    own->count = 0;
-    for (uint32_t point = 0; ok && point < mpm->count; point++)
-        ok = mpm->homes.items[point] == NO_INDEX || (bytes_append(ctx, own, &point, sizeof point) &&
-                                                     bytes_append(ctx, own, &mpm->points[point], sizeof(MpmPoint)));
-    ok = ok && cluster_gather(ctx, WORK_JOINS, mpm->count, own, TO_ALL, &mail);
-    for (int rank = 0; ok && rank < cluster_size(ctx); rank++)
-        for (uint32_t point; ok && rank != cluster_rank(ctx) && mail_left(&mail, rank);)
-            ok = mail_copy(&mail, rank, &point, sizeof point) &&
-                 mail_copy(&mail, rank, &mpm->points[point], sizeof(MpmPoint));
-    mail_free(&mail);
-    slab_free(mpm);
-    return ok;
+    for (size_t next = 0, end = (size_t)cluster_most(ctx, (double)mpm->count); ok && next < end; next += AT_ONCE) {
+        Mail mail = {0};
+        own->count = 0;
+        for (size_t i = next; ok && i < next + AT_ONCE && i < mpm->count; i++)
+            ok = bytes_append(ctx, own, &mpm->slab->places.items[i], sizeof(uint32_t)) &&
+                 bytes_append(ctx, own, &mpm->points[i], sizeof(MpmPoint));
+        ok = ok && cluster_gather(ctx, WORK_JOINS, mpm->slab->total, own, TO_ALL, &mail);
+        for (int rank = 0; ok && rank < cluster_size(ctx); rank++)
+            for (uint32_t place; ok && mail_left(&mail, rank);)
+                ok = mail_copy(&mail, rank, &place, sizeof place) &&
+                     mail_copy(&mail, rank, &whole[place], sizeof(MpmPoint));
+        mail_free(&mail);
+    }
+    return context_running(ctx);
 }

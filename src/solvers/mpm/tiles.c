@@ -2,7 +2,7 @@
 #include <string.h>
 
 #include "compute/sort.h"
-#include "solvers/mpm/parts.h"
+#include "solvers/mpm/slabs.h"
 
 enum { SPARE_TILES = 2048 };
 
@@ -103,7 +103,7 @@ static bool list_active(Context *ctx, Mpm *mpm) {
     return ok;
 }
 
-// Within a tile, points keep the caller's order.
+// Within a tile, points keep the caller's order; in a slab, that which they have among all ranks'.
 bool tiles_order_points(Context *ctx, Mpm *mpm) {
     if (!list_active(ctx, mpm))
         return false;
@@ -115,6 +115,11 @@ bool tiles_order_points(Context *ctx, Mpm *mpm) {
     for (size_t point = mpm->count; point-- > 0;)
         if (mpm->homes.items[point] != NO_INDEX)
             mpm->order.items[--mpm->tiles.items[mpm->homes.items[point]].first] = (uint32_t)point;
+    if (mpm->slab) {
+        FOR_TILES(ctx, mpm, a)
+        sort_by_keys(mpm->order.items + active_tile(mpm, a)->first, active_tile(mpm, a)->count, mpm->slab->places.items,
+                     sizeof(uint32_t));
+    }
     return true;
 }
 
