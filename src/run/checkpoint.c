@@ -5,7 +5,7 @@
 #include <zlib.h>
 
 #include "base/text.h"
-#include "compute/cluster.h"
+#include "world/divided.h"
 #include "world/state/state.h"
 
 static const char *const OUR_FILES[] = {"progress", "frame-", ".sastrugi-", NULL};
@@ -116,7 +116,14 @@ static void archive_texts(Archive *a, const char *name, Paths *texts) {
         archive_text(a, "text", &texts->items[i], true);
 }
 
-static void archive_run(Archive *a, Run *run, Paths *warnings) {
+// What the stage that is under way may have divided.
+static Portions portions_of(Context *ctx, Run *run) {
+    bool has_begun = run->position.step > 0 && run->position.stage < run->job_count;
+    return world_portions(ctx, &run->world, has_begun ? run->jobs[run->position.stage].task.effect : NULL);
+}
+
+// `ctx` is the run's, and need not be the archive's.
+static void archive_run(Context *ctx, Archive *a, Run *run, Paths *warnings) {
     archive_record(a, "position", &run->position, LAYOUT(Position, position_columns));
     archive_expect(a, run->position.stage < run->job_count, "position");
     if (a->reading)
@@ -127,7 +134,10 @@ static void archive_run(Archive *a, Run *run, Paths *warnings) {
     archive_json(a, "reports", &run->stages);
     archive_texts(a, "written", &run->written);
     archive_texts(a, "warnings", warnings);
+    Portions divided = portions_of(ctx, run);
+    a->portions = &divided;
     archive_matter(a, &run->world);
+    a->portions = NULL;
 }
 
 static bool resume(Context *ctx, Run *run) {
@@ -137,7 +147,7 @@ static bool resume(Context *ctx, Run *run) {
     if (archive_open(ctx, checkpoints->file, STATE_VERSION, &archive)) {
         archive_texts(&archive, "marks", &marks);
         if (context_running(ctx) && check_fingerprint(ctx, checkpoints, &marks))
-            archive_run(&archive, run, &warnings);
+            archive_run(ctx, &archive, run, &warnings);
     }
     bool ok = archive_close(&archive);
     for (size_t w = 0; ok && w < warnings.count; w++)
@@ -206,25 +216,36 @@ static bool claim_folder(Context *ctx, Checkpoints *checkpoints) {
     return checkpoints->ours = checkpoints->ours || folder_create(ctx, checkpoints->folder);
 }
 
-void checkpoint_offer(Context *ctx, Run *run) {
+static void write_checkpoint(Context *ctx, Run *run) {
     Checkpoints *checkpoints = &run->checkpoints;
-    if (!checkpoints->folder || checkpoints->are_anothers || run->errands.count ||
-        system_seconds() - checkpoints->last < run->options.run.checkpoint_every)
-        return;
     Context aside;
     context_open(&aside);
     aside.threads = ctx->threads;
     Archive archive = {&aside};
     if (claim_folder(&aside, checkpoints) && archive_create(&aside, checkpoints->file, STATE_VERSION, &archive)) {
         archive_texts(&archive, "marks", &checkpoints->marks);
-        archive_run(&archive, run, &(Paths){ctx->warnings, ctx->warning_count});
+        archive_run(ctx, &archive, run, &(Paths){ctx->warnings, ctx->warning_count});
     }
     if (archive_close(&archive))
         checkpoints->written = true;
-    else
+    else if (context_running(ctx))
         context_warn(ctx, "no checkpoint was written: %s", aside.message);
     context_close(&aside);
     checkpoints->last = system_seconds();
+}
+
+// The leader's clock decides.
+void checkpoint_offer(Context *ctx, Run *run) {
+    const Checkpoints *checkpoints = &run->checkpoints;
+    if (!checkpoints->folder || run->errands.count)
+        return;
+    Portions divided = portions_of(ctx, run);
+    bool is_due =
+        !checkpoints->are_anothers && system_seconds() - checkpoints->last >= run->options.run.checkpoint_every;
+    if (is_due)
+        write_checkpoint(ctx, run);
+    if (portions_are_divided(&divided))
+        (checkpoints->are_anothers ? portions_serve : portions_dismiss)(&divided);
 }
 
 void checkpoints_close(Context *ctx, Run *run, bool succeeded) {

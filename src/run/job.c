@@ -14,6 +14,7 @@
 #include "run/reels.h"
 #include "run/schedule.h"
 #include "run/sweep.h"
+#include "world/divided.h"
 #include "world/landscape.h"
 #include "world/wind.h"
 
@@ -183,6 +184,7 @@ static bool run_stage(Context *ctx, Run *run) {
                           : outputs_have_picture(job)     ? 0.12
                                                           : 0.62;
     if (effect) {
+        run->parts[0].stage.is_shown = outputs_show_matter(run) || run->stage + 1 < run->job_count;
         context_begin_task(ctx, 0.02, effect_share - 0.02);
         if (!open_device(ctx, &run->options.run) || !schedule_stage(ctx, run))
             return false;
@@ -195,6 +197,8 @@ static bool run_stage(Context *ctx, Run *run) {
     if (!reels_write_outputs(ctx, run, effect_share) || (effect && !report_add_stage(ctx, run)))
         return false;
     close_device(ctx);
+    if (run->stage + 1 < run->job_count && !world_join(ctx, &run->world, effect))
+        return false;
     run->position = (Position){run->stage + 1};
     if (job->is_interim)
         checkpoint_offer(ctx, run);

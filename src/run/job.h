@@ -108,6 +108,8 @@ bool outputs_protect_sources(Context *ctx, const Run *run);
 // Writes every output but the report. It covers the run's progress from `start` on.
 bool outputs_write(Context *ctx, Run *run, double start);
 bool outputs_have_picture(const Job *job);
+// Whether the job in hand writes anything for which a rank needs all the matter at once.
+bool outputs_show_matter(const Run *run);
 // Whether the stage in hand or a later one writes a time series; and a state file.
 bool outputs_want_history(const Run *run);
 bool outputs_want_state(const Run *run);

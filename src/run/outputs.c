@@ -26,6 +26,7 @@
 #include "run/land.h"
 #include "run/models.h"
 #include "world/bodies.h"
+#include "world/divided.h"
 #include "world/state/state.h"
 
 static bool is_model(const char *path) {
@@ -52,6 +53,18 @@ static bool any_output(const Job *job, bool (*test)(const char *path)) {
 
 bool outputs_have_picture(const Job *job) {
     return job->task.kind != TASK_CONVERT && any_output(job, is_picture);
+}
+
+static bool is_map(const char *path) {
+    return rasters_can_write(&(Task){.kind = TASK_EFFECT}, text_extension(path));
+}
+
+static bool shows_matter(const char *path) {
+    return !state_is_file(path) && !is_table(path) && !is_map(path);
+}
+
+bool outputs_show_matter(const Run *run) {
+    return any_output(run->job, shows_matter) || run->options.motion.particles;
 }
 
 static bool any_output_to_come(const Run *run, bool (*test)(const char *path)) {
@@ -338,23 +351,23 @@ static void report_meshes(Context *ctx, Run *run, const Appearance *added) {
         context_warn(ctx, "there is too little snow to show; raise --depth or --max-triangles");
 }
 
-static bool write_state(Context *ctx, const Run *run, const char *path) {
+static bool write_state(Context *ctx, const Run *run, const Portions *divided, const char *path) {
     if (run->frozen)
         return bad_input(ctx, "-o %s: a state cannot hold a pose from --time; write that as .glb first", path);
     if (scene_duration(&run->world.model.scene) > 0)
         context_warn(ctx, "%s: holds only the first pose of the animation", path);
-    return context_progress(ctx, "writing", 0) && state_write(ctx, &run->world, path);
+    return context_progress(ctx, "writing", 0) && state_write(ctx, &run->world, divided, path);
 }
 
 // What is written straight from the world's stores.
-static bool write_stores(Context *ctx, Run *run) {
+static bool write_stores(Context *ctx, Run *run, const Portions *divided) {
     const char *sites = run->options.mesh.sites;
     if (sites &&
         !(sites_file_write(ctx, &run->world, sites, run->options.mesh.shelter) && paths_add(ctx, &run->written, sites)))
         return false;
     for (size_t i = 0; i < run->job->outputs.count; i++) {
         const char *path = run->job->outputs.items[i];
-        if (state_is_file(path) && !(write_state(ctx, run, path) && paths_add(ctx, &run->written, path)))
+        if (state_is_file(path) && !(write_state(ctx, run, divided, path) && paths_add(ctx, &run->written, path)))
             return false;
         if (run->job->task.effect && is_table(path) &&
             !(history_write(ctx, &run->history, &run->world, path) && paths_add(ctx, &run->written, path)))
@@ -429,11 +442,13 @@ static bool write_scene(Context *ctx, Run *run, int level, size_t most_triangles
     return ok;
 }
 
-bool outputs_write(Context *ctx, Run *run, double start) {
+static bool write_all(Context *ctx, Run *run, const Portions *divided, double start) {
     const MeshOptions *mesh = &run->options.mesh;
     Scene *scene = &run->world.model.scene;
     context_begin_task(ctx, start, 0);
-    if (cluster_leads(ctx) && !write_stores(ctx, run))
+    bool is_fetched = portions_are_divided(divided) && any_output(run->job, state_is_file);
+    if (cluster_leads(ctx) ? !write_stores(ctx, run, divided) || (is_fetched && !portions_dismiss(divided))
+                           : is_fetched && !portions_serve(divided))
         return false;
     if (run->job->task.effect && !effect_is_brief(run->job->task.effect)) {
         if (scene_duration(scene) > 0)
@@ -466,6 +481,33 @@ bool outputs_write(Context *ctx, Run *run, double start) {
             return false;
     }
     return true;
+}
+
+static bool write_divided(Context *ctx, Run *run, const Portions *divided, double start) {
+    const Lake *lake = &run->world.waters.lake;
+    bool lends = lake->share.is_divided && any_output(run->job, is_map);
+    bool ok = (!lends || world_lend_mapped(divided, &run->world)) && write_all(ctx, run, divided, start);
+    if (lends)
+        portions_divide_planes(divided, lake_cells(lake));
+    return ok;
+}
+
+// A store that ranks divide is joined for outputs that show it: on all, if they share the tiles of a picture.
+bool outputs_write(Context *ctx, Run *run, double start) {
+    const Effect *effect = run->jobs[run->stage].task.effect;
+    Portions divided = world_portions(ctx, &run->world, effect);
+    if (!portions_are_divided(&divided) || !outputs_show_matter(run) || effect->process->divides == DIVIDES_TOUCHES)
+        return write_divided(ctx, run, &divided, start);
+    Share was[MOST_PORTIONS];
+    Audience audience = outputs_have_picture(run->job) ? TO_ALL : TO_LEADER;
+    if (!portions_join(&divided, audience, was))
+        return false;
+    bool writes = audience == TO_ALL || cluster_leads(ctx);
+    const Cluster *cluster = audience == TO_ALL ? ctx->cluster : cluster_leave(ctx);
+    bool ok = !writes || write_all(ctx, run, &divided, start);
+    ctx->cluster = cluster;
+    portions_part(&divided, was);
+    return ok;
 }
 
 // Writing adds objects and replaces others.

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "run/json.h"
+#include "world/divided.h"
 
 // Each with its NUL, and an empty one after the last.
 static bool append_texts(Context *ctx, Bytes *news, char *const *texts, size_t first, size_t end) {
@@ -53,8 +54,9 @@ bool ranks_collect(Context *ctx, Run *run) {
     return ok;
 }
 
-bool ranks_keep_step(const Context *ctx, const Run *run) {
-    return cluster_size(ctx) > 1 && cluster_meetings(ctx) != run->errands.meetings;
+bool ranks_keep_step(Context *ctx, Run *run) {
+    Portions divided = world_portions(ctx, &run->world, run->jobs[run->stage].task.effect);
+    return cluster_size(ctx) > 1 && (cluster_meetings(ctx) != run->errands.meetings || portions_are_divided(&divided));
 }
 
 void ranks_note_frame(const Context *ctx, Run *run) {

@@ -11,9 +11,9 @@ bool ranks_deal(Context *ctx, Run *run, Errand *errand, const void *user);
 // Waits for the errands, and tells the leader of their files and warnings in order.
 bool ranks_collect(Context *ctx, Run *run);
 
-// Whether the ranks have met since the last frame, as the steps of a split grid make them. Then all would wait for an
-// errand.
-bool ranks_keep_step(const Context *ctx, const Run *run);
+// Whether the ranks have met since the last frame, as the steps of a split grid make them, or divide a store. Then all
+// would wait for an errand.
+bool ranks_keep_step(Context *ctx, Run *run);
 void ranks_note_frame(const Context *ctx, Run *run);
 
 // Gives the leader the report's `cluster`, and warns if nothing was shared. Alone, `*account` becomes NULL.

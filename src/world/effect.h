@@ -30,10 +30,11 @@ typedef struct StageOptions {
     bool (*milestone)(Context *ctx, void *run, const char *label);
     void *run;
     size_t later_steps; // about how many steps of time the snow that it lays will go through; not in the table
-    // These three are for effects that take time, and are not in the table.
+    // These are for effects that take time, and are not in the table.
     const Timing *timing;
     Span span;
-    bool resumed; // the world comes from a checkpoint within this stage, and holds what the stage started with already
+    bool is_shown; // as meshes, pictures or tables, for which a rank needs all its matter at once; not in the table
+    bool resumed;  // the world comes from a checkpoint within this stage, and holds what the stage started with already
 } StageOptions;
 
 typedef enum MaskSpace { MASK_IN_PLAN, MASK_IN_UVS } MaskSpace;
@@ -59,6 +60,9 @@ typedef struct Preset {
     const char *values[16][2]; // name and value, ending with NULL
 } Preset;
 
+// What ranks may hold only a share of while a process runs; see divided.h.
+typedef enum Divides { DIVIDES_NOTHING, DIVIDES_CLODS, DIVIDES_TOUCHES, DIVIDES_LAKE } Divides;
+
 // An effect that takes time. The scheduler advances all the effects of a stage over the same steps.
 //
 // Whatever changes from step to step belongs in the world, where checkpoints find it. `state` holds only what `open`
@@ -82,6 +86,8 @@ typedef struct Process {
     bool (*foresee)(Context *ctx, World *world, StageOptions *stage, void *options, double *duration);
     // Replaces `step` by what suits this world, over a stage that long. May be NULL.
     double (*longest_step)(const World *world, const StageOptions *stage, double duration);
+    // It must have its stage to itself, and is resumed with that store divided.
+    Divides divides;
 } Process;
 
 // One picture for an effect on photographs.

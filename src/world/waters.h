@@ -38,6 +38,7 @@ typedef struct Waters {
     Plume mist;
     WetMap wet;
     Floes floes;
+    Share wet_share; // of `wet`, which ranks divide with the lake
 } Waters;
 
 static inline Matter water_matter(double volume) {

@@ -1,6 +1,7 @@
 // The `snow-sim` effect in time.
 #include "effects/churn/snow_sim.h"
 
+#include "compute/records.h"
 #include "materials/water.h"
 #include "world/mould.h"
 
@@ -101,7 +102,7 @@ static bool open_snow(Context *ctx, World *world, StageOptions *stage, void *val
         return false;
     state->method = snow_sim_method(o->method)->solver, state->duration = stage->timing->duration;
     if (!arena_open(ctx, world, stage, &state->arena) ||
-        !(stage->resumed ? open_solver : begin)(ctx, world, stage, o, state))
+        !(stage->resumed ? open_solver : begin)(ctx, world, stage, o, state) || !snow_settle(ctx, state->solver))
         return false;
     tell_plan(world, stage, o);
     return true;
@@ -114,21 +115,31 @@ static bool advance(Context *ctx, World *world, void *opened, const Step *step) 
     return ok;
 }
 
+typedef struct Sums {
+    double count, mass, loose, volume, melted;
+} Sums;
+
+static void add_points(const void *user, void *state) {
+    const Clods *clods = user;
+    Sums *sums = state;
+    for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++) {
+        sums->count++, sums->mass += p->mass, sums->loose += p->mass * clod_looseness(p);
+        sums->volume += clod_volume(clods, p), sums->melted += p->mass * fmin(fmax(1 + p->heat / FUSION_HEAT, 0), 1);
+    }
+}
+
 static void report(Context *ctx, const World *world, const void *opened, Outcome *outcome) {
     const State *state = opened;
     const Churn *churn = &world->churn;
-    const MpmPoints *points = &churn->clods.points;
-    double mass = 0, loose = 0, volume = 0, melted = churn->account.melted;
-    for (const MpmPoint *p = points->items; p < points->items + points->count; p++) {
-        mass += p->mass, loose += p->mass * clod_looseness(p), volume += clod_volume(&churn->clods, p);
-        melted += p->mass * fmin(fmax(1 + p->heat / FUSION_HEAT, 0), 1);
-    }
+    Sums sums = {.melted = churn->account.melted};
+    records_relay(ctx, churn->clods.share.is_divided, add_points, &churn->clods, &sums, sizeof sums);
+    const double mass = sums.mass, melted = sums.melted;
     outcome->method = state->method->name;
-    outcome_add(outcome, "particles", (double)points->count);
+    outcome_add(outcome, "particles", sums.count);
     outcome_add(outcome, "most_awake", (double)churn->account.most_awake);
     outcome_add(outcome, "snow_kg", mass);
-    outcome_add(outcome, "snow_volume_m3", volume);
-    outcome_add(outcome, "loose_share", mass > 0 ? loose / mass : 0);
+    outcome_add(outcome, "snow_volume_m3", sums.volume);
+    outcome_add(outcome, "loose_share", mass > 0 ? sums.loose / mass : 0);
     outcome_add(outcome, "melted_kg", melted);
     outcome_add(outcome, "lost_kg", churn->account.lost);
     outcome_add(outcome, "solver_steps", (double)churn->account.steps);
@@ -138,7 +149,7 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
         context_warn(ctx,
                      "%.3g%% of the moving snow fell off the scene; catch it with --ground, or a wider --ground-size",
                      100 * churn->account.lost / (churn->account.lost + mass));
-    if (!points->count && churn->account.lost + melted == 0 && state->duration > 0)
+    if (sums.count == 0 && churn->account.lost + melted == 0 && state->duration > 0)
         context_warn(ctx, "nothing disturbed the snow; give an animated model, a --path, --dynamic, --fill, --pour or "
                           "a --basal-strength");
     double due =
@@ -156,4 +167,5 @@ static void close_snow(void *opened) {
     free(state);
 }
 
-const Process snow_sim_process = {2, INFINITY, NULL, open_snow, advance, report, close_snow, .is_brief = true};
+const Process snow_sim_process = {
+    2, INFINITY, NULL, open_snow, advance, report, close_snow, .is_brief = true, .divides = DIVIDES_CLODS};

@@ -52,10 +52,10 @@ bool snow_sim_fill(Context *ctx, World *world, const SnowSimOptions *o, SnowSolv
                   o->fill);
     for (size_t i = 0; ok && i < shape->instances.count; i++)
         ok = ARRAY_PUSH(ctx, &f.centres, box_centre(scene_instance_bounds(shape, i)));
-    size_t before = world->churn.clods.points.count;
+    uint32_t before = world->churn.clods.next_id;
     ok = ok && context_progress(ctx, "filling", 0.2) &&
          snow_fill(ctx, solver, mould->bounds, wants, &f, (float)o->firmness) &&
-         (world->churn.clods.points.count > before ||
+         (world->churn.clods.next_id > before ||
           bad_input(ctx,
                     "--fill %s: has no room for a particle of %.3g mm; give a smaller --spacing, or check its units",
                     o->fill, 1e3 * world->churn.clods.spacing));

@@ -1,4 +1,5 @@
 // From the user's options and the scene to the snow's traits, its spacing and its stream.
+#include "compute/cluster.h"
 #include "compute/device.h"
 #include "effects/churn/snow_sim.h"
 #include "materials/water.h"
@@ -150,18 +151,23 @@ static Box expected_region(const World *world, Box start, Vec3 velocity, double 
                      (Box){sub3(end, vec3(1.7f * size, 1.7f * size, 0)), add3(end, vec3(1.7f * size, 1.7f * size, 0))});
 }
 
-static bool check_work(Context *ctx, const World *world, const SnowSimOptions *o, double volume, double duration) {
+static bool check_work(Context *ctx, const World *world, const StageOptions *stage, const SnowSimOptions *o,
+                       double volume) {
+    const double whole = 10; // bytes that every rank needs for every point: for its blocks, and for writing a state
     const SnowMethod *method = snow_sim_method(o->method)->solver;
-    double spacing = world->churn.plots.cell, count = volume / pow(spacing, 3),
-           room = fmin(ctx->memory_limit / method->bytes, 2e9);
+    bool divides = method->arrange && o->integrator != 1 && !stage->is_shown;
+    double spacing = world->churn.plots.cell, count = volume / pow(spacing, 3), duration = stage->timing->duration,
+           room = fmin(ctx->memory_limit / (divides ? cluster_bytes(ctx, whole, method->bytes - whole) : method->bytes),
+                       2e9);
     if (count > room)
         return bad_input(ctx,
                          "--spacing: %.3g particles do not fit in %.3g GB of memory; give --spacing %.3gmm or more, "
-                         "less snow, or a higher --memory-limit",
-                         count, ctx->memory_limit / 1e9, 1.05e3 * spacing * cbrt(count / room));
+                         "less snow, or a higher --memory-limit%s",
+                         count, ctx->memory_limit / 1e9, 1.05e3 * spacing * cbrt(count / room),
+                         divides ? OR_MORE_RANKS : "");
     enum { MPM_DEVICE_BYTES = 550 };
     if (method == &snow_mpm && o->integrator == 0 &&
-        !device_admit(ctx, (DeviceNeed){"spacing", spacing, 3, MPM_DEVICE_BYTES * count, 0.3}))
+        !device_admit(ctx, (DeviceNeed){"spacing", spacing, 3, cluster_bytes(ctx, 0, MPM_DEVICE_BYTES) * count, 0.3}))
         return false;
     if (count * duration * sqrt(o->stiffness / o->density) / spacing * method->bytes / 100 > LONG_WORK)
         context_warn(ctx, "%.3g particles for %g s may take hours; a --spacing twice as large is about 16 times faster",
@@ -197,7 +203,7 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
     double volume = given + awake_cover(world, o, arena, mould);
     if (!arena_set_cell(ctx, world, stage,
                         (float)cbrt(volume / snow_sim_method(o->method)->solver->points[stage->quality])) ||
-        !check_work(ctx, world, o, o->wake ? given + world_snow(world).volume : volume, duration))
+        !check_work(ctx, world, stage, o, o->wake ? given + world_snow(world).volume : volume))
         return false;
     churn->clods.spacing = churn->plots.cell, churn->clods.density = (float)churn->unit.water;
     float lump =

@@ -1,4 +1,5 @@
 // From the user's options and the scene to the sand's traits and its stream, and whether the work can be done.
+#include "compute/cluster.h"
 #include "compute/device.h"
 #include "effects/sand/options.h"
 #include "materials/water.h"
@@ -189,30 +190,37 @@ static double count_of(const SandMethod *method, const SandTraits *traits, doubl
 }
 
 // As a share of the limit.
-static double memory_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits) {
-    double count = count_of(method, traits, traits->volume);
-    return fmax(count * (method->solver->needs(traits).bytes + BYTES_OF_OUTPUTS) / ctx->memory_limit,
+static double memory_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, bool divides) {
+    SandNeeds needs = method->solver->needs(traits);
+    double count = count_of(method, traits, traits->volume), divided = divides ? needs.divided : 0;
+    return fmax(count * cluster_bytes(ctx, needs.bytes - divided + BYTES_OF_OUTPUTS, divided) / ctx->memory_limit,
                 count / MOST_GRAINS);
 }
 
-static bool check_work(Context *ctx, const SandMethod *method, const SandTraits *traits, double duration) {
+static bool check_work(Context *ctx, const SandMethod *method, const SandTraits *traits, double duration,
+                       bool is_still) {
     enum { MOST_TRIES = 600 };
+    bool divides = is_still && method->solver->needs(traits).divided > 0;
     const char *name = method->is_continuum ? "spacing" : "grain-size";
     double count = count_of(method, traits, traits->volume), parcel = sand_recipe(method, traits).diameter;
-    if (memory_needed(ctx, method, traits) > 1) {
+    if (memory_needed(ctx, method, traits, divides) > 1) {
         SandTraits coarser = *traits;
         double *size = method->is_continuum ? &coarser.spacing : &coarser.grain_size;
         *size = method->is_continuum ? method->solver->needs(traits).spacing : *size;
-        for (int k = 0; k < MOST_TRIES && memory_needed(ctx, method, &coarser) > 0.9; k++)
+        for (int k = 0; k < MOST_TRIES && memory_needed(ctx, method, &coarser, divides) > 0.9; k++)
             *size *= 1.03;
         return bad_input(
             ctx,
             "--%s: %.3g particles do not fit in %.3g GB of memory; give --%s %.3gmm or more, less sand, or a "
-            "higher --memory-limit",
-            name, count, ctx->memory_limit / 1e9, name, 1e3 * *size);
+            "higher --memory-limit%s",
+            name, count, ctx->memory_limit / 1e9, name, 1e3 * *size, divides ? OR_MORE_RANKS : "");
     }
     double size = method->is_continuum ? method->solver->needs(traits).spacing : traits->grain_size;
-    if (!device_admit(ctx, (DeviceNeed){name, size, method->device_bytes ? 3 : 2, count * method->device_bytes, 0.3}))
+    enum { BALL_BYTES = 140 }; // that each rank's device has for every grain
+    double on_device = method->is_continuum ? cluster_bytes(ctx, 0, method->device_bytes)
+                       : divides            ? cluster_bytes(ctx, BALL_BYTES, method->device_bytes - BALL_BYTES)
+                                            : method->device_bytes;
+    if (!device_admit(ctx, (DeviceNeed){name, size, method->device_bytes ? 3 : 2, count * on_device, 0.3}))
         return false;
     if (count * duration * traits->fastest / parcel > LONG_WORK)
         context_warn(ctx, "%.3g particles for %g s may take hours; a --%s twice as large is about 16 times faster",
@@ -275,7 +283,7 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
         return false;
     expect_extremes(world, options, mould, &plan);
     expect_bodies(world, obstacles, traits);
-    if (!check_work(ctx, method, traits, duration))
+    if (!check_work(ctx, method, traits, duration, obstacles_part_count(obstacles) == 1))
         return false;
     plan.parcel = (float)sand_recipe(method, traits).diameter;
     plan.nozzle.grains = pours ? llround(fmax(count_of(method, traits, amount), 1)) : 0;

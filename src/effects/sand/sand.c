@@ -193,4 +193,5 @@ static void close_sand(void *opened) {
     free(state);
 }
 
-const Process sand_process = {4, INFINITY, NULL, open_sand, advance, report, close_sand, .is_brief = true};
+const Process sand_process = {
+    4, INFINITY, NULL, open_sand, advance, report, close_sand, .is_brief = true, .divides = DIVIDES_TOUCHES};

@@ -2,13 +2,15 @@
 #include "compute/device.h"
 #include "effects/water/waves.h"
 
+#include "compute/cluster.h"
 #include "formats/route_read.h"
 #include "geometry/tree.h"
 #include "world/mould.h"
 
-static const double USUAL_CELLS[] = {2.5e4, 9e4, 3.2e5}; // by quality
-static const float SKETCH_CELLS = 200;                   // across a first look at the scene
-static const float LEAST_HOLLOW = 0.01f;                 // of the subject's plan, for a basin
+static const double USUAL_CELLS[] = {2.5e4, 9e4, 3.2e5};   // by quality
+static const double WHOLE_BYTES = 45, DIVIDED_BYTES = 140; // for each cell of a lake that ranks may divide
+static const float SKETCH_CELLS = 200;                     // across a first look at the scene
+static const float LEAST_HOLLOW = 0.01f;                   // of the subject's plan, for a basin
 
 typedef struct Basin {
     Box area;
@@ -147,13 +149,16 @@ static bool lay_lake(Context *ctx, World *world, const StageOptions *stage, cons
     float cell = choose_cell(world, stage, USUAL_CELLS[stage->quality] / (o->is_icy ? 3 : 1),
                              world->fields.count == 1 && isnan(o->extent), &basin->area);
     Vec3 size = sub3(basin->area.high, basin->area.low);
+    bool divides = waves_may_divide(world, o) && !stage->is_shown;
     double cells = (size.x / cell + 5.0) * (size.y / cell + 5.0),
-           room = fmin(ctx->memory_limit / WAVE_BYTES_PER_CELL / 2, 1e9);
+           room = fmin(ctx->memory_limit /
+                           (divides ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES) : 2 * WAVE_BYTES_PER_CELL),
+                       1e9);
     if (cells > room)
         return bad_input(ctx,
                          "--spacing: %.3g cells do not fit in %.3g GB of memory; give --spacing %.2gm or more, a "
-                         "smaller --extent, or a higher --memory-limit",
-                         cells, ctx->memory_limit / 1e9, 1.1 * cell * sqrt(cells / room));
+                         "smaller --extent, or a higher --memory-limit%s",
+                         cells, ctx->memory_limit / 1e9, 1.1 * cell * sqrt(cells / room), divides ? OR_MORE_RANKS : "");
     Lake *lake = &world->waters.lake;
     return device_admit(ctx, (DeviceNeed){"spacing", cell, 2}) && lay(ctx, scenery, basin, cell, lake) &&
            wet_map_create(ctx, lake->corner, cell, lake->columns, lake->rows, &world->waters.wet);

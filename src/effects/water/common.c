@@ -66,8 +66,12 @@ bool water_scatter(Context *ctx, Waters *waters) {
 
 static void wet_the_shore(Waters *waters, double seconds) {
     const Lake *lake = &waters->lake;
-    wet_map_dry(&waters->wet, seconds);
-    for (size_t c = 0; c < lake_cells(lake); c++)
+    const Share held = share_held(lake->share, lake_cells(lake));
+    WetMap own = waters->wet; // which is divided as the lake is
+    if (held.is_divided)
+        own.bands += held.first, own.rows = (int)(held.count / (size_t)lake->columns);
+    wet_map_dry(&own, seconds);
+    for (size_t c = held.first; c < held.first + held.count; c++)
         if (lake->depth[c] > 3 * lake_dryness(lake))
             wet_map_soak(&waters->wet, lake_centre(lake, c), lake->bed[c] - lake->cell,
                          lake->level[c] + 0.1f * lake->cell);

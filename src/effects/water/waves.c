@@ -1,7 +1,9 @@
 // The `waves` effect in time.
 #include "effects/water/waves.h"
 
+#include "effects/water/effects.h"
 #include "materials/water.h"
+#include "world/divided.h"
 
 static const char *const METHOD_NAMES[] = {"shallow", "ripples", "columns", "ocean"};
 static const WaveMethod *const METHODS[] = {&waves_shallow, &waves_ripples, &waves_columns, &waves_ocean};
@@ -104,6 +106,24 @@ static bool begin(Context *ctx, World *world, const StageOptions *stage, WavesOp
     return true;
 }
 
+// Floes and sand work on the whole lake.
+bool waves_may_divide(const World *world, const WavesOptions *o) {
+    return METHODS[o->method] == &waves_shallow && !o->is_icy && !sand_is_planned(&world->sand);
+}
+
+// It has been resumed divided, whether it can stay so or not.
+static bool divide_lake(Context *ctx, World *world, const WavesOptions *o) {
+    const Lake *lake = &world->waters.lake;
+    const WetMap *wet = &world->waters.wet;
+    if (!waves_may_divide(world, o) || !waves_split(ctx, METHODS[o->method], lake->columns, lake->rows) ||
+        wet->columns != lake->columns || wet->rows != lake->rows || wet->cell != lake->cell ||
+        wet->corner.x != lake->corner.x || wet->corner.y != lake->corner.y)
+        return world_join(ctx, world, &waves_effect);
+    Portions planes = world_portions(ctx, world, &waves_effect);
+    portions_divide_planes(&planes, lake_cells(lake));
+    return true;
+}
+
 static bool open_waves(Context *ctx, World *world, StageOptions *stage, void *values, void **opened) {
     WavesOptions *o = values;
     Waters *waters = &world->waters;
@@ -111,7 +131,7 @@ static bool open_waves(Context *ctx, World *world, StageOptions *stage, void *va
     bool fresh = !waters->lake.columns;
     if (!state || !check_options(ctx, world, o) || !(state->obstacles = world_open_obstacles(ctx, world, stage)) ||
         !world_open_scenery(ctx, world, state->obstacles, &state->scenery) ||
-        (!stage->resumed && !begin(ctx, world, stage, o, state)))
+        (!stage->resumed && !begin(ctx, world, stage, o, state)) || !divide_lake(ctx, world, o))
         return false;
     state->method = o->method, stage->spacing = waters->lake.cell, o->edges = waters->lake.edges;
     WaveSetup setup = {METHODS[o->method],
@@ -151,10 +171,14 @@ static void report(Context *ctx, const World *world, const void *opened, Outcome
     const State *state = opened;
     const Lake *lake = &world->waters.lake;
     double wet = 0, deepest = 0, fastest = 0;
-    for (size_t c = 0; c < lake_cells(lake); c++) {
+    const Share held = share_held(lake->share, lake_cells(lake));
+    for (size_t c = held.first; c < held.first + held.count; c++) {
         wet += lake->depth[c] > lake_dryness(lake), deepest = fmax(deepest, lake->depth[c]);
         fastest = fmax(fastest, lake->peak_speed[c]);
     }
+    if (held.is_divided)
+        wet = (double)cluster_count(ctx, (size_t)wet, NULL), deepest = cluster_most(ctx, deepest),
+        fastest = cluster_most(ctx, fastest);
     outcome->method = METHOD_NAMES[state->method];
     outcome_add(outcome, "cells", (double)(lake->columns - 2 * LAKE_RING) * (lake->rows - 2 * LAKE_RING));
     outcome_add(outcome, "water_m3", waters_total(&world->waters).volume - floes_total(&world->waters.floes).volume);
@@ -181,4 +205,5 @@ Obstacles *waves_obstacles(void *state) {
     return ((State *)state)->obstacles;
 }
 
-const Process waves_process = {6, INFINITY, NULL, open_waves, advance, report, close_waves, .is_brief = true};
+const Process waves_process = {
+    6, INFINITY, NULL, open_waves, advance, report, close_waves, .is_brief = true, .divides = DIVIDES_LAKE};

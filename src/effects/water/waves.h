@@ -19,6 +19,7 @@ typedef struct WavesOptions {
 } WavesOptions;
 
 extern const Process waves_process;
+bool waves_may_divide(const World *world, const WavesOptions *options); // the lake among ranks
 // What moves in the water, from the state that the process has opened.
 Obstacles *waves_obstacles(void *state);
 

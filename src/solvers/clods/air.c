@@ -70,17 +70,35 @@ static void fly(Context *ctx, SnowSolver *s, MpmPoint *p, float dt) {
     }
 }
 
+// Where a stray is bound.
+typedef struct Heading {
+    uint64_t id;
+    Vec3 ahead;
+} Heading;
+
+// All ranks survey the ground ahead of all strays, since they have the same plots.
 bool strays_fly(Context *ctx, SnowSolver *s, float dt) {
-    for (size_t i = s->awake; i < s->awake + s->strays; i++) {
-        MpmPoint *p = &s->clods->points.items[i];
-        Vec3 ahead = along3(p->position, p->velocity, dt);
-        if (s->setup.ground.sound && boxes_meet(s->setup.ground.bounds, (Box){ahead, ahead}) &&
-            !ground_survey(ctx, &s->setup.ground, (Box){ahead, ahead}))
-            return false;
-        fly(ctx, s, p, dt);
+    const Ground *ground = &s->setup.ground;
+    MpmPoint *strays = s->clods->points.items + s->awake;
+    ARRAY(Heading) headings = {0};
+    for (size_t i = 0; ground->sound && i < s->strays; i++) {
+        Vec3 ahead = along3(strays[i].position, strays[i].velocity, dt);
+        (void)(!boxes_meet(ground->bounds, (Box){ahead, ahead}) ||
+               ARRAY_PUSH(ctx, &headings, (Heading){strays[i].id, ahead}));
     }
+    bool ok = !ground->sound || snow_merge(ctx, s, RECORDS(&headings));
+    for (size_t k = 0; ok && k < headings.count; k++)
+        ok = ground_survey(ctx, ground, (Box){headings.items[k].ahead, headings.items[k].ahead});
+    for (size_t i = 0; ok && i < s->strays; i++)
+        fly(ctx, s, &strays[i], dt);
+    ARRAY_FREE(&headings);
     return context_running(ctx);
 }
+
+typedef struct NewPuff {
+    uint64_t id; // of the point that leaves it
+    Vec3 position, velocity;
+} NewPuff;
 
 // A point that is loose and fast leaves a puff now and then, as far apart as its share of a puff's volume allows.
 bool mist_rise(Context *ctx, SnowSolver *s, float dt) {
@@ -92,13 +110,18 @@ bool mist_rise(Context *ctx, SnowSolver *s, float dt) {
     uint64_t moment = random_key(ctx->seed, (uint64_t)llround(1e7 * s->elapsed));
     float room = 1 - (float)mist->puffs.count / MOST_PUFFS,
           rate = s->setup.traits.mist * room * 2.5f * share * share * share * dt / mist->size;
+    ARRAY(NewPuff) raised_now = {0};
     for (size_t i = 0; s->setup.scenery && rate > 0 && i < s->awake + s->strays; i++) {
         const MpmPoint *p = &s->clods->points.items[i];
         float chance = clod_looseness(p) > 0 ? rate * (length3(p->velocity) - MISTING) : 0,
               draw = chance > 0 ? random_unit(moment, p->id) : 1;
         if (draw < chance && draw < chance * exposure(s, p) &&
-            !ARRAY_PUSH(ctx, &mist->puffs, (Puff){p->position, scale3(p->velocity, 0.6f)}))
-            return false;
+            !ARRAY_PUSH(ctx, &raised_now, (NewPuff){p->id, p->position, scale3(p->velocity, 0.6f)}))
+            break;
     }
-    return true;
+    bool ok = snow_merge(ctx, s, RECORDS(&raised_now));
+    for (size_t k = 0; ok && k < raised_now.count; k++)
+        ok = ARRAY_PUSH(ctx, &mist->puffs, (Puff){raised_now.items[k].position, raised_now.items[k].velocity});
+    ARRAY_FREE(&raised_now);
+    return context_running(ctx);
 }

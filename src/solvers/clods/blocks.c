@@ -69,25 +69,75 @@ static Box box_of(const Blocks *blocks, Cube place) {
     return (Box){low, add3(low, vec3(side, side, side))};
 }
 
+// What one rank has found in a block.
+typedef struct Tally {
+    uint64_t key;
+    Cube place;
+    Block block;
+} Tally;
+
+static uint8_t add_counts(uint8_t a, uint8_t b) {
+    return a + b < UINT8_MAX ? (uint8_t)(a + b) : UINT8_MAX;
+}
+
+// Adds what all ranks have counted to the blocks. Those are made in an order that does not depend on the points'.
+static bool add_counted(Context *ctx, SnowSolver *s, Box *bounds) {
+    ARRAY(Tally) tallies = {0};
+    bool ok = true;
+    for (size_t node = 0; ok && node < s->counted.items.count; node++) {
+        if (!s->counted.items.items[node].count)
+            continue;
+        const int32_t *at = s->counted.bricks.items[node / BRICK_NODES].at;
+        uint64_t key = 0;
+        for (int axis = 2; axis >= 0; axis--)
+            key = key << 21 | (uint64_t)((at[axis] + (1 << 10)) & 0x1fffff);
+        ok = ARRAY_PUSH(ctx, &tallies, (Tally){key, place_of(&s->counted, node), s->counted.items.items[node]});
+    }
+    ok = ok && snow_merge(ctx, s, RECORDS(&tallies));
+    uint32_t last = NO_INDEX;
+    for (const Tally *t = tallies.items; ok && t < tallies.items + tallies.count; t++) {
+        uint32_t node = make_block(ctx, &s->blocks, t->place.x, t->place.y, t->place.z, &last);
+        if (!(ok = node != NO_INDEX))
+            break;
+        Block *block = &s->blocks.items.items[node];
+        block->count = add_counts(block->count, t->block.count),
+        block->restless = add_counts(block->restless, t->block.restless);
+        block->cells |= t->block.cells, block->flags |= t->block.flags;
+        *bounds = box_union(*bounds, box_of(&s->blocks, t->place));
+    }
+    ARRAY_FREE(&tallies);
+    return ok;
+}
+
 // Notes the points from `nodes->count` on. Only slow ones fill their cubes, and so stop a stray or a stream.
 static bool count_points(Context *ctx, SnowSolver *s, Indices *nodes, Box *bounds) {
     const MpmPoints *points = &s->clods->points;
+    Blocks *counted = &s->counted;
+    size_t first = nodes->count;
     uint32_t last = NO_INDEX;
-    if (!ARRAY_RESERVE(ctx, nodes, points->count))
+    counted->bricks.count = counted->items.count = 0;
+    if (!ARRAY_RESERVE(ctx, nodes, points->count) || !bricks_rehash(ctx, &counted->bricks))
         return false;
     for (; nodes->count < points->count; nodes->count++) {
         const MpmPoint *p = &points->items[nodes->count];
-        Cube c = cube_of(&s->blocks, p->position);
-        if ((nodes->items[nodes->count] = make_block(ctx, &s->blocks, c.x >> 2, c.y >> 2, c.z >> 2, &last)) == NO_INDEX)
+        Cube c = cube_of(counted, p->position);
+        if ((nodes->items[nodes->count] = make_block(ctx, counted, c.x >> 2, c.y >> 2, c.z >> 2, &last)) == NO_INDEX)
             return false;
-        Block *block = &s->blocks.items.items[nodes->items[nodes->count]];
+        Block *block = &counted->items.items[nodes->items[nodes->count]];
         bool restless = p->calm < CALM;
         block->count += block->count < UINT8_MAX, block->restless += restless && block->restless < UINT8_MAX;
         block->cells |= p->calm > 0 ? cube_bit(c) : 0;
         block->flags |= (restless ? BLOCK_RESTLESS : 0) | (p->flags & CLOD_GIVEN ? BLOCK_GIVEN : 0);
-        *bounds = block->count == 1 ? box_with(*bounds, p->position) : *bounds;
     }
-    return true;
+    uint32_t *bricks = add_counted(ctx, s, bounds) ? NEW(ctx, uint32_t, counted->bricks.count) : NULL;
+    for (size_t b = 0; bricks && b < counted->bricks.count; b++) {
+        const int32_t *at = counted->bricks.items[b].at;
+        bricks[b] = bricks_find(&s->blocks.bricks, at[0], at[1], at[2]);
+    }
+    for (size_t i = first; bricks && i < nodes->count; i++)
+        nodes->items[i] = bricks[nodes->items[i] / BRICK_NODES] * BRICK_NODES + nodes->items[i] % BRICK_NODES;
+    free(bricks);
+    return context_running(ctx);
 }
 
 static bool sweep_barrier(Context *ctx, SnowSolver *s, const Barrier *barrier, Box within, float seconds) {
@@ -240,10 +290,11 @@ bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts) {
     MpmPoints *points = &s->clods->points;
     Indices nodes = {0};
     Box bounds = box_empty();
-    blocks->bricks.count = blocks->items.count = 0;
+    blocks->bricks.count = blocks->items.count = 0, s->is_rousing = true;
     bool ok = bricks_rehash(ctx, &blocks->bricks) && count_points(ctx, s, &nodes, &bounds) &&
               sweep(ctx, s, bounds, seconds) &&
               (s->setup.traits.wakes_all || (stir(ctx, s) && count_points(ctx, s, &nodes, &bounds)));
+    s->is_rousing = false;
     wake_given(blocks);
     for (size_t i = 0; ok && i < points->count; i++) {
         Role role = role_of(s, &points->items[i], &blocks->items.items[nodes.items[i]]);
@@ -253,7 +304,7 @@ bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts) {
         s->awake = partition(points->items, nodes.items, 0, points->count, not_awake);
         s->strays = partition(points->items, nodes.items, s->awake, points->count, not_awake + ASLEEP) - s->awake;
     }
-    ok = ok && (!sorts || sort_awake(ctx, s, nodes.items));
+    ok = ok && (!sorts || s->setup.method->arrange || sort_awake(ctx, s, nodes.items));
     ARRAY_FREE(&nodes);
     return ok;
 }

@@ -27,7 +27,8 @@ SnowSolver *snow_open(Context *ctx, const SnowSetup *setup, Clods *clods, Obstac
     *s = (SnowSolver){*setup, clods, obstacles, account, .blocks = {1 / clods->spacing}};
     s->setup.traits.tear *= setup->method->toughness;
     s->solid = solid_for(&s->setup.traits, clods->density, setup->traits.is_implicit ? 0.5f : setup->method->deadening);
-    if ((s->engine = setup->method->open(ctx, s)))
+    s->counted = s->blocks;
+    if (shares_open(ctx, s) && (s->engine = setup->method->open(ctx, s)))
         return s;
     snow_close(s);
     return NULL;
@@ -38,7 +39,7 @@ void snow_close(SnowSolver *s) {
         return;
     if (s->engine)
         s->setup.method->close(s->engine);
-    blocks_free(&s->blocks);
+    blocks_free(&s->blocks), blocks_free(&s->counted);
     ARRAY_FREE(&s->barriers);
     free(s);
 }
@@ -48,18 +49,25 @@ static float calm_time(const Clods *clods) {
 }
 
 // Nothing gets through the margin of blocks that are awake round it.
-static double longest_slice(const SnowSolver *s, const Chute *chute, double now) {
+static double longest_slice(Context *ctx, const SnowSolver *s, const Chute *chute, double now) {
     const Clods *clods = s->clods;
     float fastest = chute && chute->points && now < chute->seconds ? dot3(chute->velocity, chute->velocity) : 0;
     for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++)
         fastest = maxf(fastest, dot3(p->velocity, p->velocity));
-    fastest = sqrtf(fastest);
+    fastest = sqrtf(clods->share.is_divided ? (float)cluster_most(ctx, fastest) : fastest);
     for (size_t part = STILL_PART + 1; part < obstacles_part_count(s->obstacles); part++)
         fastest = maxf(fastest, obstacles_part(s->obstacles, part).fastest);
     return fmin(BLOCK_SIDE * clods->spacing / (fastest + 1e-9), calm_time(clods) / 8);
 }
 
-static bool note_motion(Context *ctx, SnowSolver *s, float dt) {
+// A point that has melted, or fallen off the scene.
+typedef struct Loss {
+    uint64_t id;
+    float mass, heat;
+} Loss;
+typedef ARRAY(Loss) Losses;
+
+static bool note_motion(Context *ctx, SnowSolver *s, float dt, Losses *losses) {
     MpmPoints *points = &s->clods->points;
     float slow = square(calm_speed(s->clods)), gain = ceilf(CALM * dt / calm_time(s->clods));
     for (size_t i = s->awake + s->strays; i-- > 0;) {
@@ -76,31 +84,46 @@ static bool note_motion(Context *ctx, SnowSolver *s, float dt) {
                                       s->setup.traits.is_heated && p->flags & CLOD_GIVEN ? CALM - 1 : CALM);
         p->flags &= (uint8_t)~CLOD_FRESH;
         if (p->position.z < s->setup.abyss || p->heat >= 0) {
-            *(p->heat >= 0 ? &s->account->melted : &s->account->lost) += p->mass;
-            s->account->left += p->mass, s->account->left_heat += (double)p->mass * p->heat;
+            if (!ARRAY_PUSH(ctx, losses, (Loss){p->id, p->mass, p->heat}))
+                return false;
             *p = points->items[--points->count];
         }
     }
     return true;
 }
 
+static bool end_slice(Context *ctx, SnowSolver *s, float dt) {
+    Losses losses = {0};
+    bool ok = note_motion(ctx, s, dt, &losses) && snow_merge(ctx, s, RECORDS(&losses));
+    for (const Loss *loss = losses.items; ok && loss < losses.items + losses.count; loss++) {
+        *(loss->heat >= 0 ? &s->account->melted : &s->account->lost) += loss->mass;
+        s->account->left += loss->mass, s->account->left_heat += (double)loss->mass * loss->heat;
+    }
+    ARRAY_FREE(&losses);
+    return ok;
+}
+
 static bool take_slice(Context *ctx, SnowSolver *s, double seconds, bool is_first) {
+    const SnowMethod *method = s->setup.method;
     float dt = (float)seconds;
+    shares_divide(ctx, s);
     if (!blocks_rouse(ctx, s, dt, is_first))
         return false;
-    s->account->most_awake = s->awake > s->account->most_awake ? s->awake : s->account->most_awake;
+    size_t awake = shares_count(ctx, s, s->awake);
+    s->account->most_awake = awake > s->account->most_awake ? awake : s->account->most_awake;
     air_drag(ctx, s, dt);
     return strays_fly(ctx, s, dt) &&
-           (s->awake ? s->setup.method->advance(ctx, s, s->awake, seconds)
-                     : obstacles_advance(ctx, s->obstacles, seconds)) &&
-           mist_rise(ctx, s, dt) && note_motion(ctx, s, dt);
+           (awake ? (!method->arrange || method->arrange(ctx, s, &s->awake, true)) &&
+                        method->advance(ctx, s, s->awake, seconds)
+                  : obstacles_advance(ctx, s->obstacles, seconds)) &&
+           mist_rise(ctx, s, dt) && end_slice(ctx, s, dt);
 }
 
 bool snow_advance(Context *ctx, SnowSolver *s, Chute *chute, double elapsed, double seconds) {
     enum { SLICES_A_SORT = 4 };
     size_t taken = 0;
     for (double done = 0; done < seconds; taken++) {
-        double slices = ceil((seconds - done) / longest_slice(s, chute, elapsed + done)),
+        double slices = ceil((seconds - done) / longest_slice(ctx, s, chute, elapsed + done)),
                from = s->elapsed = elapsed + done;
         if (!(slices < 1e7))
             return run_failed(ctx, "snow-sim: it ran away after %.4g s; try another --method, or a wider --spacing",
@@ -111,5 +134,5 @@ bool snow_advance(Context *ctx, SnowSolver *s, Chute *chute, double elapsed, dou
             (chute && !chute_pour(ctx, s, chute, from, elapsed + done)))
             return false;
     }
-    return true;
+    return snow_settle(ctx, s);
 }

@@ -4,6 +4,7 @@
 // points only as motion nears it (Wong and Fu). Stray points fly without any solver.
 #pragma once
 
+#include "compute/share.h"
 #include "solvers/ground/plots.h"
 #include "solvers/mpm/mpm.h"
 #include "solvers/spray/fall.h"
@@ -36,9 +37,12 @@ typedef struct Clods {
     uint32_t next_id;
     ARRAY(Tangle) tangles; // by id
     Plume mist;
+    Share share;       // of the points
+    double mass, heat; // of all ranks' points, if those are divided: kg and J
 } Clods;
 
 void clods_free(Clods *clods);
+void clods_weigh(const Clods *clods, double *mass, double *heat); // those of all ranks
 
 // With the air in it, m3.
 static inline float clod_volume(const Clods *clods, const MpmPoint *point) {
@@ -78,9 +82,13 @@ typedef struct SnowMethod {
     float toughness; // a factor on the tensile strength, since one that tears between points does so sooner than a grid
     float deadening; // of its solid, which an implicit method needs and bears less of
     void *(*open)(Context *ctx, SnowSolver *solver);
-    // Moves the first `count` points, and the obstacles.
+    // Moves the first `count` points, and the obstacles. Points that are divided may come and go, which changes
+    // `awake`.
     bool (*advance)(Context *ctx, SnowSolver *solver, size_t count, double seconds);
     void (*close)(void *engine);
+    // Puts the first points in an order that follows from them alone, and deals them out if they are divided: for an
+    // advance, or else as runs of that order. NULL for a method that needs the whole.
+    bool (*arrange)(Context *ctx, SnowSolver *solver, size_t *count, bool for_advance);
 } SnowMethod;
 extern const SnowMethod snow_mpm, snow_sph, snow_dem, snow_flip;
 
@@ -113,6 +121,8 @@ typedef struct SnowAccount {
 
 // All that is given must outlast the result, which is NULL on failure.
 SnowSolver *snow_open(Context *ctx, const SnowSetup *setup, Clods *clods, Obstacles *obstacles, SnowAccount *account);
+// Leaves the points as outputs need them. It must follow the functions of sow.c, unless an advance does.
+bool snow_settle(Context *ctx, SnowSolver *solver);
 // `elapsed` is on the clock of the chute, which may be NULL.
 bool snow_advance(Context *ctx, SnowSolver *solver, Chute *chute, double elapsed, double seconds);
 void snow_close(SnowSolver *solver);

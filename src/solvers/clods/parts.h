@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 #include "compute/parallel.h"
+#include "compute/records.h"
 #include "materials/solids.h"
 #include "materials/water.h"
 #include "solvers/clods/clods.h"
@@ -42,8 +43,10 @@ struct SnowSolver {
     Obstacles *obstacles;
     SnowAccount *account;
     SnowSolid solid;
-    void *engine; // the method's
-    Blocks blocks;
+    void *engine;   // the method's
+    Blocks blocks;  // of all ranks' points
+    Blocks counted; // of some of this rank's; scratch
+    bool is_rousing;
     Barriers barriers;
     size_t awake, strays; // so many points come first, and so many next
     double elapsed;       // at the start of the slice
@@ -54,10 +57,23 @@ static inline float calm_speed(const Clods *clods) {
     return 0.22f * sqrtf((float)GRAVITY * clods->spacing);
 }
 
+// Every rank gets the records of all, by their keys.
+static inline bool snow_merge(Context *ctx, const SnowSolver *s, Records records) {
+    return records_merge(ctx, s->clods->share.is_divided, WORK_HALOS, records);
+}
+
+// shares.c
+
+bool shares_open(Context *ctx, SnowSolver *s); // joins points that were resumed divided, if they cannot stay so
+// Keeps only this rank's share, once there are enough points. It must come at the same point on all ranks.
+void shares_divide(const Context *ctx, SnowSolver *s);
+bool shares_keep(const Context *ctx, const SnowSolver *s, const MpmPoint *point); // a new one
+size_t shares_count(Context *ctx, const SnowSolver *s, size_t own);
+
 // blocks.c
 
 // Finds the blocks, sows the cover near those that stir, and puts the points in order: awake, stray and asleep.
-// `sorts` also puts those that are awake in the order of their blocks.
+// `sorts` also puts those that are awake in the order of their blocks, unless the method will arrange them.
 bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts);
 const Block *block_at(const Blocks *blocks, Vec3 point); // or NULL
 bool blocks_hold(const void *blocks, Vec3 point);        // whether snow sleeps there

@@ -38,17 +38,20 @@ static MpmPoint new_point(const SnowSolver *s, uint64_t seed, Vec3 position, Vec
                       .heat = s->setup.traits.heat};
 }
 
-static bool push_point(Context *ctx, Clods *clods, MpmPoint point) {
+// Every rank makes every point, and keeps its own.
+static bool push_point(Context *ctx, SnowSolver *s, MpmPoint point) {
+    Clods *clods = s->clods;
     point.id = clods->next_id++;
+    shares_divide(ctx, s);
     return (clods->next_id < TIE_BONDED ||
             run_failed(ctx, "snow-sim: over two billion particles; give a wider --spacing")) &&
-           ARRAY_PUSH(ctx, &clods->points, point);
+           (!shares_keep(ctx, s, &point) || ARRAY_PUSH(ctx, &clods->points, point));
 }
 
 static bool give_point(Context *ctx, SnowSolver *s, MpmPoint point) {
     point.flags |= CLOD_GIVEN;
     s->account->added += point.mass, s->account->added_heat += (double)point.mass * point.heat;
-    return push_point(ctx, s->clods, point);
+    return push_point(ctx, s, point);
 }
 
 static float usual_mass(const Clods *clods) {
@@ -97,7 +100,7 @@ bool snow_fill(Context *ctx, SnowSolver *s, Box box, SnowShape *wants, const voi
 }
 
 bool snow_add(Context *ctx, SnowSolver *s, Vec3 position, Vec3 velocity, float mass) {
-    return push_point(ctx, s->clods, new_point(s, ctx->seed, position, velocity, mass));
+    return push_point(ctx, s, new_point(s, ctx->seed, position, velocity, mass));
 }
 
 typedef struct Seat {
@@ -209,7 +212,7 @@ static bool sow_post(Context *ctx, SnowSolver *s, uint32_t index) {
         if (failure == FAILS_NOT || (failure == FAILS_IN_LAYER && k == 0))
             point.flags |= POINT_POISED | CLOD_INTACT | (k == 0 ? POINT_ROOTED : 0), point.calm = CALM;
         post->load -= mass / unit;
-        if (!push_point(ctx, s->clods, point))
+        if (!push_point(ctx, s, point))
             return false;
     }
     return true;

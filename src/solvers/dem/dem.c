@@ -18,6 +18,10 @@ void dem_keep_crushes(Dem *dem, Crushes *crushes) {
     dem->kept_crushes = crushes;
 }
 
+void dem_divide_touches(Dem *dem, Share *share) {
+    dem->touch_share = share;
+}
+
 Dem *dem_open(Context *ctx, const DemLaw *law, Obstacles *obstacles) {
     Dem *dem = NEW(ctx, Dem, 1);
     if (dem)
@@ -25,19 +29,23 @@ Dem *dem_open(Context *ctx, const DemLaw *law, Obstacles *obstacles) {
     return dem;
 }
 
+static void empty_chunk(Chunk *c) {
+    free(c->pairs.ends.items), free(c->pairs.springs.items), free(c->fresh.items);
+    free(c->wall_pairs.ends.items), free(c->wall_pairs.springs.items);
+    free(c->halo.items), free(c->touching.items), free(c->strays.items), free(c->found.items);
+    free(c->barriers.items), free(c->gathered.items), free(c->nearest.items), free(c->hugs.items);
+    free(c->pinches.items), free(c->planes.items), free(c->ghosts.items), free(c->ghost_loads.items),
+        free(c->shoves.items);
+    memset(c, 0, sizeof *c);
+}
+
 void dem_close(Dem *dem) {
     if (!dem)
         return;
     dem_device_close(dem);
-    for (size_t k = 0; k < dem->chunks.count; k++) {
-        Chunk *c = dem->chunks.items + k;
-        free(c->pairs.ends.items), free(c->pairs.springs.items), free(c->fresh.items);
-        free(c->wall_pairs.ends.items), free(c->wall_pairs.springs.items);
-        free(c->halo.items), free(c->touching.items), free(c->strays.items), free(c->found.items);
-        free(c->barriers.items), free(c->gathered.items), free(c->nearest.items), free(c->hugs.items);
-        free(c->pinches.items), free(c->planes.items), free(c->ghosts.items), free(c->ghost_loads.items),
-            free(c->shoves.items);
-    }
+    for (size_t k = 0; k < dem->chunks.count; k++)
+        empty_chunk(dem->chunks.items + k);
+    free(dem->ball_of.items);
     free(dem->grain_of.items), free(dem->first_touch.items), free(dem->keys.items);
     free(dem->now.items), free(dem->next.items), free(dem->leashes.items), free(dem->first_leashes.items);
     free(dem->last_added.items), free(dem->added.items), free(dem->chunks.items), free(dem->parts.items);
@@ -52,11 +60,8 @@ static int compare_ids(const void *a, const void *b) {
     return (first > second) - (first < second);
 }
 
-// Orders the grains, and finds where each one's touches start.
-static bool index_touches(Context *ctx, Dem *dem, Granules *grains, Touches *touches) {
-    for (size_t i = 1; i < grains->count; i++)
-        if (grains->items[i].id < grains->items[i - 1].id)
-            qsort(grains->items, grains->count, sizeof(Granule), compare_ids);
+// Finds where each one's touches start.
+static bool index_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches) {
     if (!ARRAY_RESERVE(ctx, &dem->first_touch, grains->count + 2) || !ARRAY_RESERVE(ctx, touches, 1))
         return false;
     size_t kept = 0;
@@ -98,24 +103,33 @@ static bool sort_balls(Context *ctx, Dem *dem, const Granules *grains) {
         dem->keys.items[i] = spread_bits(cell.x) | spread_bits(cell.y) << 1 | spread_bits(cell.z) << 2 |
                              (uint64_t)grains->items[i].fixed << 42;
     }
-    if (!sort_order(ctx, dem->keys.items, count, dem->grain_of.items))
-        return false;
-    PARALLEL_FOR(ctx, 4096)
-    for (size_t i = 0; i < count; i++) {
-        const Granule *grain = grains->items + dem->grain_of.items[i];
-        float moves = grain->fixed ? 0 : 1;
-        dem->radii.items[i] = grain->radius;
-        dem->now.items[i] = dem->next.items[i] =
-            (Ball){quad(grain->position, grain->radius), quad(scale3(grain->velocity, moves), (float)(1 / grain->mass)),
-                   quad(scale3(grain->spin, moves), 1 / grain->radius)};
-    }
-    return true;
+    dem->chunk_count = (dem->free_count + CHUNK - 1) / CHUNK;
+    return sort_order(ctx, dem->keys.items, count, dem->grain_of.items);
 }
 
-static bool take_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touches) {
-    if (!index_touches(ctx, dem, grains, touches) || !sort_balls(ctx, dem, grains))
+// Of the free balls, a rank makes only its own. A device needs all.
+static bool make_balls(Context *ctx, Dem *dem, Granules *grains, Touches *touches, bool for_device) {
+    for (size_t i = 1; i < grains->count; i++)
+        if (grains->items[i].id < grains->items[i - 1].id)
+            qsort(grains->items, grains->count, sizeof(Granule), compare_ids);
+    if (!sort_balls(ctx, dem, grains) || !share_choose(ctx, dem))
         return false;
-    dem->chunk_count = (dem->free_count + CHUNK - 1) / CHUNK;
+    PARALLEL_FOR(ctx, 4096)
+    for (size_t i = 0; i < dem->count; i++) {
+        const Granule *grain = grains->items + dem->grain_of.items[i];
+        dem->radii.items[i] = grain->radius;
+        if (for_device)
+            dem->now.items[i] = ball_of_grain(grain);
+        else if (is_own_ball(dem, i) || i >= dem->free_count)
+            dem->now.items[i] = dem->next.items[i] = ball_of_grain(grain);
+    }
+    return share_take_touches(ctx, dem, grains, touches) && index_touches(ctx, dem, grains, touches);
+}
+
+// Other ranks' chunks are empty, so that loops over all find nothing in them.
+static bool take_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touches) {
+    if (!make_balls(ctx, dem, grains, touches, false))
+        return false;
     while (dem->chunks.count < dem->chunk_count) {
         if (!ARRAY_RESERVE(ctx, &dem->chunks, dem->chunks.count + 1))
             return false;
@@ -123,6 +137,8 @@ static bool take_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touch
     }
     for (size_t c = 0; c < dem->chunk_count; c++) {
         size_t left = dem->free_count - c * CHUNK;
+        if (!is_own_ball(dem, c * CHUNK))
+            empty_chunk(dem->chunks.items + c);
         dem->chunks.items[c].start = (uint32_t)(c * CHUNK), dem->chunks.items[c].count = left < CHUNK ? left : CHUNK;
     }
     dem->number = dem->travel = 0;
@@ -194,17 +210,18 @@ static bool return_touches(Context *ctx, Dem *dem, const Granules *grains, Touch
         return false;
     touches->count = first[grains->count + 1];
     list(dem, grains, touches->items);
-    return true;
+    return share_return_touches(ctx, dem, grains, touches);
 }
 
 static bool return_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touches) {
     PARALLEL_FOR(ctx, 1)
-    for (size_t c = 0; c < dem->chunk_count; c++) {
+    for (size_t c = dem->share.first; c < dem->share.end; c++) {
         Chunk *chunk = dem->chunks.items + c;
         return_balls(dem, grains, chunk->start, chunk->start + chunk->count);
         list_overlaps(ctx, dem, chunk);
     }
-    return return_touches(ctx, dem, grains, touches, note_touches) && crush_end(ctx, dem, grains);
+    return share_join_grains(ctx, dem, grains) && return_touches(ctx, dem, grains, touches, note_touches) &&
+           crush_end(ctx, dem, grains);
 }
 
 static void fetch_balls(const Dem *dem, const Chunk *chunk) {
@@ -287,13 +304,15 @@ static bool count_steps(Context *ctx, Dem *dem, const Granules *grains, double s
 static bool advance_on_device(Context *ctx, Dem *dem, Granules *grains, Touches *touches, size_t *steps) {
     bool is_stuck = dem->kept_crushes && dem->kept_crushes->count;
     while (*steps && !is_stuck) {
-        if (!index_touches(ctx, dem, grains, touches) || !sort_balls(ctx, dem, grains) ||
+        if (!make_balls(ctx, dem, grains, touches, true) ||
             !dem_device_run(ctx, dem, grains, touches, steps, &is_stuck))
+            return false;
+        if (dem->number == 0 && !share_restore_touches(ctx, dem, grains, touches))
             return false;
         if (dem->number == 0)
             break;
-        return_balls(dem, grains, 0, dem->free_count);
-        if (!return_touches(ctx, dem, grains, touches, dem_device_note_touches))
+        return_balls(dem, grains, dem->share.first_ball, dem->share.end_ball);
+        if (!share_join_grains(ctx, dem, grains) || !return_touches(ctx, dem, grains, touches, dem_device_note_touches))
             return false;
     }
     if (is_stuck)
@@ -320,9 +339,8 @@ bool dem_advance(Context *ctx, Dem *dem, Granules *grains, Touches *touches, dou
         do {
             if (!step_all(ctx, dem))
                 return false;
-        } while (--steps && dem->number < MOST_STEPS && dem->added.count < dem->first_pairs + 2 * dem->free_count);
-        if ((dem->share.is_split && !share_join_balls(ctx, dem)) || !return_grains(ctx, dem, grains, touches) ||
-            (dem->share.is_split && !share_join_touches(ctx, dem, grains, touches)))
+        } while (--steps && dem->number < MOST_STEPS && dem->added_pairs < dem->first_pairs + 2 * dem->free_count);
+        if (!return_grains(ctx, dem, grains, touches))
             return false;
     }
     return true;

@@ -1,6 +1,7 @@
 // The discrete element method: soft spheres that press, rub, resist rolling and cling (Cundall and Strack 1979).
 #pragma once
 
+#include "compute/share.h"
 #include "geometry/granules.h"
 #include "solvers/rigid/obstacles.h"
 
@@ -58,6 +59,8 @@ Dem *dem_open(Context *ctx, const DemLaw *law, Obstacles *obstacles); // NULL on
 void dem_set_grip(Dem *dem, Grip grains);
 // Gives it a list in which to remember crushed grains. Without one, a wall can overtake a grain that has no way out.
 void dem_keep_crushes(Dem *dem, Crushes *crushes);
+// Lets ranks keep only a share of the touches between advances. Without it, all get them all.
+void dem_divide_touches(Dem *dem, Share *share);
 // Moves the grains that are not fixed, and the obstacles. Puts the grains in the order of their ids.
 bool dem_advance(Context *ctx, Dem *dem, Granules *grains, Touches *touches, double seconds);
 // Pushes the grains that are not fixed apart and out of walls, in no time and without friction, and leaves them at

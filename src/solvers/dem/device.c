@@ -1,7 +1,11 @@
 // Launching the kernels of soft_spheres.cl. All balls get new leashes and neighbours when one has strayed.
+//
+// Each rank's device has all the balls, and the neighbours, touches and holds of its own. Those on borders pass through
+// the host in each step, and all of them when they get new leashes.
 #include <string.h>
 
 #include "compute/bins.h"
+#include "compute/records.h"
 #include "solvers/dem/device_physics.h"
 #include "solvers/dem/parts.h"
 #include "solvers/rigid/device_panels.h"
@@ -15,8 +19,10 @@ typedef struct DemDevice {
     Bins bins;
     Buffer *balls[2], *watches[2], *partners[2], *springs[2], *holds[2]; // now, and next
     Buffer *ranks, *leashes, *neighbours, *neighbour_counts;
-    bool is_listed;  // the neighbours are good
-    Indices ball_of; // each grain. This and the rest are the host's
+    bool is_listed; // the neighbours are good
+    Buffer *border, *picked;
+    uint32_t border_count;      // NO_INDEX until it is listed
+    ARRAY(BorderBall) crossing; // this and the rest are the host's
     ARRAY(Watch) watched;
     Indices partnered;
     ARRAY(Springs) sprung;
@@ -45,6 +51,7 @@ static bool open_device(Context *ctx, Dem *dem) {
     d->ranks = buffer_new(stock, 0, sizeof(uint32_t)), d->leashes = buffer_new(stock, 0, sizeof(Quad));
     d->neighbours = buffer_new(stock, 0, sizeof(uint32_t)),
     d->neighbour_counts = buffer_new(stock, 0, sizeof(uint32_t));
+    d->border = buffer_new(stock, 0, sizeof(uint32_t)), d->picked = buffer_new(stock, 0, sizeof(BorderBall));
     return context_running(ctx);
 }
 
@@ -54,9 +61,13 @@ void dem_device_close(Dem *dem) {
         return;
     stock_free(&d->stock);
     panels_close(&d->panels);
-    free(d->ball_of.items), free(d->watched.items), free(d->partnered.items), free(d->sprung.items),
+    free(d->crossing.items), free(d->watched.items), free(d->partnered.items), free(d->sprung.items),
         free(d->held.items);
     free(d);
+}
+
+static size_t own_count(const Dem *dem) {
+    return dem->share.end_ball - dem->share.first_ball;
 }
 
 // How far the tables of touches and holds are filled, in elements.
@@ -68,9 +79,9 @@ typedef struct Extent {
 static bool measure_tables(Context *ctx, const Dem *dem, Extent *extent) {
     DemDevice *d = dem->device;
     *extent = (Extent){0};
-    for (size_t i = 0; i < dem->free_count; i++) {
-        size_t touches = d->watched.items[i].touches * dem->free_count,
-               holds = d->watched.items[i].holds * dem->free_count;
+    for (size_t i = 0; i < own_count(dem); i++) {
+        size_t touches = d->watched.items[i].touches * own_count(dem),
+               holds = d->watched.items[i].holds * own_count(dem);
         *extent = (Extent){touches > extent->touches ? touches : extent->touches,
                            holds > extent->holds ? holds : extent->holds};
     }
@@ -78,49 +89,42 @@ static bool measure_tables(Context *ctx, const Dem *dem, Extent *extent) {
            ARRAY_RESERVE(ctx, &d->held, extent->holds);
 }
 
-// NO_INDEX if it has gone.
-static uint32_t ball_with_id(const DemDevice *d, const Granules *grains, int64_t id) {
-    size_t low = 0;
-    for (size_t high = grains->count; high - low > 1;) {
-        size_t middle = (low + high) / 2;
-        *(grains->items[middle].id <= id ? &low : &high) = middle;
-    }
-    return grains->items[low].id == id ? d->ball_of.items[low] : NO_INDEX;
-}
-
 // Counts each ball's touches and holds, and may write them too.
 static void deal_touches(const Dem *dem, const Granules *grains, const Touches *touches, bool writes) {
     DemDevice *d = dem->device;
-    memset(d->watched.items, 0, dem->free_count * sizeof(Watch));
+    const size_t columns = own_count(dem);
+    memset(d->watched.items, 0, columns * sizeof(Watch));
     for (size_t grain = 0; grain < grains->count; grain++)
         for (uint32_t t = dem->first_touch.items[grain]; t < dem->first_touch.items[grain + 1]; t++) {
             const Touch *touch = touches->items + t;
             Springs springs = {quad(touch->shear, touch->forgiven), quad(touch->roll, 0)};
-            const uint32_t ends[2] = {d->ball_of.items[grain],
-                                      touch->second < 0 ? NO_INDEX : ball_with_id(d, grains, touch->second)};
-            if (touch->second < 0 && ends[0] < dem->free_count && d->watched.items[ends[0]].holds < MOST_PLANES) {
-                size_t at = d->watched.items[ends[0]].holds++ * dem->free_count + ends[0];
-                if (writes)
-                    d->held.items[at] = (Hold){springs, .plane = {wall_normal_of(touch->second)}};
-            }
-            for (int k = 0; k < 2 && ends[1] != NO_INDEX; k++) {
-                if (ends[k] >= dem->free_count)
-                    continue;
-                size_t at = d->watched.items[ends[k]].touches++ * dem->free_count + ends[k];
-                if (writes)
-                    d->partnered.items[at] = ends[1 - k], d->sprung.items[at] = springs;
+            const uint32_t other = grain_with_id(grains, touch->second),
+                           ends[2] = {dem->ball_of.items[grain],
+                                      other == NO_INDEX ? NO_INDEX : dem->ball_of.items[other]};
+            for (int k = 0; k < 2; k++) {
+                size_t column = ends[k] - dem->share.first_ball;
+                Watch *watch = is_own_ball(dem, ends[k]) ? &d->watched.items[column] : NULL;
+                if (watch && other != NO_INDEX) {
+                    size_t at = watch->touches++ * columns + column;
+                    if (writes)
+                        d->partnered.items[at] = ends[1 - k], d->sprung.items[at] = springs;
+                } else if (watch && touch->second < 0 && watch->holds < MOST_PLANES) {
+                    size_t at = watch->holds++ * columns + column;
+                    if (writes)
+                        d->held.items[at] = (Hold){springs, .plane = {wall_normal_of(touch->second)}};
+                }
             }
         }
 }
 
 static bool send_grains(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches) {
     DemDevice *d = dem->device;
-    size_t count = dem->count, moving = dem->free_count;
-    if (!ARRAY_RESERVE(ctx, &d->ball_of, count) || !ARRAY_RESERVE(ctx, &d->watched, moving))
+    size_t count = dem->count, moving = own_count(dem);
+    if (!ARRAY_RESERVE(ctx, &d->watched, moving))
         return false;
     Box box = box_empty();
     for (uint32_t i = 0; i < count; i++)
-        d->ball_of.items[dem->grain_of.items[i]] = i, box = box_with(box, quad_xyz(dem->now.items[i].place));
+        box = box_with(box, quad_xyz(dem->now.items[i].place));
     pairs_plan_grid(dem, box);
     Extent extent;
     deal_touches(dem, grains, touches, false);
@@ -134,7 +138,7 @@ static bool send_grains(Context *ctx, Dem *dem, const Granules *grains, const To
     buffer_fit(d->ranks, count), buffer_fit(d->leashes, count), buffer_fit(d->neighbour_counts, moving);
     bins_fit(&d->bins, count);
     buffer_write(d->balls[0], 0, count, dem->now.items);
-    buffer_write(d->balls[1], moving, count - moving, dem->now.items + moving);
+    buffer_write(d->balls[1], dem->free_count, count - dem->free_count, dem->now.items + dem->free_count);
     buffer_write(d->ranks, 0, count, dem->grain_of.items), buffer_write(d->watches[0], 0, moving, d->watched.items);
     buffer_write(d->partners[0], 0, extent.touches, d->partnered.items);
     buffer_write(d->springs[0], 0, extent.touches, d->sprung.items);
@@ -145,12 +149,13 @@ static bool send_grains(Context *ctx, Dem *dem, const Granules *grains, const To
 // Launches a kernel that writes the next touches, again if a table proves too small.
 static bool work_on_pairs(Context *ctx, DemDevice *d, const char *kernel, uint32_t news[NEWS_WORDS]) {
     DemRules *rules = &d->rules;
-    Range moving = range_of_line(rules->free_count);
+    Range moving = range_of_line(rules->own_count);
     while (true) {
-        buffer_fit(d->partners[1], (size_t)rules->touch_rows * rules->free_count);
-        buffer_fit(d->springs[1], (size_t)rules->touch_rows * rules->free_count);
+        buffer_fit(d->partners[1], (size_t)rules->touch_rows * rules->own_count);
+        buffer_fit(d->springs[1], (size_t)rules->touch_rows * rules->own_count);
         if (!d->is_listed) {
-            buffer_fit(d->neighbours, (size_t)rules->neighbour_rows * rules->free_count);
+            buffer_fit(d->neighbours, (size_t)rules->neighbour_rows * rules->own_count);
+            d->border_count = NO_INDEX;
             LAUNCH(ctx, soft_spheres_cl, "leash_balls", range_of_line(rules->count), STATE(d), ON(d->bins.keys));
             bins_sort(ctx, &d->bins, rules->count,
                       (size_t)rules->cells.size[0] * rules->cells.size[1] * rules->cells.size[2]);
@@ -175,13 +180,48 @@ static bool fetch_grains(Context *ctx, Dem *dem) {
     Extent extent;
     if (!work_on_pairs(ctx, d, "list_overlaps", news))
         return false;
-    buffer_read(d->balls[0], 0, dem->free_count, dem->now.items);
-    buffer_read(d->watches[1], 0, dem->free_count, d->watched.items);
+    buffer_read(d->balls[0], dem->share.first_ball, own_count(dem), dem->now.items + dem->share.first_ball);
+    buffer_read(d->watches[1], 0, own_count(dem), d->watched.items);
     if (!context_running(ctx) || !measure_tables(ctx, dem, &extent))
         return false;
     buffer_read(d->partners[1], 0, extent.touches, d->partnered.items);
     buffer_read(d->springs[1], 0, extent.touches, d->sprung.items);
     buffer_read(d->holds[0], 0, extent.holds, d->held.items);
+    return context_running(ctx);
+}
+
+static bool trade_all(Context *ctx, Dem *dem) {
+    DemDevice *d = dem->device;
+    const size_t first = dem->share.first_ball, end = dem->share.end_ball;
+    buffer_read(d->balls[0], first, end - first, dem->now.items + first);
+    if (!cluster_join_runs(ctx, WORK_JOINS, dem->now.items, first * sizeof(Ball), (end - first) * sizeof(Ball), TO_ALL))
+        return false;
+    buffer_write(d->balls[0], 0, first, dem->now.items);
+    buffer_write(d->balls[0], end, dem->free_count - end, dem->now.items + end);
+    return context_running(ctx);
+}
+
+static bool trade_borders(Context *ctx, Dem *dem) {
+    DemDevice *d = dem->device;
+    if (d->border_count == NO_INDEX) {
+        uint32_t news[NEWS_WORDS];
+        buffer_fit(d->border, own_count(dem));
+        LAUNCH(ctx, soft_spheres_cl, "list_border", range_of_line(own_count(dem)), STATE(d), ON(d->border));
+        if (!panels_read(&d->panels, news))
+            return false;
+        d->border_count = news[NEWS_BORDER];
+    }
+    if (!ARRAY_RESERVE(ctx, &d->crossing, d->border_count))
+        return false;
+    buffer_fit(d->picked, d->crossing.count = d->border_count);
+    LAUNCH(ctx, soft_spheres_cl, "pick_border", range_of_line(d->border_count), ON(d->balls[0]), ON(d->border),
+           ON(d->picked), BY(d->border_count));
+    buffer_read(d->picked, 0, d->border_count, d->crossing.items);
+    if (!records_join(ctx, WORK_HALOS, RECORDS(&d->crossing), records_share(ctx, d->border_count), TO_ALL))
+        return false;
+    uint32_t count = (uint32_t)d->crossing.count;
+    buffer_fit(d->picked, count), buffer_write(d->picked, 0, count, d->crossing.items);
+    LAUNCH(ctx, soft_spheres_cl, "place_border", range_of_line(count), ON(d->balls[0]), ON(d->picked), BY(count));
     return context_running(ctx);
 }
 
@@ -191,11 +231,22 @@ bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touche
         return false;
     DemDevice *d = dem->device;
     const DemLaw *law = &dem->law;
-    d->rules =
-        (DemRules){contact_rules_of(dem),   dem->grid.cells,           law->gravity,         dem->diameter,
-                   law->grains.sliding,     law->grains.rolling,       law->walls.sliding,   law->walls.rolling,
-                   law->forgives,           dem->kept_crushes != NULL, (uint32_t)dem->count, (uint32_t)dem->free_count,
-                   d->rules.neighbour_rows, d->rules.touch_rows};
+    d->rules = (DemRules){contact_rules_of(dem),
+                          dem->grid.cells,
+                          law->gravity,
+                          dem->diameter,
+                          law->grains.sliding,
+                          law->grains.rolling,
+                          law->walls.sliding,
+                          law->walls.rolling,
+                          law->forgives,
+                          dem->kept_crushes != NULL,
+                          (uint32_t)dem->count,
+                          (uint32_t)dem->free_count,
+                          d->rules.neighbour_rows,
+                          d->rules.touch_rows,
+                          (uint32_t)dem->share.first_ball,
+                          (uint32_t)own_count(dem)};
     d->is_listed = false, d->panels.unit = 1 / dem->now.items[0].motion[3];
     for (dem->number = 0; *steps && dem->number < MOST_STEPS; dem->number++, --*steps) {
         uint32_t news[NEWS_WORDS];
@@ -203,13 +254,16 @@ bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touche
         panels_follow(&d->panels);
         if (!work_on_pairs(ctx, d, "step_balls", news))
             return false;
-        if ((*is_stuck = news[NEWS_STUCK]))
+        double worst = news[NEWS_STUCK] ? 2 : news[NEWS_STRAYED] != 0;
+        worst = dem->share.is_split ? cluster_most(ctx, worst) : worst;
+        if ((*is_stuck = worst == 2))
             break;
-        d->is_listed = !news[NEWS_STRAYED];
+        d->is_listed = worst == 0;
         buffers_swap(d->balls), buffers_swap(d->watches), buffers_swap(d->partners), buffers_swap(d->springs),
             buffers_swap(d->holds);
         panels_hand_over(&d->panels);
-        if (!obstacles_advance(ctx, dem->obstacles, dem->step))
+        if ((dem->share.is_split && !(d->is_listed ? trade_borders : trade_all)(ctx, dem)) ||
+            !obstacles_advance(ctx, dem->obstacles, dem->step))
             return false;
     }
     return dem->number == 0 || fetch_grains(ctx, dem);
@@ -218,13 +272,14 @@ bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touche
 void dem_device_note_touches(Dem *dem, const Granules *grains, Touch *touches) {
     const DemDevice *d = dem->device;
     const uint32_t *grain_of = dem->grain_of.items;
-    for (uint32_t i = 0; i < dem->free_count; i++) {
-        for (size_t row = 0, at = i; row < d->watched.items[i].touches; row++, at += dem->free_count) {
+    const size_t columns = own_count(dem);
+    for (uint32_t column = 0, i = (uint32_t)dem->share.first_ball; column < columns; column++, i++) {
+        for (size_t row = 0, at = column; row < d->watched.items[column].touches; row++, at += columns) {
             uint32_t j = d->partnered.items[at], first = grain_of[i] < grain_of[j] ? i : j;
             dem_note_touch(dem, grains, touches, first, grains->items[grain_of[first == i ? j : i]].id,
                            d->sprung.items[at]);
         }
-        for (size_t row = 0, at = i; row < d->watched.items[i].holds; row++, at += dem->free_count) {
+        for (size_t row = 0, at = column; row < d->watched.items[column].holds; row++, at += columns) {
             const Hold *hold = d->held.items + at;
             dem_note_touch(dem, grains, touches, i, wall_id(hold->plane.normal),
                            hold->springs.roll[3] == dem->number ? hold->springs : (Springs){0});

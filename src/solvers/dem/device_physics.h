@@ -1,7 +1,7 @@
 // What the DEM's host and its kernels agree on.
 //
-// Each free ball has its own neighbours, touches and holds, in tables with a column for each ball. Both balls of a pair
-// work it out and keep its springs, to the same bits.
+// Each free ball of a rank has its own neighbours, touches and holds, in tables with a column for each ball. Both balls
+// of a pair work it out and keep its springs, to the same bits.
 #pragma once
 
 #include "solvers/dem/contact_physics.h"
@@ -27,7 +27,14 @@ typedef struct DemRules {
     float diameter, sliding, rolling, wall_sliding, wall_rolling;
     uint32_t forgives, crushes;
     uint32_t count, free_count, neighbour_rows, touch_rows;
+    uint32_t first, own_count; // of the balls that this rank steps
 } DemRules;
 
-// The words of a report. The last two are the rows that were needed.
-enum { NEWS_STRAYED, NEWS_STUCK, NEWS_NEIGHBOURS, NEWS_TOUCHES };
+// A ball on its way between ranks.
+typedef struct BorderBall {
+    Ball ball;
+    uint32_t index, spare[3];
+} BorderBall;
+
+// The words of a report. The third and fourth are the rows that were needed.
+enum { NEWS_STRAYED, NEWS_STUCK, NEWS_NEIGHBOURS, NEWS_TOUCHES, NEWS_BORDER };

@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "compute/cluster.h"
+
 #define CLOSE 1.03f // of the distance at which a pair touches
 
 Quad leash_of(const Dem *dem, const Ball *ball, bool strayed) {
@@ -103,8 +105,16 @@ static Pair pair_of(const Dem *dem, uint32_t a, uint32_t b) {
     return dem->grain_of.items[a] < dem->grain_of.items[b] ? (Pair){a, b} : (Pair){b, a};
 }
 
+// Before the first step. Other ranks' balls have not been made.
+static Quad first_place(const Dem *dem, const Granules *grains, uint32_t ball) {
+    if (is_own_ball(dem, ball))
+        return dem->now.items[ball].place;
+    const Granule *grain = &grains->items[dem->grain_of.items[ball]];
+    return ball >= dem->free_count ? dem->now.items[ball].place : quad(grain->position, grain->radius);
+}
+
 static Springs recall(const Dem *dem, Pair pair, const Granules *grains, const Touches *touches) {
-    Quad a = dem->now.items[pair.first].place, b = dem->now.items[pair.second].place;
+    Quad a = first_place(dem, grains, pair.first), b = first_place(dem, grains, pair.second);
     float apart = gap_squared(a, b, dem->law.period);
     if (apart >= square(a[3] + b[3]))
         return (Springs){0};
@@ -147,7 +157,7 @@ static bool pair_chunk(Context *ctx, const Dem *dem, Chunk *chunk, const Granule
             return false;
         size_t close = 0;
         for (size_t k = 0; k < count; k++) {
-            Quad a = dem->now.items[i].place, b = dem->now.items[found[k]].place;
+            Quad a = dem->now.items[i].place, b = first_place(dem, grains, found[k]);
             bool is_close = gap_squared(a, b, dem->law.period) < square(CLOSE * (a[3] + b[3]));
             chunk->fresh.items[chunk->fresh.count] = pair_of(dem, i, found[k]), chunk->fresh.count += !is_close;
             found[close] = found[k], close += is_close;
@@ -169,22 +179,23 @@ bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *
         !ARRAY_RESERVE(ctx, &dem->last_added, dem->count))
         return false;
     for (size_t i = 0; i < dem->count; i++) {
-        const Ball *ball = dem->now.items + i;
+        const Ball ball = is_own_ball(dem, i) || i >= dem->free_count
+                              ? dem->now.items[i]
+                              : ball_of_grain(&grains->items[dem->grain_of.items[i]]);
         dem->first_leashes.items[i] = dem->leashes.items[i] =
-            i < dem->free_count ? leash_of(dem, ball, false) : ball->place;
+            i < dem->free_count ? leash_of(dem, &ball, false) : ball.place;
         dem->last_added.items[i] = NO_INDEX;
     }
-    dem->added.count = dem->first_pairs = 0;
+    dem->added.count = dem->first_pairs = dem->added_pairs = 0;
     if (!grid_fill(ctx, dem))
         return false;
-    share_choose(ctx, dem);
     PARALLEL_FOR(ctx, 1)
     for (size_t c = dem->share.first; c < dem->share.end; c++)
         if (pair_chunk(ctx, dem, dem->chunks.items + c, grains, touches))
             walls_begin(ctx, dem, dem->chunks.items + c, grains, touches);
     for (size_t c = 0; c < dem->chunk_count; c++)
         dem->first_pairs += dem->chunks.items[c].pairs.ends.count;
-    return context_running(ctx) && (!dem->share.is_split || share_begin(ctx, dem));
+    return context_running(ctx) && (!dem->share.is_split || share_begin(ctx, dem, grains));
 }
 
 static bool was_added(const Dem *dem, Pair pair) {
@@ -222,8 +233,8 @@ static bool add_fresh(Context *ctx, Dem *dem, Pair fresh) {
     Chunk *low = dem->chunks.items + fresh.first / CHUNK;
     Chunk *high = fresh.second < dem->free_count ? dem->chunks.items + fresh.second / CHUNK : low;
     Pair pair = pair_of(dem, fresh.first, fresh.second);
-    return pairs_add(ctx, &low->pairs, pair, (Springs){0}) &&
-           (high == low || pairs_add(ctx, &high->pairs, pair, (Springs){0}));
+    return (!is_own_ball(dem, low->start) || pairs_add(ctx, &low->pairs, pair, (Springs){0})) &&
+           (high == low || !is_own_ball(dem, high->start) || pairs_add(ctx, &high->pairs, pair, (Springs){0}));
 }
 
 bool pairs_follow_strays(Context *ctx, Dem *dem) {
@@ -239,9 +250,15 @@ bool pairs_follow_strays(Context *ctx, Dem *dem) {
         find_fresh(ctx, dem, dem->chunks.items + c);
     if (dem->share.is_split && !share_borders(ctx, dem))
         return false;
+    size_t added = 0;
     for (Chunk *chunk = dem->chunks.items; chunk < dem->chunks.items + dem->chunk_count; chunk++)
-        for (size_t k = 0; k < chunk->fresh.count; k++) // two strays find each other
-            if (!was_added(dem, chunk->fresh.items[k]) && !add_fresh(ctx, dem, chunk->fresh.items[k]))
+        for (const Pair *fresh = chunk->fresh.items; fresh < chunk->fresh.items + chunk->fresh.count; fresh++) {
+            if (was_added(dem, *fresh)) // two strays find each other
+                continue;
+            if (!add_fresh(ctx, dem, *fresh))
                 return false;
+            added += is_own_ball(dem, fresh->first);
+        }
+    dem->added_pairs += dem->share.is_split ? cluster_count(ctx, added, NULL) : added;
     return context_running(ctx);
 }

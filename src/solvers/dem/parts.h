@@ -96,8 +96,10 @@ typedef struct AddedPair {
 typedef struct DemShare {
     bool is_split; // else they are all
     size_t first, end;
-    Indices border; // its balls that are paired with another rank's
-    Bytes is_on_border, packed;
+    size_t first_ball, end_ball;
+    Indices border;     // its balls that are paired with another rank's
+    Bytes is_on_border; // by ball: those, and the ones that they are paired with
+    Bytes packed;
 } DemShare;
 
 struct Dem {
@@ -107,9 +109,11 @@ struct Dem {
     float step, number; // its length, and its count since the lists were made
     float diameter;     // the mean
     float travel;       // of the fastest part, since grains last looked for moving barriers
-    size_t free_count, count, chunk_count, first_pairs;
-    Indices grain_of;    // each ball's place in the store
-    Indices first_touch; // of each grain of the store, and one more
+    size_t free_count, count, chunk_count;
+    size_t first_pairs, added_pairs; // of all ranks
+    Indices grain_of;                // each ball's place in the store
+    Indices ball_of;                 // the reverse, among ranks or on a device
+    Indices first_touch;             // of each grain of the store, and one more
     ARRAY(uint64_t) keys;
     ARRAY(Ball) now, next;
     ARRAY(float) radii;                 // the grains' own; the balls of crushed ones are smaller
@@ -120,6 +124,7 @@ struct Dem {
     ARRAY(PartView) parts;
     LeashGrid grid;
     DemShare share;
+    Share *touch_share;    // the caller's, or NULL
     Crushes *kept_crushes; // the caller's, or NULL
     Crushes crushes;       // one for each free ball, or none where nothing could crush them
     bool crushing;         // some are crushed, or may be in this step
@@ -128,6 +133,16 @@ struct Dem {
 
     struct DemDevice *device; // NULL until one is used
 };
+
+static inline bool is_own_ball(const Dem *dem, size_t ball) {
+    return ball - dem->share.first_ball < dem->share.end_ball - dem->share.first_ball;
+}
+
+static inline Ball ball_of_grain(const Granule *grain) {
+    float moves = grain->fixed ? 0 : 1;
+    return (Ball){quad(grain->position, grain->radius), quad(scale3(grain->velocity, moves), (float)(1 / grain->mass)),
+                  quad(scale3(grain->spin, moves), 1 / grain->radius)};
+}
 
 static inline ContactRules contact_rules_of(const Dem *dem) {
     const DemLaw *law = &dem->law;
@@ -194,14 +209,22 @@ bool walls_hold(Context *ctx, Dem *dem, Chunk *chunk);
 int64_t wall_id(Vec3 normal);
 Vec3 wall_normal_of(int64_t id);
 
-// shares.c, in the order of an advance. All but the first are only for a share that is split.
+// shares.c, in the order of an advance. The middle three are only for a share that is split.
 
-void share_choose(const Context *ctx, Dem *dem);
-bool share_begin(Context *ctx, Dem *dem);   // once its chunks have their pairs
-bool share_strays(Context *ctx, Dem *dem);  // every chunk gets its `strays`, with their leashes
-bool share_borders(Context *ctx, Dem *dem); // and its `fresh` pairs; and balls on borders are brought up to date
-bool share_join_balls(Context *ctx, Dem *dem);
-bool share_join_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches);
+bool share_choose(Context *ctx, Dem *dem);                        // once the grains are sorted
+bool share_begin(Context *ctx, Dem *dem, const Granules *grains); // once its chunks have their pairs
+bool share_strays(Context *ctx, Dem *dem);                        // every chunk gets its `strays`, with their leashes
+bool share_borders(Context *ctx,
+                   Dem *dem); // and the `fresh` pairs of own balls; those on borders are brought up to date
+bool share_join_grains(Context *ctx, Dem *dem, Granules *grains); // once its own have come back
+
+// touch_shares.c
+
+uint32_t grain_with_id(const Granules *grains, int64_t id); // which are in order; NO_INDEX if there is none
+bool share_take_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches); // once it is chosen
+bool share_return_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches);
+// The same for touches that are still as they were taken.
+bool share_restore_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches);
 
 // squeeze.c
 

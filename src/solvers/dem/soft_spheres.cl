@@ -8,7 +8,7 @@
         global const Springs *springs, global const Hold *holds, global Ball *next_balls, global Watch *next_watches,  \
         global uint *next_partners, global Springs *next_springs, global Hold *next_holds, global const uint *ranks,   \
         global Quad *leashes, global uint *neighbours, global uint *neighbour_counts, PANELS_IN
-#define AT(row, ball) ((size_t)(row)*rules.free_count + (ball))
+#define AT(row, ball) ((size_t)(row)*rules.own_count + (ball)-rules.first)
 #define SLACK ((Springs){ZERO_QUAD, ZERO_QUAD})
 
 static inline uint cell_beside(Wrapping cells, Quad leash, int x, int y, int z) {
@@ -29,8 +29,8 @@ kernel void leash_balls(STATE_IN, global uint2 *keys) {
 }
 
 kernel void list_neighbours(STATE_IN, global const uint *order, global const uint *starts) {
-    uint i = get_global_id(0), count = 0;
-    if (i >= rules.free_count)
+    uint i = rules.first + get_global_id(0), count = 0;
+    if (get_global_id(0) >= rules.own_count)
         return;
     Quad own = leashes[i];
     for (int n = 0; n < 27; n++) {
@@ -42,7 +42,7 @@ kernel void list_neighbours(STATE_IN, global const uint *order, global const uin
                 neighbours[AT(count - 1, i)] = j;
         }
     }
-    neighbour_counts[i] = min(count, rules.neighbour_rows);
+    neighbour_counts[AT(0, i)] = min(count, rules.neighbour_rows);
     news_raise(report + NEWS_NEIGHBOURS, count);
 }
 
@@ -137,12 +137,12 @@ static inline bool hold_back(DemRules rules, const Panels *panels, uint i, Watch
 
 // It changes nothing of the present state, so a step can be taken again.
 kernel void step_balls(STATE_IN) {
-    uint i = get_global_id(0), touches = 0;
-    if (i >= rules.free_count)
+    uint i = rules.first + get_global_id(0), touches = 0;
+    if (get_global_id(0) >= rules.own_count)
         return;
     Panels panels = PANELS;
     Ball ball = balls[i];
-    Watch watch = watches[i];
+    Watch watch = watches[AT(0, i)];
     Load load = {ZERO_QUAD, ZERO_QUAD};
     Vec3 centre = quad_xyz(ball.place), moved = sub3(centre, watch.checked);
     bool is_stale = rules.law.number == 1 || dot3(moved, moved) > square(PLANE_RANGE * ball.place.w) ||
@@ -154,7 +154,7 @@ kernel void step_balls(STATE_IN) {
     for (uint k = 0; k < watch.holds; k++)
         press_walls(rules, &panels, ball, next_holds + AT(k, i), &load);
 
-    for (uint k = 0, count = neighbour_counts[i]; k < count; k++) {
+    for (uint k = 0, count = neighbour_counts[AT(0, i)]; k < count; k++) {
         uint j = neighbours[AT(k, i)];
         float apart = gap_squared(ball.place, balls[j].place, rules.law.period),
               reach = ball.place.w + balls[j].place.w;
@@ -177,16 +177,16 @@ kernel void step_balls(STATE_IN) {
     news_raise(report + NEWS_STUCK, hold_back(rules, &panels, i, watch, next_holds, centre, &ball));
     news_raise(report + NEWS_STRAYED, has_strayed(leashes[i], ball.place, rules.law.bridge));
     news_raise(report + NEWS_TOUCHES, watch.touches = touches);
-    next_balls[i] = ball, next_watches[i] = watch;
+    next_balls[i] = ball, next_watches[AT(0, i)] = watch;
 }
 
 // The next touches become the pairs that overlap now, each once. New ones have slack springs.
 kernel void list_overlaps(STATE_IN) {
-    uint i = get_global_id(0), touches = 0;
-    if (i >= rules.free_count)
+    uint i = rules.first + get_global_id(0), touches = 0;
+    if (get_global_id(0) >= rules.own_count)
         return;
-    Watch watch = watches[i];
-    for (uint k = 0; k < neighbour_counts[i]; k++) {
+    Watch watch = watches[AT(0, i)];
+    for (uint k = 0; k < neighbour_counts[AT(0, i)]; k++) {
         uint j = neighbours[AT(k, i)];
         if ((j < rules.free_count && ranks[j] < ranks[i]) ||
             !(gap_squared(balls[i].place, balls[j].place, rules.law.period) <
@@ -198,5 +198,29 @@ kernel void list_overlaps(STATE_IN) {
                                                    row < watch.touches ? springs[AT(row, i)] : SLACK;
     }
     news_raise(report + NEWS_TOUCHES, watch.touches = touches);
-    next_watches[i] = watch;
+    next_watches[AT(0, i)] = watch;
+}
+
+// Lists the balls that have a neighbour on another rank.
+kernel void list_border(STATE_IN, global uint *border) {
+    uint i = rules.first + get_global_id(0);
+    for (uint k = 0; get_global_id(0) < rules.own_count && k < neighbour_counts[AT(0, i)]; k++) {
+        uint j = neighbours[AT(k, i)];
+        if (j < rules.free_count && j - rules.first >= rules.own_count) {
+            border[atomic_inc(report + NEWS_BORDER)] = i;
+            return;
+        }
+    }
+}
+
+kernel void pick_border(global const Ball *balls, global const uint *border, global BorderBall *picked, uint count) {
+    uint k = get_global_id(0);
+    if (k < count)
+        picked[k].ball = balls[border[k]], picked[k].index = border[k];
+}
+
+kernel void place_border(global Ball *balls, global const BorderBall *picked, uint count) {
+    uint k = get_global_id(0);
+    if (k < count)
+        balls[picked[k].index] = picked[k].ball;
 }

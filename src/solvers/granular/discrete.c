@@ -81,7 +81,8 @@ static SandNeeds discrete_needs(const SandTraits *traits) {
                        .spread = traits->size_spread,
                        .slice = 0.5 * sqrt(traits->grain_size / GRAVITY),
                        .spacing = NAN,
-                       .bytes = 1000};
+                       .bytes = 1000,
+                       .divided = 780};
 }
 
 static SandNeeds hybrid_needs(const SandTraits *traits) {
@@ -125,7 +126,7 @@ static Discrete *open_discrete(Context *ctx, const SandTraits *traits, Granular 
     *sand = (Discrete){store, (float)traits->grain_size, dem_open(ctx, &law, obstacles),
                        sleeps ? sleep_open(ctx, &resting, store, obstacles) : NULL};
     if (sand->dem)
-        dem_keep_crushes(sand->dem, &store->crushes);
+        dem_keep_crushes(sand->dem, &store->crushes), dem_divide_touches(sand->dem, &store->touch_share);
     if (sand->dem &&
         (sleeps ? sand->sleep != NULL : granular_wake_all(ctx, store, obstacles, traits->density, traits->grain_size)))
         return sand;

@@ -24,6 +24,7 @@ typedef struct Granular {
     Grazes grazes;
     MpmPoints points; // what a continuum remembers of each grain
     int64_t next_id;
+    Share touch_share;
 } Granular;
 
 typedef enum ContactLaw { CONTACT_LINEAR, CONTACT_HERTZ } ContactLaw;
@@ -52,6 +53,7 @@ typedef struct SandNeeds {
     double slice;   // the longest time for one `advance`, s. Between two, the effect adds and removes grains
     double spacing; // of its grid, m; NAN without one
     double bytes;   // of memory for each grain that it is given
+    double divided; // of those, the bytes that ranks divide among them if no object moves
     double asleep;  // the share of a poured heap's depth that no moving grain has to bear
 } SandNeeds;
 

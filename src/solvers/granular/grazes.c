@@ -1,4 +1,5 @@
 // The record of where grains have touched walls.
+#include "compute/records.h"
 #include "compute/sort.h"
 #include "geometry/bricks.h"
 #include "materials/water.h"
@@ -43,23 +44,35 @@ static bool merge_grazes(Context *ctx, Grazes *grazes, float cell) {
     return ok;
 }
 
+// A grain that slides along a wall.
+typedef struct Slider {
+    int64_t id;
+    Vec3 position;
+} Slider;
+
 bool granular_note_grazes(Context *ctx, Granular *store, float diameter) {
     const Granule *grain = store->grains.items, *end = grain + store->grains.count;
     float cell = GRAZE_CELL * diameter;
     size_t known = store->grazes.count;
-    for (size_t t = 0; t < store->touches.count; t++) {
+    ARRAY(Slider) sliders = {0};
+    bool ok = true;
+    for (size_t t = 0; ok && t < store->touches.count; t++) {
         const Touch *touch = store->touches.items + t;
         while (grain < end && grain->id < touch->first)
             grain++;
         // Grains that lie still have been counted as they came.
-        if (touch->second >= 0 || grain == end || grain->id != touch->first ||
-            dot3(grain->velocity, grain->velocity) < 0.1f * (float)GRAVITY * diameter)
-            continue;
-        Graze *graze = find_graze(&store->grazes, known, cell_key(grain->position, cell), cell);
+        ok = touch->second >= 0 || grain == end || grain->id != touch->first ||
+             dot3(grain->velocity, grain->velocity) < 0.1f * (float)GRAVITY * diameter ||
+             ARRAY_PUSH(ctx, &sliders, (Slider){grain->id, grain->position});
+    }
+    ok = ok && (!store->touch_share.is_divided || records_merge(ctx, true, WORK_JOINS, RECORDS(&sliders)));
+    for (const Slider *slider = sliders.items; ok && slider < sliders.items + sliders.count; slider++) {
+        Graze *graze = find_graze(&store->grazes, known, cell_key(slider->position, cell), cell);
         if (graze)
             graze->count++;
-        else if (!ARRAY_PUSH(ctx, &store->grazes, (Graze){grain->position, 1}))
-            return false;
+        else
+            ok = ARRAY_PUSH(ctx, &store->grazes, (Graze){slider->position, 1});
     }
-    return store->grazes.count == known || merge_grazes(ctx, &store->grazes, cell);
+    ARRAY_FREE(&sliders);
+    return ok && (store->grazes.count == known || merge_grazes(ctx, &store->grazes, cell));
 }

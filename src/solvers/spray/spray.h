@@ -39,8 +39,9 @@ typedef struct SprayLaw {
 } SprayLaw;
 
 bool spray_add(Context *ctx, Sprays *sprays, Vec3 position, Vec3 velocity, double volume);
-// `key` is for the step.
-void splash_fly(const SprayLaw *law, const Lake *lake, Splash *splash, uint64_t key, float dt);
+// `key` is for the step. It meets the water only of cells that this rank owns. The result grows with the bounces that
+// it made before it landed.
+int splash_fly(const SprayLaw *law, const Lake *lake, Splash *splash, uint64_t key, float dt);
 // Moves them all, and marks those that have landed or are lost.
 void spray_fly(Context *ctx, const SprayLaw *law, const Lake *lake, Sprays *sprays, double time, float dt);
 double spray_volume(const Sprays *sprays);

@@ -2,6 +2,7 @@
 #include "solvers/waves/parts.h"
 
 #include "base/random.h"
+#include "compute/records.h"
 
 static const float CLIFF = 2;            // a drop of more cells than this, from one to the next, is a fall
 static const float FOAM_LIFE = 3.5f;     // s
@@ -15,7 +16,9 @@ bool brinks_survey(Context *ctx, Waves *w) {
             float crest = maxf(maxf(lake->bed[c], lake->bed[next]), lake->sills[axis][c]);
             for (int way = 0; way < 2 && crest < FULL_SILL && !lake->voids[c] && !lake->voids[next]; way++) {
                 Brink brink = {way ? next : c, way ? c : next, axis, crest};
-                if (crest - lake->bed[brink.lower] > CLIFF * lake->cell && !ARRAY_PUSH(ctx, &w->brinks, brink))
+                bool is_cliff = crest - lake->bed[brink.lower] > CLIFF * lake->cell;
+                w->has_brinks |= is_cliff;
+                if (is_cliff && is_in_rows(w, w->held, brink.lower) && !ARRAY_PUSH(ctx, &w->brinks, brink))
                     return false;
             }
         }
@@ -36,39 +39,52 @@ void brinks_catch(Waves *w, float dt) {
     }
 }
 
-// Turns a cell's pending water into particles that start within `spread` of a point, as if over the last `dt`.
-static bool throw_pending(Context *ctx, Waves *w, size_t c, Vec3 from, Vec3 spread, Vec3 velocity, float dt) {
+// A particle of spray that has yet to be numbered.
+typedef struct Throw {
+    uint64_t key; // by its cell, its cause and its turn there
+    Vec3 place, velocity;
+    double volume;
+} Throw;
+typedef ARRAY(Throw) Throws;
+
+enum { CREST = 4 }; // as a cause; the others are a cell's brinks
+
+// Turns a cell's pending water into particles that start within `spread` of a point, as if over the last `dt`. What one
+// cell throws does not depend on another's, so each rank does its own.
+static bool throw_pending(Context *ctx, Waves *w, size_t c, int cause, Vec3 from, Vec3 spread, Vec3 velocity, float dt,
+                          Throws *throws) {
     enum { MOST_AT_ONCE = 12 };
     double area = (double)w->lake->cell * w->lake->cell, whole = w->lake->pending[c] * area;
     double least = w->setup.spray.volume * (1 + pow((double)w->sprays->list.count / (double)w->cells, 2)); // in a crowd
     double count = floor(whole / least), volume = least * count / fmin(fmax(count, 1), MOST_AT_ONCE);
     for (int k = 0; k < count && k < MOST_AT_ONCE; k++) {
-        uint64_t key = random_key(w->setup.spray.seed, (uint64_t)w->sprays->next_id);
+        uint64_t turn = (c * (CREST + 1) + (size_t)cause) * MOST_AT_ONCE + (size_t)k,
+                 key = random_key(random_key(w->setup.spray.seed, (uint64_t)w->sprays->next_id), turn);
         Vec3 luck = vec3(random_unit(key, 0) - 0.5f, random_unit(key, 1) - 0.5f, random_unit(key, 2));
         Vec3 scatter = vec3(random_unit(key, 3) - 0.5f, random_unit(key, 4) - 0.5f, random_unit(key, 5) - 0.5f);
         Vec3 own = along3(velocity, scatter, 0.15f * length3(velocity) + 0.4f * maxf(velocity.z, 0));
         Vec3 place = along3(add3(from, mul3(spread, luck)), at_height(plan(own), 0), 0.3f * dt * random_unit(key, 6));
-        if (!spray_add(ctx, w->sprays, place, own, volume))
+        if (!ARRAY_PUSH(ctx, throws, (Throw){turn, place, own, volume}))
             return false;
         w->lake->pending[c] = fmax(w->lake->pending[c] - volume / area, 0);
     }
     return true;
 }
 
-static bool throw_falls(Context *ctx, Waves *w, float dt) {
+static bool throw_falls(Context *ctx, Waves *w, float dt, Throws *throws) {
     const Lake *lake = w->lake;
     for (const Brink *brink = w->brinks.items; brink < w->brinks.items + w->brinks.count; brink++) {
         size_t c = brink->upper;
         float head = w->base[c] + w->depth[c] - brink->crest;
-        if (lake->pending[c] == 0 || head <= 0 || !is_falling(w, brink))
+        if (!lake_owns(lake, c) || lake->pending[c] == 0 || head <= 0 || !is_falling(w, brink))
             continue;
         Vec2 way = unit2(sub2(lake_centre(lake, brink->lower), lake_centre(lake, c)));
         Vec2 velocity = vec2(lake->velocity[0][c], lake->velocity[1][c]);
         velocity = add2(velocity, scale2(way, maxf(sqrtf(G * head * 2 / 3) - dot2(velocity, way), 0)));
         Vec3 from =
             at_height(add2(lake_centre(lake, c), scale2(way, 0.75f * lake->cell)), brink->crest + 0.05f * lake->cell);
-        if (!throw_pending(ctx, w, c, from, vec3(way.y * lake->cell, way.x * lake->cell, head), at_height(velocity, 0),
-                           dt))
+        if (!throw_pending(ctx, w, c, 2 * brink->axis + (brink->lower < c), from,
+                           vec3(way.y * lake->cell, way.x * lake->cell, head), at_height(velocity, 0), dt, throws))
             return false;
     }
     return true;
@@ -86,30 +102,57 @@ static Vec2 fall_at(const Waves *w, size_t c) {
     return vec2(fall[0], fall[1]);
 }
 
+// A cell whose surface rises fast, and is too steep to stand.
+typedef struct Crest {
+    size_t cell;
+    Vec2 fall;
+    float surge;
+} Crest;
+
 // O'Brien and Hodgins throw spray wherever the surface rises fast. Here it must be too steep to stand, too. A sheet
 // tears into fingers, so some places throw more than others.
-static bool throw_crests(Context *ctx, Waves *w, double time, float dt) {
+static bool throw_crest(Context *ctx, Waves *w, Crest crest, double time, float dt, Throws *throws) {
     Lake *lake = w->lake;
-    for (const Reach *reach = w->reaches; reach < w->reaches + lake->rows; reach++)
-        for (size_t c = reach->first; c < reach->end; c++) {
+    const size_t c = crest.cell;
+    Vec2 at = lake_centre(lake, c);
+    float finger = noise3(w->setup.spray.seed, at_height(scale2(at, 0.25f / lake->cell), (float)fmod(2 * time, 4096)));
+    lake->pending[c] -=
+        waves_give(w, c, -minf(0.06f * crest.surge * dt * smoothstep(0, 0.5f, finger), 0.1f * w->depth[c]));
+    float head = minf(w->depth[c], 8 * lake->cell * length2(crest.fall));
+    float up = minf(w->rise[c], sqrtf(G * head)) * (0.7f + finger);
+    Vec2 drift = add2(vec2(lake->velocity[0][c], lake->velocity[1][c]), scale2(unit2(crest.fall), 0.5f * up));
+    return throw_pending(ctx, w, c, CREST, at_height(at, lake->level[c]),
+                         vec3(lake->cell, lake->cell, 0.3f * lake->cell), at_height(drift, up), dt, throws);
+}
+
+// All are found before any loses water.
+static bool throw_crests(Context *ctx, Waves *w, double time, float dt, Throws *throws) {
+    const Lake *lake = w->lake;
+    const Strip rows = lake->share.is_divided ? w->stepped : w->held;
+    ARRAY(Crest) crests = {0};
+    bool ok = true;
+    for (const Reach *reach = w->reaches + rows.first; reach < w->reaches + rows.end; reach++)
+        for (size_t c = reach->first; ok && c < reach->end; c++) {
             if (w->rise[c] < FOAMING_SPEED || lake->keel[c] < FULL_SILL || w->depth[c] < 0.15f * lake->cell)
                 continue;
-            Vec2 fall = fall_at(w, c), at = lake_centre(lake, c);
+            Vec2 fall = fall_at(w, c);
             float surge = (w->rise[c] - FOAMING_SPEED) * smoothstep(0.5f, 1.1f, length2(fall));
-            if (surge == 0)
-                continue;
-            float finger =
-                noise3(w->setup.spray.seed, at_height(scale2(at, 0.25f / lake->cell), (float)fmod(2 * time, 4096)));
-            lake->pending[c] -=
-                waves_give(w, c, -minf(0.06f * surge * dt * smoothstep(0, 0.5f, finger), 0.1f * w->depth[c]));
-            float head = minf(w->depth[c], 8 * lake->cell * length2(fall));
-            float up = minf(w->rise[c], sqrtf(G * head)) * (0.7f + finger);
-            Vec2 drift = add2(vec2(lake->velocity[0][c], lake->velocity[1][c]), scale2(unit2(fall), 0.5f * up));
-            if (!throw_pending(ctx, w, c, at_height(at, lake->level[c]),
-                               vec3(lake->cell, lake->cell, 0.3f * lake->cell), at_height(drift, up), dt))
-                return false;
+            ok = surge == 0 || ARRAY_PUSH(ctx, &crests, (Crest){c, fall, surge});
         }
-    return true;
+    for (size_t k = 0; ok && k < crests.count; k++)
+        ok = throw_crest(ctx, w, crests.items[k], time, dt, throws);
+    ARRAY_FREE(&crests);
+    return ok;
+}
+
+static bool throw_spray(Context *ctx, Waves *w, double time, float dt) {
+    Throws throws = {0};
+    bool ok = throw_falls(ctx, w, dt, &throws) && throw_crests(ctx, w, time, dt, &throws) &&
+              records_merge(ctx, w->lake->share.is_divided, WORK_HALOS, RECORDS(&throws));
+    for (const Throw *t = throws.items; ok && t < throws.items + throws.count; t++)
+        ok = spray_add(ctx, w->sprays, t->place, t->velocity, t->volume);
+    ARRAY_FREE(&throws);
+    return ok;
 }
 
 // 1/s: from bores, from rapids, and from crests that are too steep to stand.
@@ -124,7 +167,8 @@ static float foaming_at(const Waves *w, size_t c) {
 
 static void carry_foam(Context *ctx, Waves *w, float dt) {
     Lake *lake = w->lake;
-    float kept = expf(-dt / FOAM_LIFE);
+    float kept = expf(-dt / FOAM_LIFE),
+          farthest = w->setup.method == &waves_shallow ? (FOAM_HALO - 2) * lake->cell : INFINITY;
     FOR_ROWS(ctx, w, reach)
     for (size_t c = reach->first; c < reach->end; c++) {
         float near = lake->foam[c] + lake->foam[c - 1] + lake->foam[c + 1] + lake->foam[c - w->columns] +
@@ -132,7 +176,8 @@ static void carry_foam(Context *ctx, Waves *w, float dt) {
         Vec2 velocity = vec2(lake->velocity[0][c], lake->velocity[1][c]);
         bool lively = w->depth[c] > 0 && (w->rise[c] > 0.03f || dot2(velocity, velocity) > square(FOAMING_SPEED));
         float made = lively ? foaming_at(w, c) : 0;
-        float foam = near > 0 ? lake_sample(lake, lake->foam, sub2(lake_centre(lake, c), scale2(velocity, dt))) : 0;
+        Vec2 moved = vec2(velocity.x * dt, clampf(velocity.y * dt, -farthest, farthest));
+        float foam = near > 0 ? lake_sample(lake, lake->foam, sub2(lake_centre(lake, c), moved)) : 0;
         foam =
             made > 0 ? lerpf(foam, made / (made + 1 / FOAM_LIFE), 1 - expf(-dt * (made + 1 / FOAM_LIFE))) : foam * kept;
         w->spare[c] = foam > 1e-3f && w->depth[c] > 0 ? foam : 0;
@@ -160,7 +205,7 @@ static bool take_back_spray(Context *ctx, Waves *w, WaveAccount *account) {
             list->items[kept++] = splash;
         } else if (c == NO_INDEX || lake->voids[c]) {
             account->out += splash.volume;
-        } else {
+        } else if (is_in_rows(w, w->held, c)) {
             float given = (float)waves_give(w, c, splash.volume / ((double)lake->cell * lake->cell));
             float share = given / (float)lake->depth[c], speed = length3(splash.velocity);
             lake->velocity[0][c] = lerpf(lake->velocity[0][c], splash.velocity.x, 0.5f * share);
@@ -174,10 +219,11 @@ static bool take_back_spray(Context *ctx, Waves *w, WaveAccount *account) {
 }
 
 bool froth_advance(Context *ctx, Waves *w, double time, float dt, WaveAccount *account) {
+    if (!waves_strip_trade_foam(ctx, w))
+        return false;
     carry_foam(ctx, w, dt);
     if (w->setup.spray.movers)
         movers_end(w->setup.spray.movers, dt);
     spray_fly(ctx, &w->setup.spray, w->lake, w->sprays, time, dt);
-    return take_back_spray(ctx, w, account) &&
-           (!w->setup.throws_spray || (throw_falls(ctx, w, dt) && throw_crests(ctx, w, time, dt)));
+    return take_back_spray(ctx, w, account) && (!w->setup.throws_spray || throw_spray(ctx, w, time, dt));
 }

@@ -1,6 +1,8 @@
 // The lake's storage, and reading it.
 #include "solvers/waves/lake.h"
 
+#include "compute/records.h"
+
 bool lake_create(Context *ctx, Vec2 low, Vec2 high, float cell, Lake *lake) {
     Vec2 across = scale2(sub2(high, low), 1 / cell);
     *lake = (Lake){(int32_t)maxf(ceilf(across.x - 0.01f), 1) + 2 * LAKE_RING,
@@ -28,11 +30,28 @@ void lake_free(Lake *lake) {
     *lake = (Lake){0};
 }
 
+static void add_depths(const void *user, void *sum) {
+    const Lake *lake = user;
+    const Share held = share_held(lake->share, lake_cells(lake));
+    double depth = *(double *)sum;
+    for (size_t c = held.first; c < held.first + held.count; c++)
+        depth += lake->depth[c] + lake->pending[c];
+    *(double *)sum = depth;
+}
+
 double lake_volume(const Lake *lake) {
     double sum = 0;
-    for (size_t c = 0; c < lake_cells(lake); c++)
-        sum += lake->depth[c] + lake->pending[c];
+    if (lake->share.is_divided)
+        return lake->volume;
+    add_depths(lake, &sum);
     return sum * lake->cell * lake->cell;
+}
+
+bool lake_add_up(Context *ctx, Lake *lake) {
+    double sum = 0;
+    bool ok = !lake->share.is_divided || records_relay(ctx, true, add_depths, lake, &sum, sizeof sum);
+    lake->volume = sum * lake->cell * lake->cell;
+    return ok;
 }
 
 float lake_sample(const Lake *lake, const float *plane, Vec2 point) {

@@ -4,6 +4,7 @@
 // of axis 0 lies between cells `c` and `c + 1`.
 #pragma once
 
+#include "compute/share.h"
 #include "geometry/rays.h"
 
 enum { LAKE_RING = 2 };
@@ -34,10 +35,18 @@ typedef struct Lake {
     float *peak_depth, *peak_speed;
     int32_t planes; // of `memory`
     float *memory;  // the method's own state
+
+    // Of the cells, by whole rows. The planes from `depth` on have room for all, but take memory only near the share.
+    Share share;
+    double volume; // of all ranks' shares, if it is divided, m3
 } Lake;
 
 static inline size_t lake_cells(const Lake *lake) {
     return (size_t)lake->columns * (size_t)lake->rows;
+}
+
+static inline bool lake_owns(const Lake *lake, size_t cell) {
+    return !lake->share.is_divided || cell - lake->share.first < lake->share.count;
 }
 
 static inline size_t lake_stride(const Lake *lake, int axis) {
@@ -84,8 +93,9 @@ uint32_t lake_disc_next(const Lake *lake, Disc *disc); // NO_INDEX after the las
 // A dry lake whose inner cells cover an area. Free it even when this fails.
 bool lake_create(Context *ctx, Vec2 low, Vec2 high, float cell, Lake *lake);
 void lake_free(Lake *lake);
-double lake_volume(const Lake *lake); // m3
-Box lake_bounds(const Lake *lake);    // of its water
+double lake_volume(const Lake *lake);       // m3
+bool lake_add_up(Context *ctx, Lake *lake); // finds that of a divided one again
+Box lake_bounds(const Lake *lake);          // of its water
 // Bilinear among the cells' centres, and constant beyond the inner ones.
 float lake_sample(const Lake *lake, const float *plane, Vec2 point);
 

@@ -6,6 +6,7 @@
 
 #include <string.h>
 
+#include "compute/cluster.h"
 #include "compute/kernel.h"
 #include "solvers/waves/transport_physics.h"
 #include "solvers/waves/waves.h"
@@ -65,7 +66,9 @@ struct Waves {
     InstructionSet isa;
     size_t cells, columns;
     float dry;
-    Reach *reaches; // by row
+    Reach *reaches;      // by row
+    Strip stepped, seen; // the rows that this rank steps; and those with their halos
+    Strip held;          // the rows that its planes hold: the last, if the lake is divided, or else all
 
     float *depth;    // 0 where it is dry
     float *base;     // the level less the depth
@@ -84,13 +87,24 @@ struct Waves {
     double *gains;  // by row: what the sponge gave, and took
     float deepest;  // of the sea at the edges
     ARRAY(Peg) pegs;
-    ARRAY(Brink) brinks;
+    ARRAY(Brink) brinks; // whose lower cells are held
+    bool has_brinks;     // on any rank
     Barriers barriers;
     ARRAY(Sounding) soundings;
     struct WaveDevice *device; // NULL on the processor
     struct WaveStrip *strip;   // NULL unless ranks share the rows
     float travel;              // of the fastest part, since the pegs were set
 };
+
+static inline size_t first_cell(const Waves *w, Strip rows) {
+    return (size_t)rows.first * w->columns;
+}
+static inline size_t end_cell(const Waves *w, Strip rows) {
+    return (size_t)rows.end * w->columns;
+}
+static inline bool is_in_rows(const Waves *w, Strip rows, size_t cell) {
+    return cell >= first_cell(w, rows) && cell < end_cell(w, rows);
+}
 
 static inline float *memory_plane(const Waves *w, int plane) {
     return w->lake->memory + (size_t)plane * w->cells;
@@ -119,10 +133,17 @@ static inline WaveGrid waves_grid(const Waves *w) {
                       w->scratch};
 }
 
-// Over the rows that can hold water. Few cells are not worth sharing.
+static inline Reach *first_reach(const Waves *w) {
+    return w->reaches + w->held.first + (w->held.first == 0);
+}
+static inline Reach *end_reach(const Waves *w) {
+    return w->reaches + w->held.end - (w->held.end == w->lake->rows);
+}
+
+// Over the rows that are held, and can hold water. Few cells are not worth sharing.
 #define FOR_ROWS(ctx, w, reach)                                                                                        \
     PRAGMA(omp parallel for schedule(static, 8) num_threads((ctx)->threads) if ((w)->cells > 4000))                    \
-    for (Reach *reach = (w)->reaches + 1; reach < (w)->reaches + (w)->lake->rows - 1; reach++) // NOLINT
+    for (Reach *reach = first_reach(w); reach < end_reach(w); reach++) // NOLINT
 
 // What methods with velocities on faces know of one.
 typedef struct Gate {
@@ -160,8 +181,9 @@ bool waves_pull(Context *ctx, Waves *w, uint32_t cell, float share, Vec2 velocit
 float waves_fastest(const Waves *w);
 Reach waves_wet_cells(const Waves *w, int row); // the part of its reach from the first water to the last
 void waves_move_water(Context *ctx, Waves *w, float dt);
-// These add the cells that a step reads besides moving the water: those of springs and brinks, and those of hulls.
-bool waves_list_fixtures(Context *ctx, const Waves *w, Indices *cells);
+// These add the cells that a step reads besides moving the water.
+bool waves_list_springs(Context *ctx, const Waves *w, Indices *cells);
+bool waves_list_brinks(Context *ctx, const Waves *w, Indices *cells);
 bool waves_list_hulls(Context *ctx, const Waves *w, Indices *cells);
 // Sets two planes of velocities on faces from those at the centres.
 void waves_stagger(const Waves *w, float *east, float *north);
@@ -174,25 +196,37 @@ float hulls_longest_step(const Waves *w);
 bool hulls_exchange(Context *ctx, Waves *w, float dt);
 
 // device.c: the steps of `shallow` on the context's device. Between them the host works on the *watched* cells alone:
-// those of springs, hulls, brinks and the sponge. It has the others only from a fetch to the next send.
+// those of springs, hulls, brinks, the sponge and a strip's ends. It has the others only from a fetch to the next send.
+// The device has the rows that are `seen`.
 
 bool waves_device_open(Context *ctx, Waves *w);
 void waves_device_close(Waves *w);
 bool waves_device_send(Context *ctx, Waves *w);  // the whole lake
 bool waves_device_watch(Context *ctx, Waves *w); // after the hulls have been surveyed anew
 void waves_device_step(Context *ctx, Waves *w, float dt);
+void waves_device_send_halos(Waves *w);
 void waves_device_fetch(Waves *w);
-void waves_device_count_losses(Waves *w); // into the first reach
+void waves_device_count_losses(Waves *w); // into the reaches
 
-// strips.c: the steps of `shallow` among ranks. Between them a rank has its own strip, the halos and the watched cells,
-// which here are not the sponge's. It has the others only from a join to the next step.
+// strips.c: the steps of `shallow` among ranks. Between them a rank has its own strip, the halos and the watched cells
+// of springs and hulls. A lake that is not divided has its brinks watched too, and is joined for the slow processes.
 
-bool waves_strip_open(Context *ctx, Waves *w); // it lays `scratch`
+enum { STRIP_HALO = 3 }; // rows that a step's result depends on, to either side
+enum { FOAM_HALO = 8 };  // and foam's, in the steps between two slow processes
+
+bool waves_strip_open(Context *ctx, Waves *w); // before the planes are filled. It lays `scratch`
+bool waves_strip_list(Context *ctx, Waves *w); // once the brinks are known
 void waves_strip_close(Waves *w);
 bool waves_strip_watch(Context *ctx, Waves *w, bool is_whole); // after the hulls have been surveyed anew
+bool waves_strip_share(Context *ctx, Waves *w);                // every rank gets the watched cells from their own
 bool waves_strip_step(Context *ctx, Waves *w, float dt);
-bool waves_strip_follow(Context *ctx, Waves *w); // brings every row's reach and gains up to date
+bool waves_strip_agree(Context *ctx, Waves *w,
+                       bool follows); // on every row's reach and gains, and may follow the water
 bool waves_strip_join(Context *ctx, Waves *w);
+// These are for a lake that is divided, and do nothing otherwise.
+bool waves_strip_refresh(Context *ctx, Waves *w); // the halos of its depths and velocities
+bool waves_strip_trade_foam(Context *ctx, Waves *w);
+void waves_strip_shed(Waves *w); // the memory of the cells that were watched elsewhere
 
 // sponge.c
 

@@ -37,8 +37,8 @@ kernel void cut_back(PLANES) {
         water_cut_back(GRID, own_cell(rules));
 }
 
-// `most` gets the fastest signal and the fastest water.
-kernel void move(PLANES, double rain, global const uchar *voids, global double *lost, global float *most) {
+// `most` gets the fastest signal and the fastest water, of the rows from `own.x` to `own.y`.
+kernel void move(PLANES, double rain, global const uchar *voids, global double *lost, global float *most, int2 own) {
     local float spare[GROUP];
     size_t c = own_cell(rules);
     float speed = 0, signal = 0;
@@ -48,6 +48,8 @@ kernel void move(PLANES, double rain, global const uchar *voids, global double *
             lost[c] += water_lose(GRID, c, rain);
         speed = shallow_correct_cell(GRID, c, dt), signal = speed + sqrtf(G * depth[c]);
     }
+    if ((int)get_global_id(1) < own.x || (int)get_global_id(1) >= own.y)
+        speed = signal = 0;
     group_raise(spare, most, signal);
     group_raise(spare, most + 1, speed);
 }

@@ -30,7 +30,7 @@ bool sponge_open(Waves *w) {
     w->sponge = POOL_NEW(&w->pool, float, w->cells);
     w->gains = POOL_NEW(&w->pool, double, 2 * (size_t)lake->rows);
     w->phasors = POOL_NEW(&w->pool, float, 2 * w->columns * MOST_WAVES);
-    for (size_t c = 0; !w->pool.failed && c < w->cells; c++) {
+    for (size_t c = first_cell(w, w->held); !w->pool.failed && c < end_cell(w, w->held); c++) {
         int column = (int)(c % w->columns), row = (int)(c / w->columns);
         float inset = minf(minf((float)column, (float)(lake->columns - 1 - column)),
                            minf((float)row, (float)(lake->rows - 1 - row))) -

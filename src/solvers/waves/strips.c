@@ -1,21 +1,19 @@
 // The steps of `shallow` among ranks. Each moves the water of one strip of rows, on a view of the lake that ends with
 // that strip's halos.
-#include "compute/cluster.h"
+#include "base/pages.h"
 #include "solvers/waves/parts.h"
-
-enum { HALO = 3 }; // rows that a step's result depends on, to either side
 
 // What a row's rank tells the others after each step.
 typedef struct RowNews {
+    uint32_t reach[2];
     uint32_t wet[2]; // its first cell with water, and the end of those
     float fastest, flowing;
     double lost, gains[2];
 } RowNews;
 
 typedef struct WaveStrip {
-    Strip own, seen; // the second has the halos too
-    Reach *reaches;  // of the view
-    RowNews *news;   // for every row
+    Reach *reaches; // of the view
+    RowNews *news;  // for every row
     Indices watched;
     size_t lasting; // so many of those are not the hulls'
     Bytes packed;
@@ -33,18 +31,45 @@ static bool drop_repeats(Context *ctx, const Waves *w, Indices *cells) {
     return context_running(ctx);
 }
 
+// The planes start at the lake's first row.
+static bool trade(Context *ctx, const Waves *w, int depth, Plane *planes, size_t count) {
+    for (Plane *plane = planes; plane < planes + count; plane++)
+        plane->rows = (uint8_t *)plane->rows + (size_t)w->stepped.first * plane->row_size;
+    return cluster_trade_halos(ctx, w->stepped, depth, planes, count, NULL);
+}
+#define ROWS(w, array) ((Plane){array, (w)->columns * sizeof *(array)})
+#define TRADE(ctx, w, depth, ...) trade(ctx, w, depth, (Plane[]){__VA_ARGS__}, COUNT_OF(((Plane[]){__VA_ARGS__})))
+
+static bool trade_water(Context *ctx, Waves *w) {
+    const Lake *lake = w->lake;
+    return TRADE(ctx, w, STRIP_HALO, ROWS(w, lake->depth), ROWS(w, w->depth), ROWS(w, lake->velocity[0]),
+                 ROWS(w, lake->velocity[1]));
+}
+
 bool waves_strip_open(Context *ctx, Waves *w) {
-    const int rows = w->lake->rows;
+    const Lake *lake = w->lake;
+    const int rows = lake->rows;
     WaveStrip *s = w->strip = POOL_NEW(&w->pool, WaveStrip, 1);
     if (!s)
         return false;
-    s->own = cluster_strip(ctx, rows, cluster_rank(ctx));
-    s->seen = (Strip){s->own.first > 0 ? s->own.first - HALO : 0, s->own.end < rows ? s->own.end + HALO : rows};
-    size_t seen = (size_t)(s->seen.end - s->seen.first);
+    w->stepped = cluster_strip(ctx, rows, cluster_rank(ctx));
+    w->seen = (Strip){w->stepped.first > 0 ? w->stepped.first - STRIP_HALO : 0,
+                      w->stepped.end < rows ? w->stepped.end + STRIP_HALO : rows};
+    w->held = lake->share.is_divided ? w->seen : w->held;
+    size_t seen = (size_t)(w->seen.end - w->seen.first);
     w->scratch = POOL_NEW(&w->pool, float, (size_t)w->setup.method->scratch *seen * w->columns);
     s->reaches = POOL_NEW(&w->pool, Reach, seen);
     s->news = POOL_NEW(&w->pool, RowNews, (size_t)rows);
-    bool ok = !w->pool.failed && waves_list_fixtures(ctx, w, &s->watched) && drop_repeats(ctx, w, &s->watched);
+    return !w->pool.failed &&
+           (!lake->share.is_divided ||
+            (trade_water(ctx, w) && TRADE(ctx, w, STRIP_HALO, ROWS(w, lake->pending), ROWS(w, lake->peak_depth))));
+}
+
+bool waves_strip_list(Context *ctx, Waves *w) {
+    WaveStrip *s = w->strip;
+    bool ok =
+        waves_list_springs(ctx, w, &s->watched) &&
+        (w->lake->share.is_divided || (waves_list_brinks(ctx, w, &s->watched) && drop_repeats(ctx, w, &s->watched)));
     s->lasting = s->watched.count;
     return ok;
 }
@@ -54,8 +79,7 @@ void waves_strip_close(Waves *w) {
         ARRAY_FREE(&w->strip->watched), ARRAY_FREE(&w->strip->packed);
 }
 
-// Every rank gets the watched cells from their own.
-static bool share_watched(Context *ctx, Waves *w) {
+bool waves_strip_share(Context *ctx, Waves *w) {
     WaveStrip *s = w->strip;
     if (!s->watched.count)
         return true;
@@ -80,9 +104,16 @@ static bool share_watched(Context *ctx, Waves *w) {
     return ok;
 }
 
+// The hulls will displace the water again.
 bool waves_strip_watch(Context *ctx, Waves *w, bool is_whole) {
-    w->strip->watched.count = w->strip->lasting;
-    return waves_list_hulls(ctx, w, &w->strip->watched) && (is_whole || share_watched(ctx, w));
+    Indices *watched = &w->strip->watched;
+    watched->count = w->strip->lasting;
+    if (!waves_list_hulls(ctx, w, watched))
+        return false;
+    for (size_t i = 0; i < watched->count; i++)
+        if (!is_in_rows(w, w->held, watched->items[i]))
+            w->base[watched->items[i]] = w->lake->ground[watched->items[i]];
+    return is_whole || waves_strip_share(ctx, w);
 }
 
 // The planes that a step uses, from a row on. `lake` is filled for it.
@@ -91,7 +122,7 @@ static Waves view_from(const Waves *w, Strip rows, Lake *lake) {
     Waves view = *w;
     *lake = *w->lake;
     view.lake = lake, view.reaches = w->strip->reaches;
-    lake->rows = rows.end - rows.first, view.cells = lake_cells(lake);
+    lake->rows = rows.end - rows.first, view.cells = lake_cells(lake), view.held = (Strip){0, lake->rows};
     lake->depth += skipped, lake->voids += skipped;
     float **planes[] = {&view.depth,     &view.base,         &view.flows[0],    &view.flows[1], &view.allowed,
                         &view.rise,      &view.pull,         &view.aim[0],      &view.aim[1],   &lake->sills[0],
@@ -101,32 +132,48 @@ static Waves view_from(const Waves *w, Strip rows, Lake *lake) {
     return view;
 }
 
-bool waves_strip_step(Context *ctx, Waves *w, float dt) {
-    WaveStrip *s = w->strip;
-    const size_t skipped = (size_t)s->seen.first * w->columns;
-    for (int row = s->seen.first; row < s->seen.end; row++) {
-        Reach *reach = &s->reaches[row - s->seen.first];
+static void move_view(Context *ctx, Waves *w, float dt) {
+    Reach *reaches = w->strip->reaches;
+    const size_t skipped = first_cell(w, w->seen);
+    for (int row = w->seen.first; row < w->seen.end; row++) {
+        Reach *reach = &reaches[row - w->seen.first];
         *reach = w->reaches[row];
         if (reach->end)
             reach->first -= skipped, reach->end -= skipped;
     }
     Lake lake;
-    Waves view = view_from(w, s->seen, &lake);
+    Waves view = view_from(w, w->seen, &lake);
     waves_move_water(ctx, &view, dt);
-    const size_t first = (size_t)s->own.first * w->columns, row_size = w->columns * sizeof(float);
-    const Plane planes[] = {{w->lake->depth + first, w->columns * sizeof(double)},
-                            {w->depth + first, row_size},
-                            {w->lake->velocity[0] + first, row_size},
-                            {w->lake->velocity[1] + first, row_size}};
-    return cluster_trade_halos(ctx, s->own, HALO, planes, COUNT_OF(planes), NULL) && share_watched(ctx, w);
+    for (int row = w->stepped.first; row < w->stepped.end; row++) {
+        const Reach *moved = &reaches[row - w->seen.first];
+        w->reaches[row].fastest = moved->fastest, w->reaches[row].flowing = moved->flowing,
+        w->reaches[row].lost = moved->lost;
+    }
 }
 
-bool waves_strip_follow(Context *ctx, Waves *w) {
+// A rank that has only its own brinks catches water in its halos too, and needs the flows round those.
+bool waves_strip_step(Context *ctx, Waves *w, float dt) {
+    if (w->device)
+        waves_device_step(ctx, w, dt);
+    else
+        move_view(ctx, w, dt);
+    if (!trade_water(ctx, w) || (w->lake->share.is_divided && w->has_brinks &&
+                                 !TRADE(ctx, w, STRIP_HALO + 1, ROWS(w, w->flows[0]), ROWS(w, w->flows[1]))))
+        return false;
+    if (w->device)
+        waves_device_send_halos(w);
+    return w->lake->share.is_divided || waves_strip_share(ctx, w);
+}
+
+bool waves_strip_agree(Context *ctx, Waves *w, bool follows) {
     WaveStrip *s = w->strip;
-    for (int row = s->own.first; row < s->own.end; row++) {
-        const Reach *moved = &s->reaches[row - s->seen.first];
-        Reach wet = waves_wet_cells(w, row);
-        s->news[row] = (RowNews){{(uint32_t)wet.first, (uint32_t)wet.end}, moved->fastest, moved->flowing, moved->lost};
+    for (int row = w->stepped.first; row < w->stepped.end; row++) {
+        const Reach *own = &w->reaches[row], wet = follows ? waves_wet_cells(w, row) : (Reach){0};
+        s->news[row] = (RowNews){{(uint32_t)own->first, (uint32_t)own->end},
+                                 {(uint32_t)wet.first, (uint32_t)wet.end},
+                                 own->fastest,
+                                 own->flowing,
+                                 own->lost};
         if (w->sponge)
             memcpy(s->news[row].gains, w->gains + 2 * row, sizeof s->news[row].gains);
     }
@@ -134,14 +181,34 @@ bool waves_strip_follow(Context *ctx, Waves *w) {
         return false;
     for (int row = 0; row < w->lake->rows; row++) {
         const RowNews *news = &s->news[row];
-        Reach *reach = &w->reaches[row];
-        reach->fastest = news->fastest, reach->flowing = news->flowing, reach->lost = news->lost;
+        w->reaches[row] = (Reach){news->reach[0], news->reach[1], news->fastest, news->flowing, news->lost};
         if (w->sponge)
             memcpy(w->gains + 2 * row, news->gains, sizeof news->gains);
+    }
+    for (const RowNews *news = s->news; news < s->news + w->lake->rows; news++)
         if (news->wet[0] < news->wet[1])
             waves_wake(w, news->wet[0]), waves_wake(w, news->wet[1] - 1);
-    }
     return true;
+}
+
+bool waves_strip_refresh(Context *ctx, Waves *w) {
+    return !w->lake->share.is_divided || trade_water(ctx, w);
+}
+
+bool waves_strip_trade_foam(Context *ctx, Waves *w) {
+    return !w->lake->share.is_divided || TRADE(ctx, w, FOAM_HALO, ROWS(w, w->lake->foam));
+}
+
+void waves_strip_shed(Waves *w) {
+    const Lake *lake = w->lake;
+    const Plane planes[] = {ROWS(w, lake->depth),       ROWS(w, lake->keel),  ROWS(w, lake->velocity[0]),
+                            ROWS(w, lake->velocity[1]), ROWS(w, lake->foam),  ROWS(w, w->depth),
+                            ROWS(w, w->base),           ROWS(w, w->flows[0]), ROWS(w, w->flows[1]),
+                            ROWS(w, w->pull),           ROWS(w, w->aim[0]),   ROWS(w, w->aim[1])};
+    for (const Plane *p = planes; lake->share.is_divided && w->strip->watched.count && p < planes + COUNT_OF(planes);
+         p++)
+        pages_keep(p->rows, (size_t)lake->rows * p->row_size, (size_t)w->held.first * p->row_size,
+                   (size_t)w->held.end * p->row_size);
 }
 
 // Packs a row's reach, or with `mail` unpacks it.
@@ -165,11 +232,11 @@ bool waves_strip_join(Context *ctx, Waves *w) {
     Mail mail = {0};
     bool ok = true;
     s->packed.count = 0;
-    for (int row = s->own.first; ok && row < s->own.end; row++)
+    for (int row = w->stepped.first; ok && row < w->stepped.end; row++)
         ok = move_row(ctx, w, row, NULL);
     ok = ok && cluster_gather(ctx, WORK_JOINS, w->cells, &s->packed, TO_ALL, &mail);
     for (int row = 0; ok && row < w->lake->rows; row++)
-        ok = (row >= s->own.first && row < s->own.end) || move_row(ctx, w, row, &mail);
+        ok = (row >= w->stepped.first && row < w->stepped.end) || move_row(ctx, w, row, &mail);
     mail_free(&mail);
     return ok;
 }

@@ -1,5 +1,4 @@
 // The steps of a lake, whatever its method.
-#include "compute/cluster.h"
 #include "solvers/waves/parts.h"
 
 enum { MARGIN = 3, MOST_QUICK_STEPS = 6 }; // cells that are worked beyond the water; steps between slow processes
@@ -39,11 +38,15 @@ static void follow_water(Waves *w) {
     }
 }
 
-bool waves_list_fixtures(Context *ctx, const Waves *w, Indices *cells) {
+bool waves_list_springs(Context *ctx, const Waves *w, Indices *cells) {
     uint32_t c;
     for (const Spring *s = w->setup.springs; s < w->setup.springs + COUNT_OF(w->setup.springs); s++)
         FOR_DISC(w->lake, s->centre, s->flow != 0 ? s->radius : 0, c)
     (void)ARRAY_PUSH(ctx, cells, c);
+    return context_running(ctx);
+}
+
+bool waves_list_brinks(Context *ctx, const Waves *w, Indices *cells) {
     for (const Brink *brink = w->brinks.items; brink < w->brinks.items + w->brinks.count; brink++)
         (void)(ARRAY_PUSH(ctx, cells, brink->upper) && ARRAY_PUSH(ctx, cells, brink->lower));
     return context_running(ctx);
@@ -143,20 +146,21 @@ static bool take_step(Context *ctx, Waves *w, double time, double elapsed, float
             return false;
     if (w->sponge)
         sponge_relax(ctx, w, time, dt);
+    if (w->sponge && w->lake->share.is_divided && !waves_strip_share(ctx, w))
+        return false;
     hulls_displace(w);
     if (!hulls_exchange(ctx, w, dt))
         return false;
-    if (w->device)
-        waves_device_step(ctx, w, dt);
-    else if (!w->strip)
-        waves_move_water(ctx, w, dt);
-    else if (!waves_strip_step(ctx, w, dt))
+    if (w->strip && !waves_strip_step(ctx, w, dt))
         return false;
+    if (!w->strip)
+        (w->device ? waves_device_step : waves_move_water)(ctx, w, dt);
     release_pulls(w);
     brinks_catch(w, dt);
     if (!w->device && !w->strip)
         follow_water(w);
-    else if (w->strip && !waves_strip_follow(ctx, w))
+    else if (w->strip &&
+             !(waves_strip_agree(ctx, w, !w->device) && (!w->lake->share.is_divided || waves_strip_share(ctx, w))))
         return false;
     if (w->sponge)
         sponge_settle(w, account);
@@ -184,8 +188,11 @@ static void note_levels(Context *ctx, Waves *w) {
 // All that a step needs follows from the stores, so that a resumed run equals an unbroken one.
 static bool take_up(Context *ctx, Waves *w) {
     Lake *lake = w->lake;
-    memcpy(w->base, lake->ground, w->cells * sizeof *w->base);
+    const size_t first = first_cell(w, w->held);
+    memcpy(w->base + first, lake->ground + first, (end_cell(w, w->held) - first) * sizeof *w->base);
     release_pulls(w);
+    if (!waves_strip_refresh(ctx, w))
+        return false;
     FOR_ROWS(ctx, w, reach) {
         float fastest = 0, flowing = 0;
         for (size_t c = reach->first; c < reach->end; c++) {
@@ -196,7 +203,8 @@ static bool take_up(Context *ctx, Waves *w) {
     }
     if (w->setup.method->prepare)
         w->setup.method->prepare(ctx, w);
-    if (!hulls_survey(ctx, w) || (w->strip && !waves_strip_watch(ctx, w, true)))
+    if (!hulls_survey(ctx, w) || (w->strip && !waves_strip_watch(ctx, w, !lake->share.is_divided)) ||
+        (lake->share.is_divided && !waves_strip_agree(ctx, w, false)))
         return false;
     hulls_displace(w);
     return true;
@@ -209,6 +217,23 @@ static void settle_account(Waves *w, double rained, WaveAccount *account) {
     for (size_t c = 0; rained > 0 && c < w->cells; c++)
         open += !w->lake->voids[c];
     account->in += rained * open * area;
+}
+
+// Sand, foam and spray.
+static bool run_slow(Context *ctx, Waves *w, double time, float dt, WaveAccount *account) {
+    const bool is_divided = w->lake->share.is_divided;
+    if (w->device)
+        waves_device_fetch(w);
+    if (w->strip && !is_divided && !waves_strip_join(ctx, w))
+        return false;
+    note_levels(ctx, w);
+    if (w->setup.sediment.thickness)
+        sediment_advance(ctx, w, dt, account);
+    if (!froth_advance(ctx, w, time, dt, account) ||
+        (is_divided && !(waves_strip_refresh(ctx, w) && waves_strip_agree(ctx, w, false) && waves_strip_share(ctx, w))))
+        return false;
+    hulls_displace(w);
+    return true;
 }
 
 bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double seconds, WaveAccount *account) {
@@ -229,27 +254,22 @@ bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double 
         done = steps == 1 ? seconds : done + dt, slow += dt, rained += w->setup.rain * dt;
         if (++quick < MOST_QUICK_STEPS && steps > 1 && slow < 0.25f * sqrtf(w->lake->cell / G))
             continue;
-        if (w->device)
-            waves_device_fetch(w);
-        if (w->strip && !waves_strip_join(ctx, w))
+        if (!run_slow(ctx, w, start + done, (float)slow, account))
             return false;
-        note_levels(ctx, w);
-        if (w->setup.sediment.thickness)
-            sediment_advance(ctx, w, (float)slow, account);
-        if (!froth_advance(ctx, w, start + done, (float)slow, account))
-            return false;
-        hulls_displace(w);
         quick = 0, slow = 0;
     }
     note_levels(ctx, w);
     if (w->device)
         waves_device_count_losses(w);
+    if (w->device && w->strip && !waves_strip_agree(ctx, w, false))
+        return false;
     settle_account(w, rained, account);
-    return context_running(ctx);
+    waves_strip_shed(w);
+    return lake_add_up(ctx, w->lake) && context_running(ctx);
 }
 
-static bool splits(const Context *ctx, const Waves *w) {
-    return w->setup.method == &waves_shallow && !ctx->device && cluster_splits(ctx, w->lake->columns, w->lake->rows);
+bool waves_split(const Context *ctx, const WaveMethod *method, int columns, int rows) {
+    return method == &waves_shallow && cluster_splits(ctx, columns, rows);
 }
 
 static bool lay_planes(Context *ctx, Waves *w, bool resumed) {
@@ -259,8 +279,11 @@ static bool lay_planes(Context *ctx, Waves *w, bool resumed) {
                         &w->rise,  &w->pull, &w->aim[0],   &w->aim[1],   &w->spare};
     for (size_t p = 0; p < COUNT_OF(planes); p++)
         *planes[p] = POOL_NEW(&w->pool, float, w->cells + 16 * p);
-    if (!splits(ctx, w))
+    w->stepped = w->seen = w->held = (Strip){0, lake->rows};
+    if (!waves_split(ctx, method, lake->columns, lake->rows))
         w->scratch = POOL_NEW(&w->pool, float, (size_t)method->scratch * w->cells);
+    else if (!waves_strip_open(ctx, w))
+        return false;
     w->reaches = POOL_NEW(&w->pool, Reach, (size_t)lake->rows);
     int32_t wanted = method->planes * (method->is_layered ? w->setup.layers : 1);
     if (resumed)
@@ -286,7 +309,7 @@ Waves *waves_open(Context *ctx, const WaveSetup *setup, Lake *lake, Sprays *spra
                  (size_t)lake->columns,
                  lake_dryness(lake)};
     bool ok = lay_planes(ctx, w, resumed);
-    for (size_t c = 0; ok && c < w->cells; c++) {
+    for (size_t c = first_cell(w, w->held); ok && c < end_cell(w, w->held); c++) {
         w->base[c] = lake->ground[c];
         w->depth[c] = (float)lake->depth[c] > w->dry ? (float)lake->depth[c] : 0;
         bool edge = c == 0 || lake->depth[c - 1] == 0 || c + 1 == w->cells || lake->depth[c + 1] == 0;
@@ -297,7 +320,7 @@ Waves *waves_open(Context *ctx, const WaveSetup *setup, Lake *lake, Sprays *spra
     ok = ok && (lake->edges != EDGES_SEA || sponge_open(w)) && (!setup->throws_spray || brinks_survey(ctx, w)) &&
          (!setup->method->open || setup->method->open(ctx, w)) &&
          (!ctx->device || setup->method != &waves_shallow || waves_device_open(ctx, w)) &&
-         (!splits(ctx, w) || waves_strip_open(ctx, w));
+         (!w->strip || (waves_strip_list(ctx, w) && waves_strip_agree(ctx, w, false))) && lake_add_up(ctx, lake);
     if (ok && !resumed && setup->method->start)
         setup->method->start(w);
     if (ok)
@@ -318,7 +341,7 @@ void waves_raise_sea(Context *ctx, Waves *w, double time, WaveAccount *account) 
 }
 
 bool waves_make_room(Context *ctx, Waves *w, WaveAccount *account) {
-    if (!hulls_survey(ctx, w))
+    if (!hulls_survey(ctx, w) || (w->strip && !waves_strip_watch(ctx, w, !w->lake->share.is_divided)))
         return false;
     for (const Peg *peg = w->pegs.items; peg < w->pegs.items + w->pegs.count; peg++) {
         float ground = w->lake->ground[peg->cell], level = ground + w->depth[peg->cell];
@@ -328,7 +351,7 @@ bool waves_make_room(Context *ctx, Waves *w, WaveAccount *account) {
     }
     hulls_displace(w);
     note_levels(ctx, w);
-    return true;
+    return lake_add_up(ctx, w->lake);
 }
 
 void waves_close(Waves *w) {

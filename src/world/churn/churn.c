@@ -13,12 +13,9 @@ void churn_free(Churn *churn) {
 Matter churn_total(const Churn *churn) {
     Matter total = matter_scaled(churn->unit, spread_volume(&churn->spread) + plots_gain(&churn->plots) +
                                                   litter_volume(&churn->litter));
-    for (size_t i = 0; i < churn->clods.points.count; i++) {
-        const MpmPoint *p = &churn->clods.points.items[i];
-        total =
-            matter_sum(total, (Matter){p->mass, (double)p->mass * p->heat, .volume = p->mass / churn->clods.density});
-    }
-    return total;
+    double mass, heat;
+    clods_weigh(&churn->clods, &mass, &heat);
+    return mass > 0 ? matter_sum(total, (Matter){mass, heat, .volume = mass / churn->clods.density}) : total;
 }
 
 Box churn_bounds(const Churn *churn) {

@@ -94,9 +94,10 @@ void archive_matter(Archive *a, World *world) {
         world_place_bodies(world);
 }
 
-bool state_write(Context *ctx, const World *world, const char *path) {
+bool state_write(Context *ctx, const World *world, const struct Portions *divided, const char *path) {
     Archive archive;
     if (archive_create(ctx, path, STATE_VERSION, &archive)) { // writing changes nothing
+        archive.portions = divided;
         archive_model(&archive, (Model *)&world->model);
         archive_matter(&archive, (World *)world);
     }

@@ -8,7 +8,8 @@
 enum { STATE_VERSION = 1 };
 
 bool state_is_file(const char *path);
-bool state_write(Context *ctx, const World *world, const char *path);
+// `divided` may be NULL; else the other ranks must be serving it.
+bool state_write(Context *ctx, const World *world, const struct Portions *divided, const char *path);
 // Fills a world that has no model yet. Free it even when this fails.
 bool state_read(Context *ctx, const char *path, World *world);
 
