@@ -30,7 +30,14 @@ CASES = {
     "snow": Case("", "sites", "spacing", -0.19),
     "drift": Case("--quality draft --wind-cell 1m", "sites", "spacing", -0.45, more="--wind-cell 0.4m"),
     "wind": Case("", "air_cells", "spacing", -0.5, steps="air_steps"),
-    "snowfall": Case("--quality draft --count 1e6 --duration 2s", "particles", "count", 1, more="--rate 30mm/h"),
+    "snowfall": Case(
+        "--quality draft --count 1e6 --duration 2s --image-size 64x36",
+        "particles",
+        "count",
+        1,
+        more="--rate 30mm/h",
+        output="out.png",
+    ),
     "snowflake": Case("--count 10", "flakes", "count", 1),
     "tracks": Case("", "columns", "spacing", -1 / 2, steps="solver_steps"),
     "snow-sim": Case("", "particles", "spacing", -1 / 3, seconds=0.01),
@@ -70,7 +77,12 @@ def measure(command: Path, arguments: str, folder: Path) -> Measured:
     report = json.loads((folder / "report.json").read_text(encoding="utf-8"))
     books = report["ledger"]["water"]
     scale = max(abs(books["in_kg"]), 1e-9)
-    require("the water that is not accounted for", (books["in_kg"] - books["out_kg"] - books["stored_kg"]) / scale, -1e-6, 1e-6)
+    require(
+        "the water that is not accounted for",
+        (books["in_kg"] - books["out_kg"] - books["stored_kg"]) / scale,
+        -1e-6,
+        1e-6,
+    )
     return Measured(wall, user + system, 1024 * kilobytes, report["estimated_memory_bytes"], report["stages"][0])
 
 
@@ -82,7 +94,9 @@ def scale_up(command: Path, effect: str, folder: Path) -> Report:
     if case.option:
         value = usual.stage["parameters"][case.option] * factor
         finer += f" --{case.option} {round(value) if case.power > 0 else value}"
-    large = measure(command, arguments + finer + (f" --duration {case.seconds * factor}" if case.seconds else ""), folder)
+    large = measure(
+        command, arguments + finer + (f" --duration {case.seconds * factor}" if case.seconds else ""), folder
+    )
 
     def growth(metric: str) -> float:
         return float(large.stage["metrics"][metric] / usual.stage["metrics"][metric]) if metric else 1

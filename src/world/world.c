@@ -127,11 +127,9 @@ void world_place_bodies(World *world) {
     }
 }
 
-void world_free(World *world) {
+void world_free_stores(World *world) {
     coat_free(&world->coat);
     bodies_free(&world->bodies);
-    fields_free(&world->fields);
-    wind_field_free(&world->wind);
     granular_free(&world->granular);
     waters_free(&world->waters);
     droplets_free(&world->droplets);
@@ -140,10 +138,17 @@ void world_free(World *world) {
     glacier_free(&world->glacier);
     snowslide_free(&world->slide);
     snowflakes_free(&world->snowflakes);
-    icework_free(world->icework);
+    icework_free(world->icework), world->icework = NULL;
     flurry_free(&world->flurry);
-    series_free(&world->climate.series);
+    fields_free(&world->fields);
+    wind_field_free(&world->wind);
+    world->sand = (SandPlan){0};
+}
+
+void world_free(World *world) {
+    world_free_stores(world);
     rays_free(world->rays);
+    series_free(&world->climate.series);
     model_free(&world->model);
     *world = (World){0};
 }

@@ -152,7 +152,11 @@ class Ranks:
 
     def report(self):
         def timeless(pairs):
-            return {key: value for key, value in pairs if "second" not in key and key != "device"}
+            return {
+                key: value
+                for key, value in pairs
+                if "second" not in key and key not in ("device", "estimated_memory_bytes")
+            }
 
         return json.loads((self.folder / "report.json").read_text(encoding="utf-8"), object_pairs_hook=timeless)
 

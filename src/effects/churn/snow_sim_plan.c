@@ -157,8 +157,9 @@ static bool check_work(Context *ctx, const World *world, const StageOptions *sta
     const SnowMethod *method = snow_sim_method(o->method)->solver;
     bool divides = method->arrange && o->integrator != 1 && !stage->is_shown;
     double spacing = world->churn.plots.cell, count = volume / pow(spacing, 3), duration = stage->timing->duration,
-           room = fmin(ctx->memory_limit / (divides ? cluster_bytes(ctx, whole, method->bytes - whole) : method->bytes),
-                       2e9);
+           each = divides ? cluster_bytes(ctx, whole, method->bytes - whole) : method->bytes,
+           room = fmin(ctx->memory_limit / each, 2e9);
+    context_expect(ctx, FOR_PARTICLES, count * each);
     if (count > room)
         return bad_input(ctx,
                          "--spacing: %.3g particles do not fit in %.3g GB of memory; give --spacing %.3gmm or more, "

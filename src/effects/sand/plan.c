@@ -189,12 +189,17 @@ static double count_of(const SandMethod *method, const SandTraits *traits, doubl
     return SAND_PACKING * volume / recipe_mean_volume(&recipe);
 }
 
+static double bytes_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, bool divides) {
+    SandNeeds needs = method->solver->needs(traits);
+    double divided = divides ? needs.divided : 0;
+    return count_of(method, traits, traits->volume) *
+           cluster_bytes(ctx, needs.bytes - divided + BYTES_OF_OUTPUTS, divided);
+}
+
 // As a share of the limit.
 static double memory_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, bool divides) {
-    SandNeeds needs = method->solver->needs(traits);
-    double count = count_of(method, traits, traits->volume), divided = divides ? needs.divided : 0;
-    return fmax(count * cluster_bytes(ctx, needs.bytes - divided + BYTES_OF_OUTPUTS, divided) / ctx->memory_limit,
-                count / MOST_GRAINS);
+    return fmax(bytes_needed(ctx, method, traits, divides) / ctx->memory_limit,
+                count_of(method, traits, traits->volume) / MOST_GRAINS);
 }
 
 static bool check_work(Context *ctx, const SandMethod *method, const SandTraits *traits, double duration,
@@ -215,6 +220,7 @@ static bool check_work(Context *ctx, const SandMethod *method, const SandTraits 
             "higher --memory-limit%s",
             name, count, ctx->memory_limit / 1e9, name, 1e3 * *size, divides ? OR_MORE_RANKS : "");
     }
+    context_expect(ctx, FOR_PARTICLES, bytes_needed(ctx, method, traits, divides));
     double size = method->is_continuum ? method->solver->needs(traits).spacing : traits->grain_size;
     enum { BALL_BYTES = 140 }; // that each rank's device has for every grain
     double on_device = method->is_continuum ? cluster_bytes(ctx, 0, method->device_bytes)

@@ -6,7 +6,7 @@
 
 // By quality; the second for freezing, and for melting, which seldom conducts.
 static const double GRID_CELLS[] = {4e5, 3.2e6, 1.6e7}, FILLED_CELLS[2][3] = {{5e4, 1.1e5, 2.1e6}, {1e5, 7e5, 4e6}};
-static const double BYTES_PER_CELL = 56;
+static const double BYTES_PER_CELL[2] = {44, 34}; // likewise
 static const float FEWEST_ACROSS = 3; // voxels; with fewer, the thickness that sheets are given outweighs the shape
 static const float HEADROOM = 0.25f;  // of the height of water, for its expansion
 
@@ -139,7 +139,7 @@ static bool choose_spacing(Context *ctx, const Sources *s, Box box, int quality,
     free(level);
     volume += s->liquid ? (double)s->liquid->motes.count * mote_volume(s->liquid) : 0;
     double cells = GRID_CELLS[quality] * (volume > 0 ? 1 : 3); // a cascade fills little of its room
-    *spacing = fmax(spacing_for(box, fmin(cells, fmax(ctx->memory_limit / BYTES_PER_CELL / 2, 8000))),
+    *spacing = fmax(spacing_for(box, fmin(cells, fmax(ctx->memory_limit / BYTES_PER_CELL[s->melts] / 2, 8000))),
                     cbrt(volume / FILLED_CELLS[s->melts][quality]));
     return ok;
 }
@@ -155,8 +155,9 @@ static bool lay_grid(Context *ctx, World *world, StageOptions *stage, int qualit
         stage->spacing = ice->grid.spacing;
     else if (isnan(stage->spacing) && !choose_spacing(ctx, s, box, quality, &stage->spacing))
         return false;
-    double most = fmin(ctx->memory_limit / BYTES_PER_CELL, 1e9), cells = icework_cells_for(box, stage->spacing);
-    context_expect(ctx, FOR_GRID, cells * BYTES_PER_CELL);
+    double most = fmin(ctx->memory_limit / BYTES_PER_CELL[s->melts], 1e9),
+           cells = icework_cells_for(box, stage->spacing);
+    context_expect(ctx, FOR_GRID, cells * BYTES_PER_CELL[s->melts]);
     if (cells > most)
         return bad_input(ctx,
                          "--spacing: %.3g m makes %.3g voxels, more than --memory-limit holds; give %.3g m or more",

@@ -151,9 +151,9 @@ static bool lay_lake(Context *ctx, World *world, const StageOptions *stage, cons
     Vec3 size = sub3(basin->area.high, basin->area.low);
     bool divides = waves_may_divide(world, o) && !stage->is_shown;
     double cells = (size.x / cell + 5.0) * (size.y / cell + 5.0),
-           room = fmin(ctx->memory_limit /
-                           (divides ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES) : 2 * WAVE_BYTES_PER_CELL),
-                       1e9);
+           each = divides ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES) : 2 * WAVE_BYTES_PER_CELL,
+           room = fmin(ctx->memory_limit / each, 1e9);
+    context_expect(ctx, FOR_GRID, cells * each);
     if (cells > room)
         return bad_input(ctx,
                          "--spacing: %.3g cells do not fit in %.3g GB of memory; give --spacing %.2gm or more, a "

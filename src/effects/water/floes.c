@@ -5,7 +5,7 @@
 #include "materials/water.h"
 
 static const double FROUDE = 0.16;                                                  // of a ship that is given no speed
-static const double MOST_FLOES = 1e6, FLOES_PER_SQUARE = 10, BYTES_PER_FLOE = 6000; // the second for each size squared
+static const double MOST_FLOES = 1e6, FLOES_PER_SQUARE = 10, BYTES_PER_FLOE = 3300; // the second for each size squared
 
 typedef struct State {
     void *water;

@@ -9,6 +9,7 @@
 // By quality.
 static const double USUAL_PARTICLES[] = {3e4, 1e5, 4e5};
 static const size_t STRING_COUNTS[] = {600, 2000, 6000};
+static const double BYTES_PER_PARTICLE = 220; // with its share of the meshes
 
 typedef struct State {
     Obstacles *obstacles;
@@ -131,6 +132,7 @@ static bool open_fall(Context *ctx, World *world, StageOptions *stage, void *val
         return false;
     state->method = o->method, state->law = law_for(ctx, world, stage, o, state, drop),
     stage->spacing = waters->lake.cell;
+    context_expect(ctx, FOR_PARTICLES, USUAL_PARTICLES[stage->quality] * BYTES_PER_PARTICLE);
     heed_movers(ctx, state);
     const SprayLaw *law = &state->law;
     Nappe nappe = {state->lip, law->friction, law->fall_speed, law->wind, law->seed};

@@ -171,4 +171,4 @@ void flip_free(Staggered *grid) {
     free(grid);
 }
 
-const LiquidMethod liquid_flip = {"flip", {5e4, 3e5, 1.5e6}, 400, 1, false, true, 2, longest_step, step};
+const LiquidMethod liquid_flip = {"flip", {5e4, 3e5, 1.5e6}, 200, 1, false, true, 2, longest_step, step};

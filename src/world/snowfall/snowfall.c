@@ -26,7 +26,7 @@ static const double NEAR_SURFACE_WIND = 0.07, TURBULENCE = 0.35;
 static const double MELTING_SHARE = 0.4, MELTING_WORK = 1e7;
 static const double DRIFTING_SHARE = 1.0;
 // Peak use, measured, from reading to writing.
-static const double BYTES_PER_SITE = 1200;
+static const double BYTES_PER_SITE = 780;
 
 Box world_models_bounds(const World *world) {
     const Scene *scene = &world->model.scene;

@@ -35,21 +35,7 @@ static void archive_field(Archive *a, Field *field) {
 void archive_matter(Archive *a, World *world) {
     Coat *coat = &world->coat;
     if (archive_has_read(a)) {
-        coat_free(coat);
-        bodies_free(&world->bodies);
-        granular_free(&world->granular);
-        world->sand = (SandPlan){0};
-        waters_free(&world->waters);
-        droplets_free(&world->droplets);
-        frost_free(&world->frost);
-        churn_free(&world->churn);
-        glacier_free(&world->glacier);
-        snowslide_free(&world->slide);
-        snowflakes_free(&world->snowflakes);
-        icework_free(world->icework), world->icework = NULL;
-        flurry_free(&world->flurry);
-        wind_field_free(&world->wind);
-        fields_free(&world->fields);
+        world_free_stores(world);
         fields_open(a->ctx, &world->model, &world->fields);
     }
     archive_record(a, "", world, LAYOUT(World, world_columns));
