@@ -28,7 +28,7 @@ class Case:
 
 CASES = {
     "snow": Case("", "sites", "spacing", -0.19),
-    "drift": Case("--quality draft --wind-cell 1m", "sites", "spacing", -0.45, more="--wind-cell 0.4m"),
+    "drift": Case("--quality draft --wind-cell 1m", "sites", "spacing", -0.45, more="--wind-cell 0.46m"),
     "wind": Case("", "air_cells", "spacing", -0.5, steps="air_steps"),
     "snowfall": Case(
         "--quality draft --count 1e6 --duration 2s --image-size 64x36",
@@ -52,7 +52,7 @@ CASES = {
     "freeze": Case("--duration 1h", "voxels", "spacing", -1 / 3, steps="substeps"),
     "melt": Case("--duration 10min", "voxels", "spacing", -1 / 3, steps="substeps"),
     "floes": Case("--duration 2s", "floes", "size", -1 / 2),
-    "waves": Case("", "cells", "spacing", -1 / 2, seconds=0.5),
+    "waves": Case("builtin:basin --method shallow", "cells", "spacing", -1 / 2, seconds=0.5),
     "waterfall": Case("--quality draft --duration 3s", "spray_particles", more="--quality final"),
     "liquid": Case("", "particles", "spacing", -1 / 3, seconds=0.08),
     "droplets": Case("--duration 1s --drop-scale 3.2", "drops", "drop-scale", -1 / 2),

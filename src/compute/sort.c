@@ -58,3 +58,12 @@ bool sort_order(Context *ctx, const uint64_t *keys, size_t count, uint32_t *orde
     pool_free(&pool);
     return ok;
 }
+
+static int by_value(const void *a, const void *b) {
+    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
+}
+
+void sort_indices(Indices *indices) {
+    if (indices->count)
+        qsort(indices->items, indices->count, sizeof *indices->items, by_value);
+}

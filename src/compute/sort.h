@@ -7,6 +7,8 @@
 // Fills `order` with the indices of `keys` from least to greatest. Equal keys keep their order.
 bool sort_order(Context *ctx, const uint64_t *keys, size_t count, uint32_t *order);
 
+void sort_indices(Indices *indices); // in place, from least to greatest
+
 // A key that sorts as the number does.
 static inline uint64_t sort_key_of(float value) {
     union {

@@ -5,6 +5,7 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "compute/sort.h"
 #include "formats/gltf/document.h"
 
 enum { MOST_DIGITS = 9 };
@@ -38,10 +39,6 @@ static bool consider_name(Context *ctx, void *user, const char *name) {
     return !matches || ARRAY_PUSH(ctx, &sequence->numbers, value);
 }
 
-static int compare_numbers(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 static bool find_numbers(Sequence *sequence) {
     const Source *source = sequence->source;
     Indices *numbers = &sequence->numbers;
@@ -52,7 +49,7 @@ static bool find_numbers(Sequence *sequence) {
                          source->path, sequence->digits);
     if (numbers->count > MOST_FRAMES)
         return bad_input(source->ctx, "%s: has over %d frames; move some elsewhere", source->path, MOST_FRAMES);
-    qsort(numbers->items, numbers->count, sizeof *numbers->items, compare_numbers);
+    sort_indices(numbers);
     for (size_t i = 2; i < numbers->count; i++)
         if (numbers->items[i] - numbers->items[i - 1] != numbers->items[1] - numbers->items[0]) {
             context_warn(

@@ -49,6 +49,8 @@ static void skip_clear(const struct RTCFilterFunctionNArguments *query) {
     }
 }
 
+enum { LEAST_TERRAIN_TRIANGLES = 50000 }; // for which a quick tree pays
+
 static RTCScene new_scene(const Rays *rays) {
     RTCScene scene = rtcNewScene(rays->device);
     // No ray may slip between two triangles, except in a picture, where it never shows and costs a sixth of the time.
@@ -81,6 +83,8 @@ static void attach_triangles(const Rays *rays, RTCScene to, unsigned id, size_t 
     }
     rtcSetSharedGeometryBuffer(geometry, RTC_BUFFER_TYPE_INDEX, 0, RTC_FORMAT_UINT3, mesh->triangles, 0,
                                sizeof *mesh->triangles, mesh->triangle_count);
+    if (mesh->triangle_count >= LEAST_TERRAIN_TRIANGLES) // heeded only in a scene of that quality
+        rtcSetGeometryBuildQuality(geometry, RTC_BUILD_QUALITY_LOW);
     if (scene_has_holes(rays->scene, instance)) {
         rtcSetGeometryUserData(geometry, (void *)rays->scene);
         bool blended = rays->for_light && scene_material_of(rays->scene, instance)->alpha_mode == ALPHA_BLEND;
@@ -179,7 +183,7 @@ static bool fill_particles(Context *ctx, Rays *rays, float shutter) {
     return context_running(ctx);
 }
 
-static Rays *build(Context *ctx, const Scene *scene, bool for_light, float shutter) {
+static Rays *build(Context *ctx, const Scene *scene, bool for_light, float shutter, bool for_terrain) {
     Rays *rays = NEW(ctx, Rays, 1);
     if (!rays)
         return NULL;
@@ -188,6 +192,8 @@ static Rays *build(Context *ctx, const Scene *scene, bool for_light, float shutt
     // A threaded build orders triangles by chance, and that order decides between coincident faces.
     rays->device = rtcNewDevice("threads=1");
     rays->top = rays->device ? new_scene(rays) : NULL;
+    if (rays->top && for_terrain)
+        rtcSetSceneBuildQuality(rays->top, RTC_BUILD_QUALITY_LOW);
     bool filled = rays->top && fill(ctx, rays) && fill_particles(ctx, rays, shutter);
     enum RTCError error = rtcGetDeviceError(rays->device);
     if (filled && error == RTC_ERROR_NONE)
@@ -199,11 +205,15 @@ static Rays *build(Context *ctx, const Scene *scene, bool for_light, float shutt
 }
 
 Rays *rays_build(Context *ctx, const Scene *scene) {
-    return build(ctx, scene, false, 0);
+    return build(ctx, scene, false, 0, false);
+}
+
+Rays *rays_build_for_terrain(Context *ctx, const Scene *scene) {
+    return build(ctx, scene, false, 0, true);
 }
 
 Rays *rays_build_for_light(Context *ctx, const Scene *scene, float shutter) {
-    return build(ctx, scene, true, shutter);
+    return build(ctx, scene, true, shutter, false);
 }
 
 void rays_free(Rays *rays) {

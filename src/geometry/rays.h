@@ -14,6 +14,8 @@ typedef struct Hit {
 
 // The scene must not change while the result is in use. NULL on failure.
 Rays *rays_build(Context *ctx, const Scene *scene);
+// The same for a scene that is mostly a terrain, whose even triangles need less care.
+Rays *rays_build_for_terrain(Context *ctx, const Scene *scene);
 // The same for light: a blended material is a hole only where it is wholly clear, and all but sparse swarms are
 // indexed too, as they move while the shutter is open for that many seconds.
 Rays *rays_build_for_light(Context *ctx, const Scene *scene, float shutter);

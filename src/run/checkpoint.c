@@ -50,7 +50,7 @@ static bool mark_file(Context *ctx, Paths *marks, const char *path) {
 }
 
 static bool mark_settings(Context *ctx, Paths *marks, const Job *job) {
-    static const char *const idle[] = {"threads", "resume", "checkpoint-every"};
+    static const char *const idle[] = {"threads", "resume", "checkpoint-every", "report"};
     bool ok = add_mark(ctx, marks, "the list of effects", "", job->task.name);
     for (size_t s = 0; ok && s < job->settings.count; s++) {
         const Setting *setting = &job->settings.items[s];

@@ -135,22 +135,12 @@ static json_t *list_replaced(Context *ctx, const Run *run) {
     return names;
 }
 
-static double expected_memory(const Context *ctx, const World *world) {
-    Scene given = world->model.scene; // without what has been added
-    while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
-        given.instances.count--;
-    double bytes = scene_memory(&given);
-    for (int use = 0; use < MEMORY_USES; use++)
-        bytes += ctx->expected[use];
-    return round(bytes);
-}
-
 static bool report_as_json(Context *ctx, const Run *run, json_t *inputs, Bytes *text) {
     json_t *report = json_pack("{s:s, s:O}", "version", SASTRUGI_VERSION, "inputs", inputs);
     if (run->job->task.kind != TASK_INFO) {
         json_object_set_new(report, "stages", run->stages ? json_incref(run->stages) : json_array());
         json_object_set_new(report, "ledger", describe_ledger(&run->world));
-        json_object_set_new(report, "estimated_memory_bytes", json_real(expected_memory(ctx, &run->world)));
+        json_object_set_new(report, "estimated_memory_bytes", json_real(world_expected_memory(ctx, &run->world)));
         json_object_set_new(report, "outputs", json_of_texts(ctx, run->written.items, run->written.count));
         json_object_set_new(report, "replaced", list_replaced(ctx, run));
     }

@@ -166,6 +166,13 @@ static bool is_recorded(const Run *run, const Span *span, size_t index) {
                                         : isnan(frames) || span_marks(span, (size_t)frames, index) > 0);
 }
 
+static size_t steps_since_row(const Run *run, const Span *span, size_t index) {
+    size_t first = index;
+    while (first > 0 && !run->world.climate.series.count && !is_recorded(run, span, first - 1))
+        first--;
+    return index - first;
+}
+
 // All that looks at the world between steps.
 static bool observe(Context *ctx, Run *run, const Span *span, size_t index) {
     if (is_recorded(run, span, index) && !take_record(ctx, run))
@@ -191,6 +198,7 @@ static bool take_steps(Context *ctx, Run *run, Water *water, const Span *span) {
     }
     for (size_t index = run->position.step; index < span->steps; index++) {
         Step step = clock_step(&world->weather, &world->climate, &run->options.timing, span, index);
+        step.unrecorded = steps_since_row(run, span, index);
         if (!context_progress(ctx, "passing time", (double)index / (double)span->steps) ||
             !take_step(ctx, run, water, &step))
             return false;
@@ -211,6 +219,11 @@ static bool run_processes(Context *ctx, Run *run) {
     if (ok)
         warn_of_surprises(ctx, run, &span);
     ok = ok && open_parts(ctx, run, &span, &water);
+    if (ok && world_expected_memory(ctx, &run->world) > 1.15 * ctx->memory_limit)
+        context_warn(ctx,
+                     "each part of this run fits --memory-limit, but with the scene they may take %.0f MB; lower "
+                     "--quality or raise --spacing if that is too much",
+                     world_expected_memory(ctx, &run->world) / 1e6);
     context_begin_task(ctx, start + OPENING_SHARE * share, (1 - OPENING_SHARE) * share);
     ok = ok && take_steps(ctx, run, water, &span);
     if (ok && span.steps) {

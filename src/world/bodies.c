@@ -191,7 +191,7 @@ bool world_open_scenery(Context *ctx, const World *world, const Obstacles *obsta
     if (!context_running(ctx))
         return false;
     scenery->bounds = scene_bounds(scene);
-    return (scenery->rays = rays_build(ctx, scene)) != NULL;
+    return (scenery->rays = (world->fields.count ? rays_build_for_terrain : rays_build)(ctx, scene)) != NULL;
 }
 
 void scenery_close(Scenery *scenery) {

@@ -41,7 +41,8 @@ static inline size_t span_marks(const Span *span, size_t count, size_t index) {
 typedef struct Step {
     size_t index; // within its stage
     double seconds;
-    Forcing forcing; // at its middle
+    Forcing forcing;   // at its middle
+    size_t unrecorded; // how many steps before it share its row of a time series
 } Step;
 
 // What a stage's effects suggest, and the frames that the user asks of it, or NAN: each of those needs a step.

@@ -113,7 +113,7 @@ bool world_open(Context *ctx, World *world, const char *const *paths, size_t cou
 
 bool world_index(Context *ctx, World *world) {
     if (!world->rays)
-        world->rays = rays_build(ctx, &world->model.scene);
+        world->rays = (world->fields.count ? rays_build_for_terrain : rays_build)(ctx, &world->model.scene);
     return world->rays != NULL;
 }
 
@@ -125,6 +125,20 @@ void world_place_bodies(World *world) {
         rays_free(world->rays);
         world->rays = NULL;
     }
+}
+
+double world_expected_memory(const Context *ctx, const World *world) {
+    const double spared = 115;        // bytes for each of a terrain's triangles, whose uses count with its cells
+    Scene given = world->model.scene; // without what has been added
+    while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
+        given.instances.count--;
+    double bytes = scene_memory(&given);
+    for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++)
+        if (field->terrain->instance < given.instances.count)
+            bytes -= spared * (double)scene_mesh_of(&given, field->terrain->instance)->triangle_count;
+    for (int use = 0; use < MEMORY_USES; use++)
+        bytes += ctx->expected[use];
+    return round(bytes);
 }
 
 void world_free_stores(World *world) {

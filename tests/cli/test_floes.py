@@ -16,6 +16,15 @@ def table(name):
     return np.genfromtxt(name, delimiter=",", names=True)
 
 
+def test_a_row_of_the_loads_covers_all_the_steps_of_its_frame(sastrugi):
+    for frames in (2, 48):
+        sastrugi(*SMALL, "--duration", "2s", "--frames", str(frames), "-o", f"{frames}.csv")
+    coarse, fine = table("2.csv")[1:], table("48.csv")[1:].reshape(2, 24)
+    assert fine["ice_peak_load"].max() > 0
+    assert coarse["ice_peak_load"] == pytest.approx(fine["ice_peak_load"].max(axis=1), rel=1e-4)
+    assert coarse["ice_resistance"] == pytest.approx(fine["ice_resistance"].mean(axis=1), rel=1e-4, abs=1)
+
+
 def test_the_table_of_loads_adds_up_to_the_report(sastrugi):
     outputs = ("-o", "load.csv", "-o", "pack.glb", "--particles", "floes.csv", "--report", "report.json")
     sastrugi(*SMALL, "--duration", "5s", "--wind", "0", *outputs)

@@ -2,7 +2,7 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "geometry/colliders.h"
+#include "support/colliders.h"
 #include "support/models.h"
 
 // In the world, the file's (x, y, z) is (x, -z, y).

@@ -8,6 +8,7 @@
 #include "world/mould.h"
 
 static const double USUAL_CELLS[] = {2.5e4, 9e4, 3.2e5};   // by quality
+static const double SHOWN_BYTES = 350;                     // for each cell of a lake, with its mesh
 static const double WHOLE_BYTES = 45, DIVIDED_BYTES = 140; // for each cell of a lake that ranks may divide
 static const float SKETCH_CELLS = 200;                     // across a first look at the scene
 static const float LEAST_HOLLOW = 0.01f;                   // of the subject's plan, for a basin
@@ -151,7 +152,7 @@ static bool lay_lake(Context *ctx, World *world, const StageOptions *stage, cons
     Vec3 size = sub3(basin->area.high, basin->area.low);
     bool divides = waves_may_divide(world, o) && !stage->is_shown;
     double cells = (size.x / cell + 5.0) * (size.y / cell + 5.0),
-           each = divides ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES) : 2 * WAVE_BYTES_PER_CELL,
+           each = divides ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES) : SHOWN_BYTES,
            room = fmin(ctx->memory_limit / each, 1e9);
     context_expect(ctx, FOR_GRID, cells * each);
     if (cells > room)

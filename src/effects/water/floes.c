@@ -204,11 +204,15 @@ static bool open_floes(Context *ctx, World *world, StageOptions *stage, void *va
 
 static bool advance(Context *ctx, World *world, void *opened, const Step *step) {
     State *state = opened;
-    world->waters.floes.load = (IceLoad){{0}};
+    IceLoad *load = &world->waters.floes.load; // over all the steps of a row
+    double share = 1 / (1 + (double)step->unrecorded);
+    for (int k = 0; k < 3; k++)
+        load->force[k] *= 1 - share;
+    load->resistance *= 1 - share, load->peak = step->unrecorded ? load->peak : 0;
     for (double left = step->seconds; left > 1e-9 * step->seconds;) {
         Step slice = {.seconds = left / ceil(left / pack_longest_step(state->pack))};
         if (!waves_process.advance(ctx, world, state->water, &slice) ||
-            !pack_advance(ctx, state->pack, (float)slice.seconds, (float)(slice.seconds / step->seconds)))
+            !pack_advance(ctx, state->pack, (float)slice.seconds, (float)(share * slice.seconds / step->seconds)))
             return false;
         left -= slice.seconds;
     }

@@ -145,11 +145,6 @@ bool terrain_settle(Context *ctx, const char *path, const TerrainOptions *option
                      terrain->low, terrain->high);
 }
 
-bool terrain_read(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
-                  Terrain *terrain) {
-    return grid_read(ctx, path, &terrain->grid) && terrain_settle(ctx, path, options, units, first, terrain);
-}
-
 void terrain_free(Terrain *terrain) {
     if (terrain)
         grid_free(&terrain->grid);

@@ -22,11 +22,8 @@ typedef struct Terrain {
     uint32_t instance; // its mesh has a vertex for each cell's centre that is not void, in the grid's order
 } Terrain;
 
-// `units` (m, or NAN) is what the user says of the heights, and of a map without a CRS. A further terrain of a scene
-// takes the frame of the `first`. Free the terrain even when this fails.
-bool terrain_read(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
-                  Terrain *terrain);
-// The same for a terrain whose grid is filled already.
+// Completes a terrain whose grid is filled. `units` (m, or NAN) is what the user says of the heights, and of a map
+// without a CRS. A further terrain of a scene takes the frame of the `first`. Free the terrain even when this fails.
 bool terrain_settle(Context *ctx, const char *path, const TerrainOptions *options, double units, const Terrain *first,
                     Terrain *terrain);
 void terrain_free(Terrain *terrain); // from malloc; may be NULL

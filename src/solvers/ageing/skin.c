@@ -5,7 +5,7 @@
 
 static const float COARSENESS = 4, FOLIAGE_COARSENESS = 3;
 static const float GROUND_SHARE = 0.3f; // of the surfels, at most
-static const double BYTES_PER_SURFEL = 460;
+static const double BYTES_PER_SURFEL = 300;
 
 typedef struct Measure {
     double area, level_area; // m2, and the part that is within 25 degrees of level

@@ -29,7 +29,7 @@ typedef ARRAY(Floe) FloeList;
 typedef struct IceLoad {
     double force[3];
     double resistance; // the part against the hull's motion
-    double peak;       // the greatest level force at any moment of that step
+    double peak;       // the greatest level force at any moment of that time
 } IceLoad;
 
 typedef struct FloeTally {

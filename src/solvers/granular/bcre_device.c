@@ -1,5 +1,6 @@
 // Keeping a BCRE bed on the device, lending its stacks to the host, and launching the kernels of bcre_flow.cl.
 #include "compute/device.h"
+#include "compute/sort.h"
 #include "solvers/granular/bcre.h"
 
 DECLARE_SOURCE(bcre_flow_cl);
@@ -35,15 +36,6 @@ void bcre_device_close(Bcre *bcre) {
     free(d);
 }
 
-static int compare_stacks(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
-static void put_in_order(Indices *stacks) {
-    if (stacks->count)
-        qsort(stacks->items, stacks->count, sizeof *stacks->items, compare_stacks);
-}
-
 // Stacks that the host has made count as borrowed.
 static bool note_new_stacks(Context *ctx, const Bcre *bcre) {
     BcreDevice *d = bcre->device;
@@ -77,7 +69,7 @@ bool bcre_device_borrow(Context *ctx, Bcre *bcre) {
 
 const Indices *bcre_device_borrowed(Context *ctx, Bcre *bcre) {
     note_new_stacks(ctx, bcre);
-    put_in_order(&bcre->device->borrowed);
+    sort_indices(&bcre->device->borrowed);
     return &bcre->device->borrowed;
 }
 
@@ -132,7 +124,7 @@ bool bcre_device_flow(Context *ctx, Bcre *bcre, float seconds) {
     if (!ARRAY_RESERVE(ctx, &bcre->listed, calls + 1))
         return false;
     buffer_read(d->calls, 1, bcre->listed.count = calls, bcre->listed.items);
-    put_in_order(&bcre->listed);
+    sort_indices(&bcre->listed);
     if (context_running(ctx) && pick_listed(ctx, bcre))
         picks_fetch(&d->picks, BUFFERS(d->stacks, d->outflows));
     return context_running(ctx);

@@ -1,6 +1,7 @@
 // A slab on a device. The nodes on its faces and the points that cross them pass through the host.
 #include <string.h>
 
+#include "compute/sort.h"
 #include "solvers/mpm/device_parts.h"
 
 static bool pack_faces(Context *ctx, Mpm *mpm) {
@@ -103,10 +104,6 @@ static bool fetch_leavers(Context *ctx, Mpm *mpm) {
     return context_running(ctx);
 }
 
-static int by_value(const void *a, const void *b) {
-    return (*(const uint32_t *)a > *(const uint32_t *)b) - (*(const uint32_t *)a < *(const uint32_t *)b);
-}
-
 // A message has each point as the device has it, and then as the host does. `words` gets the gaps that they leave.
 static bool send_off(Context *ctx, Mpm *mpm) {
     MpmDevice *d = mpm->device;
@@ -117,8 +114,7 @@ static bool send_off(Context *ctx, Mpm *mpm) {
             !bytes_append(ctx, &slab->out[c->side], &mpm->points[c->tag.slot], sizeof(MpmPoint)) ||
             !slab_vacate(ctx, mpm, c->tag.slot) || !ARRAY_PUSH(ctx, &d->words, c->at))
             return false;
-    if (d->words.count)
-        qsort(d->words.items, d->words.count, sizeof(uint32_t), by_value);
+    sort_indices(&d->words);
     return true;
 }
 

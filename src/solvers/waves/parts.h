@@ -52,7 +52,7 @@ struct WaveMethod {
     bool (*open)(Context *ctx, Waves *w);
     void (*start)(Waves *w);                              // from the lake's velocities; these two may be NULL
     float (*longest_step)(Context *ctx, Waves *w);        // s
-    void (*find_flows)(Context *ctx, Waves *w, float dt); // and applies `pull`
+    void (*find_flows)(Context *ctx, Waves *w, float dt); // and applies `pull`; if NULL, `finish` moves the water too
     void (*finish)(Context *ctx, Waves *w, float dt);     // and sets the lake's velocities; may see new depths
     void (*prepare)(Context *ctx, Waves *w);              // at the start of each call; may be NULL
 };
@@ -170,6 +170,8 @@ DECLARE_KERNEL(WaveRow, waves_cut_back); // the flows
 DECLARE_KERNEL(WaveRow, waves_move);     // the water
 DECLARE_KERNEL(WaveRow, waves_centre);   // sets the lake's velocities from the flows, and the reach's speeds
 void waves_each_row(Context *ctx, const Waves *w, WaveRow *row, float dt);
+// The same for several kernels in turn, in one pass over memory. Each may reach one row to either side.
+void waves_sweep_rows(Context *ctx, const Waves *w, WaveRow *const *kernels, int count, float dt);
 
 // waves.c
 

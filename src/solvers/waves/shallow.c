@@ -6,13 +6,11 @@ static float longest_step(Context *ctx, Waves *w) {
     return 0.48f * w->lake->cell / waves_fastest(w);
 }
 
-static void find_flows(Context *ctx, Waves *w, float dt) {
-    waves_each_row(ctx, w, PICK_KERNEL(shallow_predict, w->isa), dt);
-    waves_each_row(ctx, w, PICK_KERNEL(shallow_solve_faces, w->isa), dt);
+static void step(Context *ctx, Waves *w, float dt) {
+    WaveRow *const kernels[] = {PICK_KERNEL(shallow_predict, w->isa), PICK_KERNEL(shallow_solve_faces, w->isa),
+                                PICK_KERNEL(waves_allow, w->isa),     PICK_KERNEL(waves_cut_back, w->isa),
+                                PICK_KERNEL(waves_move, w->isa),      PICK_KERNEL(shallow_correct, w->isa)};
+    waves_sweep_rows(ctx, w, kernels, COUNT_OF(kernels), dt);
 }
 
-static void finish(Context *ctx, Waves *w, float dt) {
-    waves_each_row(ctx, w, PICK_KERNEL(shallow_correct, w->isa), dt);
-}
-
-const WaveMethod waves_shallow = {0, SHALLOW_SCRATCH, false, 0.28f, NULL, NULL, longest_step, find_flows, finish};
+const WaveMethod waves_shallow = {0, SHALLOW_SCRATCH, false, 0.28f, NULL, NULL, longest_step, NULL, step};

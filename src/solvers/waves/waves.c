@@ -9,6 +9,36 @@ void waves_each_row(Context *ctx, const Waves *w, WaveRow *row, float dt) {
         row(w, reach, dt);
 }
 
+// Each kernel runs one row behind the last. Its rows end `inset` rows sooner at either side than the last one's.
+static void sweep_trapezium(const Waves *w, WaveRow *const *kernels, int count, Strip rows, Strip inset, float dt) {
+    Reach *reaches = first_reach(w);
+    for (int lead = rows.first; lead < rows.end + 2 * count; lead++)
+        for (int k = 0; k < count; k++) {
+            int row = lead - k;
+            if (row >= rows.first + k * inset.first && row < rows.end - k * inset.end &&
+                reaches[row].first < reaches[row].end)
+                kernels[k](w, &reaches[row], dt);
+        }
+}
+
+// Bands narrow from one kernel to the next, and so need nothing of each other. The wedges between them follow.
+void waves_sweep_rows(Context *ctx, const Waves *w, WaveRow *const *kernels, int count, float dt) {
+    int rows = (int)(end_reach(w) - first_reach(w)), most = rows / (2 * count + 2);
+    int bands = ctx->threads == 1 || most < 2 || w->cells <= 4000 ? 1
+                : 4 * ctx->threads < most                         ? 4 * ctx->threads
+                                                                  : most;
+    PRAGMA(omp parallel num_threads(ctx->threads) if (bands > 1)) {
+        PRAGMA(omp for schedule(dynamic, 1))
+        for (int b = 0; b < bands; b++)
+            sweep_trapezium(w, kernels, count, (Strip){rows * b / bands, rows * (b + 1) / bands},
+                            (Strip){b > 0, b + 1 < bands}, dt);
+        PRAGMA(omp for schedule(dynamic, 1) nowait)
+        for (int b = 1; b < bands; b++)
+            for (int k = 1; k < count; k++)
+                sweep_trapezium(w, kernels + k, 1, (Strip){rows * b / bands - k, rows * b / bands + k}, (Strip){0}, dt);
+    }
+}
+
 void waves_wake(Waves *w, size_t cell) {
     size_t row = cell / w->columns, column = cell % w->columns, rows = (size_t)w->lake->rows;
     size_t low = column > MARGIN ? column - MARGIN : 1, high = column + MARGIN + 1;
@@ -133,10 +163,12 @@ static float longest_step(Context *ctx, Waves *w, double elapsed) {
 }
 
 void waves_move_water(Context *ctx, Waves *w, float dt) {
-    w->setup.method->find_flows(ctx, w, dt);
-    waves_each_row(ctx, w, PICK_KERNEL(waves_allow, w->isa), dt);
-    waves_each_row(ctx, w, PICK_KERNEL(waves_cut_back, w->isa), dt);
-    waves_each_row(ctx, w, PICK_KERNEL(waves_move, w->isa), dt);
+    WaveRow *const kernels[] = {PICK_KERNEL(waves_allow, w->isa), PICK_KERNEL(waves_cut_back, w->isa),
+                                PICK_KERNEL(waves_move, w->isa)};
+    if (w->setup.method->find_flows) {
+        w->setup.method->find_flows(ctx, w, dt);
+        waves_sweep_rows(ctx, w, kernels, COUNT_OF(kernels), dt);
+    }
     w->setup.method->finish(ctx, w, dt);
 }
 

@@ -55,4 +55,4 @@ bool waves_make_room(Context *ctx, Waves *waves, WaveAccount *account);
 // Whether ranks share the rows of a lake of that size. Only then may it be divided, and never with sediment.
 bool waves_split(const Context *ctx, const WaveMethod *method, int columns, int rows);
 
-enum { MOST_WAVE_LAYERS = 6, WAVE_BYTES_PER_CELL = 260 };
+enum { MOST_WAVE_LAYERS = 6 };

@@ -1,5 +1,5 @@
 // Moving colliders, from two poses and the rays of the first.
-#include "geometry/colliders.h"
+#include "support/colliders.h"
 
 bool colliders_open(Context *ctx, const Scene *scene, Colliders *colliders) {
     *colliders = (Colliders){0};
