@@ -149,6 +149,7 @@ OTHERS = {
     "frost": frost.compare_frost,
     "glacier": glacier.compare_glacier,
 }
+SURVEYS = {"scaling": scaling.measure_scaling, "threads": scaling.measure_threads}
 
 
 def time_ours(workload: Workload, more: Sequence[str], folder: Path) -> float:
@@ -191,16 +192,16 @@ def compare(workload_name: str, runs: int, folder: Path) -> Report:
 
 def main() -> None:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("name", choices=[*WORKLOADS, *OTHERS, "scaling"])
+    parser.add_argument("name", choices=[*WORKLOADS, *OTHERS, *SURVEYS])
     parser.add_argument("--json", action="store_true", help="end with one line of JSON")
     parser.add_argument("--runs", type=int, default=5, help="of each side (default: 5)")
-    parser.add_argument("--only", default=".*", help="for `scaling`: a pattern of the effects to run")
+    parser.add_argument("--only", default=".*", help="for `scaling` and `threads`: a pattern of the effects to run")
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("--runs must be at least 1")
     with tempfile.TemporaryDirectory(prefix="sastrugi-bench-") as folder:
-        if options.name == "scaling":
-            figures = scaling.measure_scaling(COMMAND, options.only, Path(folder))
+        if options.name in SURVEYS:
+            figures = SURVEYS[options.name](COMMAND, options.only, Path(folder))
         elif options.name in OTHERS:
             figures = OTHERS[options.name](COMMAND, options.runs, Path(folder))
         else:

@@ -1,8 +1,9 @@
-"""The workload `scaling`: every effect at ten times its size."""
+"""The workloads `scaling` and `threads`: every effect at ten times its size, and on two threads against one."""
 
 import json
 import re
 import shlex
+import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -71,7 +72,16 @@ class Measured:
 
 def measure(command: Path, arguments: str, folder: Path) -> Measured:
     """Waiting threads sleep, so that the processor's time is work."""
-    timed = ["env", "OMP_WAIT_POLICY=passive", "/usr/bin/time", "-o", "time.txt", "-f", "%e %U %S %M", command]
+    timed: list[str | Path] = [
+        "env",
+        "OMP_WAIT_POLICY=passive",
+        "/usr/bin/time",
+        "-o",
+        "time.txt",
+        "-f",
+        "%e %U %S %M",
+        command,
+    ]
     run([*timed, *shlex.split(arguments), "--quiet", "--report", "report.json"], folder)
     wall, user, system, kilobytes = map(float, (folder / "time.txt").read_text(encoding="ascii").split())
     report = json.loads((folder / "report.json").read_text(encoding="utf-8"))
@@ -122,3 +132,19 @@ def measure_scaling(command: Path, only: str, folder: Path) -> Report:
         rows[effect] = scale_up(command, effect, folder)
         print(effect, *(f"{name} {value}" for name, value in rows[effect].items()), sep=", ", flush=True)
     return {"name": "scaling", "effects": rows}
+
+
+def measure_threads(command: Path, only: str, folder: Path) -> Report:
+    """Whole commands, from making the scene to writing the model, and so with all that one thread does alone."""
+    rows = {}
+    for effect in filter(re.compile(only).fullmatch, CASES):
+        case, seconds = CASES[effect], []
+        arguments = f"{effect} {case.arguments} -o {case.output}"
+        arguments += f" --duration {4 * case.seconds}" if case.seconds else ""
+        for threads in "12":
+            start = time.perf_counter()
+            run([command, *shlex.split(arguments), "--threads", threads, "--quiet"], folder)
+            seconds.append(time.perf_counter() - start)
+        rows[effect] = round(seconds[0] / seconds[1], 2)
+        print(f"{effect}: {seconds[0]:.1f} s on one thread, {seconds[1]:.1f} s on two: {rows[effect]}", flush=True)
+    return {"name": "threads", "effects": rows}

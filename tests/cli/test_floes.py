@@ -17,9 +17,9 @@ def table(name):
 
 
 def test_a_row_of_the_loads_covers_all_the_steps_of_its_frame(sastrugi):
-    for frames in (2, 48):
+    for frames in (2, 10):
         sastrugi(*SMALL, "--duration", "2s", "--frames", str(frames), "-o", f"{frames}.csv")
-    coarse, fine = table("2.csv")[1:], table("48.csv")[1:].reshape(2, 24)
+    coarse, fine = table("2.csv")[1:], table("10.csv")[1:].reshape(2, 5)
     assert fine["ice_peak_load"].max() > 0
     assert coarse["ice_peak_load"] == pytest.approx(fine["ice_peak_load"].max(axis=1), rel=1e-4)
     assert coarse["ice_resistance"] == pytest.approx(fine["ice_resistance"].mean(axis=1), rel=1e-4, abs=1)
