@@ -3,7 +3,7 @@
 #include "effects/snowfall/parts.h"
 #include "solvers/flurry/column.h"
 
-static const double COUNTS[] = {2e5, 1e6, 4e6}, BYTES_PER_PARTICLE = 260; // the first by quality
+static const double COUNTS[] = {2e5, 1e6, 4e6}, BYTES_PER_PARTICLE = 110; // the first by quality
 static const double LONGEST_STEP = 1 / 24.0;
 static const float TIER_SIDES[] = {24, 6}; // m, of the boxes before a camera
 
