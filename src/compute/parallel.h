@@ -13,3 +13,42 @@
 // The same for a loop of light iterations, which one thread runs unless there are more than a few grains of them.
 #define PARALLEL_FOR_MANY(ctx, grain, count)                                                                           \
     PRAGMA(omp parallel for schedule(static) num_threads((ctx)->threads) if ((count) > 4 * (size_t)(grain)))
+
+// One thread's run of a loop's items.
+typedef struct Stint {
+    size_t first, end;
+    int index;
+} Stint;
+enum { MOST_STINTS = 16 };
+
+// Runs the statement that follows once on each thread, with a stint of at least `grain` of the items. To scatter in a
+// fixed order, each thread reads all the sources and writes only the items in its stint.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define PARALLEL_STINTS(ctx, stint, grain, count)                                                                      \
+    PRAGMA(omp parallel num_threads(stint_threads(ctx, grain, count)))                                                 \
+    for (Stint stint = stint_of(count); stint.index >= 0; stint.index = -1)
+// NOLINTEND(bugprone-macro-parentheses)
+int stint_threads(const Context *ctx, size_t grain, size_t count);
+Stint stint_of(size_t count);
+
+static inline bool stint_has(Stint stint, size_t item) {
+    return item - stint.first < stint.end - stint.first;
+}
+static inline bool stint_has_corner(Stint stint, const uint32_t corners[3]) {
+    return stint_has(stint, corners[0]) || stint_has(stint, corners[1]) || stint_has(stint, corners[2]);
+}
+// For a filter, in which each thread leaves what it keeps at the start of its stint: moves those runs together, and
+// returns their length. Runs that no thread had are zeroed.
+size_t stints_close_up(const Stint kept[MOST_STINTS], void *items, size_t size);
+
+// Cuts the items into MOST_STINTS parts whatever the threads, and adds up what `sum` gives for each. One thread does
+// all unless there are a few grains of them.
+typedef double StintSum(const void *user, Stint part);
+double parallel_sum(const Context *ctx, size_t grain, size_t count, StintSum *sum, const void *user);
+static inline Stint stint_part(size_t count, int index) {
+    return (Stint){count * (size_t)index / MOST_STINTS, count * (size_t)(index + 1) / MOST_STINTS, index};
+}
+
+// memcpy and memset. New memory costs more to touch than to write, and threads share that too.
+void parallel_copy(const Context *ctx, void *to, const void *from, size_t size);
+void parallel_fill(const Context *ctx, void *to, int byte, size_t size);

@@ -102,7 +102,8 @@ uint32_t snow_add_dusting_material(Context *ctx, Scene *scene) {
 // shoulders of about the given radius, and a slow warp hides that the pictures repeat.
 bool snow_add_uvs(Context *ctx, Mesh *mesh, float tile, float radius) {
     mesh->uvs[0] = NEW(ctx, Vec2, mesh->vertex_count);
-    for (size_t v = 0; mesh->uvs[0] && v < mesh->vertex_count; v++) {
+    PARALLEL_FOR(ctx, 4096)
+    for (size_t v = 0; v < (mesh->uvs[0] ? mesh->vertex_count : 0); v++) {
         Vec3 normal = mesh->normals[v];
         Vec2 point = add2(plan(mesh->positions[v]), scale2(plan(normal), radius * (1 - normal.z)));
         Vec3 slow = at_height(scale2(point, 0.21f / tile), 0.5f);

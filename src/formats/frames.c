@@ -1,6 +1,8 @@
 // Bounds and changes of frame.
 #include "formats/frames.h"
 
+#include "compute/parallel.h"
+
 void extent_add_mesh(Extent *extent, const Mesh *mesh, const Affine *transform) {
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         double point[3];
@@ -49,9 +51,10 @@ static Affine normal_transform(const Affine *transform) {
     return result;
 }
 
-void mesh_transform(Mesh *mesh, const Affine *transform) {
+void mesh_transform(const Context *ctx, Mesh *mesh, const Affine *transform) {
     Affine linear = linear_part(transform), for_normals = normal_transform(transform);
     bool mirrored = affine_determinant(transform) < 0;
+    PARALLEL_FOR_MANY(ctx, 4096, mesh->vertex_count)
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         mesh->positions[v] = affine_point(transform, mesh->positions[v]);
         if (mesh->normals)

@@ -37,7 +37,7 @@ Affine linear_part(const Affine *transform);
 // From a frame with the given unit (m) and up axis to metres with Z up and north along +Y.
 Affine frame_to_z_up(double unit, UpAxis up);
 // Moves positions, normals and tangents, and keeps the winding outward under a mirror.
-void mesh_transform(Mesh *mesh, const Affine *transform);
+void mesh_transform(const Context *ctx, Mesh *mesh, const Affine *transform);
 // Moves a mesh that lies far from zero to such an origin, since rays are traced in its own coordinates, in floats.
 void mesh_recentre(Mesh *mesh, double origin[3]);
 bool is_within_range(const Affine *transform); // every element is finite

@@ -148,7 +148,7 @@ static bool take_object(Sequence *sequence, Scene *frame, size_t object) {
     Mesh *mesh = &book->frames.items[book->frames.count++];
     Affine undone = affine_inverse(&source->scene->instances.items[sequence->first_instance + index].transform);
     Affine local = affine_product(&undone, &instance->transform);
-    mesh_transform(mesh, &local);
+    mesh_transform(source->ctx, mesh, &local);
     mesh->material = material;
     return true;
 }

@@ -4,6 +4,9 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compute/parallel.h"
+
+enum { STINT = 8192 }; // vertices
 
 bool mesh_create(Context *ctx, Mesh *mesh, const char *name, size_t vertices, size_t triangles, unsigned attributes) {
     *mesh = (Mesh){.name = text_copy(ctx, name), .vertex_count = vertices, .triangle_count = triangles};
@@ -52,9 +55,10 @@ unsigned mesh_attributes(const Mesh *mesh) {
 bool mesh_copy(Context *ctx, Mesh *copy, const Mesh *mesh) {
     if (!mesh_create(ctx, copy, mesh->name, mesh->vertex_count, mesh->triangle_count, mesh_attributes(mesh)))
         return false;
+    PARALLEL_FOR_MANY(ctx, STINT, mesh->vertex_count)
     for (size_t v = 0; v < mesh->vertex_count; v++)
         copy_vertex(copy, v, mesh, v);
-    memcpy(copy->triangles, mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
+    parallel_copy(ctx, copy->triangles, mesh->triangles, mesh->triangle_count * sizeof *mesh->triangles);
     copy->material = mesh->material;
     return true;
 }
@@ -73,34 +77,41 @@ void mesh_free(Mesh *mesh) {
     *mesh = (Mesh){0};
 }
 
-bool mesh_compute_normals(Context *ctx, Mesh *mesh) {
-    free(mesh->normals);
-    if (!(mesh->normals = NEW(ctx, Vec3, mesh->vertex_count)))
-        return false;
+static void find_normals(Mesh *mesh, Stint own) {
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *v = mesh->triangles[t];
+        if (!stint_has_corner(own, v))
+            continue;
         Vec3 side[3];
         for (int k = 0; k < 3; k++)
             side[k] = sub3(mesh->positions[v[(k + 1) % 3]], mesh->positions[v[k]]);
         Vec3 normal = cross3(side[0], side[1]);
         float area = length3(normal);
         for (int k = 0; k < 3 && area > 0; k++) {
+            if (!stint_has(own, v[k]))
+                continue;
             float angle = atan2f(area, -dot3(side[k], side[(k + 2) % 3]));
             mesh->normals[v[k]] = along3(mesh->normals[v[k]], normal, angle / area);
         }
     }
-    for (size_t v = 0; v < mesh->vertex_count; v++)
+    for (size_t v = own.first; v < own.end; v++)
         mesh->normals[v] = unit3(mesh->normals[v]);
+}
+
+bool mesh_compute_normals(Context *ctx, Mesh *mesh) {
+    free(mesh->normals);
+    if (!(mesh->normals = NEW(ctx, Vec3, mesh->vertex_count)))
+        return false;
+    PARALLEL_STINTS (ctx, own, STINT, mesh->vertex_count)
+        find_normals(mesh, own);
     return true;
 }
 
-bool mesh_compute_tangents(Context *ctx, Mesh *mesh, int uv_set) {
-    free(mesh->tangents);
-    if (!(mesh->tangents = NEW(ctx, Vec4, mesh->vertex_count)))
-        return false;
-    const Vec2 *uvs = mesh->uvs[uv_set];
+static void find_tangents(Mesh *mesh, const Vec2 *uvs, Stint own) {
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *v = mesh->triangles[t];
+        if (!stint_has_corner(own, v))
+            continue;
         Vec2 a = sub2(uvs[v[1]], uvs[v[0]]), b = sub2(uvs[v[2]], uvs[v[0]]);
         Vec3 first = sub3(mesh->positions[v[1]], mesh->positions[v[0]]),
              second = sub3(mesh->positions[v[2]], mesh->positions[v[0]]);
@@ -109,17 +120,48 @@ bool mesh_compute_tangents(Context *ctx, Mesh *mesh, int uv_set) {
              up = scale3(along3(scale3(first, b.x), second, -a.x), sign);
         for (int k = 0; k < 3; k++) {
             Vec4 *sum = &mesh->tangents[v[k]];
-            *sum = (Vec4){sum->x + right.x, sum->y + right.y, sum->z + right.z,
-                          sum->w + dot3(cross3(mesh->normals[v[k]], right), up)};
+            if (stint_has(own, v[k]))
+                *sum = (Vec4){sum->x + right.x, sum->y + right.y, sum->z + right.z,
+                              sum->w + dot3(cross3(mesh->normals[v[k]], right), up)};
         }
     }
-    for (size_t v = 0; v < mesh->vertex_count; v++) {
+    for (size_t v = own.first; v < own.end; v++) {
         Vec4 sum = mesh->tangents[v];
         Vec3 normal = unit3(mesh->normals[v]), right = in_plane3(unit3(vec3(sum.x, sum.y, sum.z)), normal);
         right = length3(right) > 1e-3f ? unit3(right) : perpendicular3(normal);
         mesh->tangents[v] = (Vec4){right.x, right.y, right.z, sum.w < 0 ? -1 : 1};
     }
+}
+
+bool mesh_compute_tangents(Context *ctx, Mesh *mesh, int uv_set) {
+    free(mesh->tangents);
+    if (!(mesh->tangents = NEW(ctx, Vec4, mesh->vertex_count)))
+        return false;
+    PARALLEL_STINTS (ctx, own, STINT, mesh->vertex_count)
+        find_tangents(mesh, mesh->uvs[uv_set], own);
     return true;
+}
+
+void mesh_find_wedges(Context *ctx, const Mesh *mesh, size_t triangles, uint32_t *first, uint32_t (*wedges)[2]) {
+    PARALLEL_STINTS (ctx, own, STINT, mesh->vertex_count) {
+        memset(first + own.first + 1, 0, (own.end - own.first) * sizeof *first);
+        for (size_t t = 0; t < triangles; t++)
+            for (int k = 0; k < 3; k++)
+                if (stint_has(own, mesh->triangles[t][k]))
+                    first[mesh->triangles[t][k] + 1]++;
+    }
+    first[0] = 0;
+    for (uint32_t v = 0, start = 0; v < mesh->vertex_count; v++)
+        start += first[v + 1], first[v + 1] = start - first[v + 1];
+    PARALLEL_STINTS (ctx, own, STINT, mesh->vertex_count)
+        for (size_t t = 0; t < triangles; t++) {
+            const uint32_t *v = mesh->triangles[t];
+            for (int k = 0; k < 3; k++)
+                if (stint_has(own, v[k])) {
+                    uint32_t *wedge = wedges[first[v[k] + 1]++];
+                    wedge[0] = v[k == 2 ? 0 : k + 1], wedge[1] = v[k == 0 ? 2 : k - 1];
+                }
+        }
 }
 
 bool mesh_drop_unused_vertices(Context *ctx, Mesh *mesh) {

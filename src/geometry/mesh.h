@@ -41,6 +41,9 @@ bool mesh_compute_normals(Context *ctx, Mesh *mesh);
 bool mesh_compute_tangents(Context *ctx, Mesh *mesh, int uv_set);
 // Removes vertices that no triangle uses, keeping the order of the rest.
 bool mesh_drop_unused_vertices(Context *ctx, Mesh *mesh);
+// Lists the other two corners of each of the first `triangles` round each vertex, in their order. `first` gets where
+// each vertex's start, and one more.
+void mesh_find_wedges(Context *ctx, const Mesh *mesh, size_t triangles, uint32_t *first, uint32_t (*wedges)[2]);
 // The signed volume between a triangle and a level. On wide, thin meshes such prisms lose less to
 // rounding than tetrahedra do.
 static inline double prism_volume(Vec3 a, Vec3 b, Vec3 c, double level) {

@@ -1,6 +1,7 @@
 // Building a tree of boxes along a Morton curve.
 #include "geometry/tree.h"
 
+#include "compute/parallel.h"
 #include "compute/sort.h"
 
 enum { LEAF_ITEMS = 4, AXIS_BITS = 16 };
@@ -45,10 +46,18 @@ bool tree_build(Context *ctx, ItemBox *box_of, const void *items, size_t count, 
     uint64_t *keys = NEW(ctx, uint64_t, count);
     if (!keys)
         return false;
-    Box centres = box_empty();
-    for (size_t i = 0; i < count; i++)
-        centres = box_with(centres, box_centre(box_of(items, i)));
+    Box centres = box_empty(), parts[MOST_STINTS];
+    PARALLEL_FOR_MANY(ctx, 1024, count)
+    for (int k = 0; k < MOST_STINTS; k++) {
+        Box box = box_empty();
+        for (size_t i = stint_part(count, k).first; i < stint_part(count, k).end; i++)
+            box = box_with(box, box_centre(box_of(items, i)));
+        parts[k] = box;
+    }
+    for (int k = 0; k < MOST_STINTS; k++)
+        centres = box_union(centres, parts[k]);
     float scale = (1 << AXIS_BITS) / maxf(largest3(box_size(centres)), 1e-20f);
+    PARALLEL_FOR_MANY(ctx, 1024, count)
     for (size_t i = 0; i < count; i++) {
         Vec3 place = scale3(sub3(box_centre(box_of(items, i)), centres.low), scale);
         keys[i] = spread_bits(place.x) << 2 | spread_bits(place.y) << 1 | spread_bits(place.z);

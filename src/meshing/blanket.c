@@ -83,11 +83,11 @@ static bool fair(Context *ctx, Blanket *blanket, size_t visible_triangles) {
 }
 
 // Returns how many triangles come before the bottom sheet's.
-static size_t triangulate(Blanket *blanket) {
+static size_t triangulate(Context *ctx, Blanket *blanket) {
     const Patch *patch = &blanket->patch;
     Mesh *mesh = &blanket->shell->mesh;
     mesh->triangle_count = 0;
-    patch_triangulate(patch, (Sheet){0, blanket->first_ring + RING_HIGH, RINGS, false}, mesh);
+    patch_triangulate(ctx, patch, (Sheet){0, blanket->first_ring + RING_HIGH, RINGS, false}, mesh);
 
     for (uint32_t b = 0; b < patch->borders.count; b++) {
         uint32_t here = blanket->first_ring + b * RINGS,
@@ -106,7 +106,7 @@ static size_t triangulate(Blanket *blanket) {
             mesh_push_triangle(mesh, blanket->first_ring + b * RINGS,
                                blanket->first_ring + patch->borders.items[b].after * RINGS,
                                blanket->first_ring + blanket->cap[b] * RINGS + RING_LIP, false);
-    patch_triangulate(patch, (Sheet){blanket->first_bottom, blanket->first_ring + RING_FOOT, RINGS, true}, mesh);
+    patch_triangulate(ctx, patch, (Sheet){blanket->first_bottom, blanket->first_ring + RING_FOOT, RINGS, true}, mesh);
     return visible;
 }
 
@@ -155,7 +155,7 @@ static bool build(Context *ctx, Pool *pool, Blanket *blanket) {
     blanket->lean = POOL_NEW(pool, Vec3, members);
     blanket->cap = POOL_NEW(pool, uint32_t, borders);
     blanket->shell->tolerance = NEW(ctx, float, vertices);
-    size_t triangles = 2 * patch_triangle_bound(&blanket->patch) + 2 * (size_t)(RINGS - 1) * borders;
+    size_t triangles = 2 * patch_triangle_count(&blanket->patch) + 2 * (size_t)(RINGS - 1) * borders;
     if (pool->failed || !blanket->shell->tolerance ||
         !mesh_create(ctx, &blanket->shell->mesh, "", vertices, triangles, 0))
         return false;
@@ -164,7 +164,7 @@ static bool build(Context *ctx, Pool *pool, Blanket *blanket) {
         blanket->height[m] = height_at(layer, blanket->patch.members.items[m]);
     patch_find_lift(ctx, &blanket->patch, layer->rays, blanket->height, blanket->lift);
     place_sheets(ctx, blanket);
-    if (!blanket_place_edges(ctx, blanket) || !fair(ctx, blanket, triangulate(blanket)) ||
+    if (!blanket_place_edges(ctx, blanket) || !fair(ctx, blanket, triangulate(ctx, blanket)) ||
         !mesh_compute_normals(ctx, &blanket->shell->mesh))
         return false;
     blanket_flatten_edge_normals(blanket);

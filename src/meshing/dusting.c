@@ -56,7 +56,7 @@ static bool build(Context *ctx, Pool *pool, const Layer *layer, Patch *patch, Sh
     float *gap = POOL_NEW(pool, float, members), *lift = POOL_NEW(pool, float, members);
     shell->tolerance = NEW(ctx, float, vertices);
     if (pool->failed || !shell->tolerance ||
-        !mesh_create(ctx, &shell->mesh, "", vertices, 2 * patch_triangle_bound(patch), MESH_NORMALS | MESH_COLOURS))
+        !mesh_create(ctx, &shell->mesh, "", vertices, 2 * patch_triangle_count(patch), MESH_NORMALS | MESH_COLOURS))
         return false;
     for (size_t m = 0; m < members; m++) {
         const Site *site = &sites->list.items[patch->members.items[m]];
@@ -68,8 +68,8 @@ static bool build(Context *ctx, Pool *pool, const Layer *layer, Patch *patch, Sh
     patch_find_lift(ctx, patch, layer->rays, gap, lift);
     place_vertices(layer, patch, gap, lift, shell);
     shell->mesh.triangle_count = 0;
-    patch_triangulate(patch, (Sheet){0, 2 * members, 1, false}, &shell->mesh);
-    patch_triangulate(patch, (Sheet){members, 2 * members, 1, true}, &shell->mesh);
+    patch_triangulate(ctx, patch, (Sheet){0, 2 * members, 1, false}, &shell->mesh);
+    patch_triangulate(ctx, patch, (Sheet){members, 2 * members, 1, true}, &shell->mesh);
     return true;
 }
 

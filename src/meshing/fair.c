@@ -3,35 +3,32 @@
 
 #include "compute/parallel.h"
 
-typedef struct Neighbour {
-    uint32_t vertex;
-    float weight;
+typedef union Neighbour {
+    uint32_t wedge[2];
+    struct {
+        uint32_t vertex;
+        float weight;
+    };
 } Neighbour;
 
-static void find_neighbours(const Mesh *mesh, size_t triangles, uint32_t *first, Neighbour *neighbours) {
-    for (size_t t = 0; t < triangles; t++)
-        for (int k = 0; k < 3; k++)
-            first[mesh->triangles[t][k] + 2]++;
+static void find_neighbours(Context *ctx, const Mesh *mesh, size_t triangles, uint32_t *first, Neighbour *neighbours) {
+    mesh_find_wedges(ctx, mesh, triangles, first, &neighbours->wedge);
+    PARALLEL_FOR_MANY(ctx, 2048, mesh->vertex_count)
     for (size_t v = 0; v < mesh->vertex_count; v++)
-        first[v + 2] += first[v + 1];
-    for (size_t t = 0; t < triangles; t++)
-        for (int k = 0; k < 3; k++) {
-            uint32_t from = mesh->triangles[t][k], to = mesh->triangles[t][k == 2 ? 0 : k + 1];
-            // Weighing by nearness keeps vertices from sliding toward larger triangles.
-            float length = length3(sub3(mesh->positions[to], mesh->positions[from]));
-            neighbours[first[from + 1]++] = (Neighbour){to, 1 / maxf(length, 1e-9f)};
-        }
+        // Weighing by nearness keeps vertices from sliding toward larger triangles.
+        for (Neighbour *n = neighbours + first[v]; n < neighbours + first[v + 1]; n++)
+            n->weight = 1 / maxf(length3(sub3(mesh->positions[n->vertex], mesh->positions[v])), 1e-9f);
 }
 
 bool mesh_fair(Context *ctx, Mesh *mesh, size_t triangles, const float *freedom) {
     enum { ROUNDS = 16 };
     const float shrink = 0.6f, swell = -0.62f;
     Pool pool = {ctx};
-    uint32_t *first = POOL_NEW(&pool, uint32_t, mesh->vertex_count + 2);
+    uint32_t *first = POOL_NEW(&pool, uint32_t, mesh->vertex_count + 1);
     Neighbour *neighbours = POOL_NEW(&pool, Neighbour, 3 * triangles);
     Vec3 *spare = POOL_NEW(&pool, Vec3, mesh->vertex_count);
     if (!pool.failed)
-        find_neighbours(mesh, triangles, first, neighbours);
+        find_neighbours(ctx, mesh, triangles, first, neighbours);
     for (int round = 0; !pool.failed && round < ROUNDS; round++) {
         const Vec3 *from = round % 2 ? spare : mesh->positions;
         Vec3 *to = round % 2 ? mesh->positions : spare;

@@ -8,6 +8,7 @@
 void patch_free(Patch *patch) {
     free(patch->vertex_of);
     free(patch->links);
+    free(patch->first_triangle);
     ARRAY_FREE(&patch->members);
     ARRAY_FREE(&patch->borders);
 }
@@ -42,6 +43,26 @@ static void open_spirals(Patch *patch) {
                 link = link_before(patch->sites, site, twin);
             }
         }
+}
+
+// Returns whether there are spirals.
+static bool count_triangles(Context *ctx, Patch *patch) {
+    bool has_spirals = false;
+    PRAGMA(omp parallel for schedule(dynamic, 4096) num_threads(ctx->threads) reduction(|| : has_spirals))
+    for (size_t m = 0; m < patch->members.count; m++) {
+        uint32_t count = 0;
+        FOR_LINKS (patch->sites, l, patch->members.items[m]) {
+            Face face;
+            if (!sites_face(patch->sites, patch->links, patch->members.items[m], l, &face))
+                continue;
+            count += (uint32_t)(face.first_rim != NO_INDEX ? face.count : face.count > 2 ? face.count - 2 : 0);
+            has_spirals = has_spirals || face.quarters > 4;
+        }
+        patch->first_triangle[m + 1] = count;
+    }
+    for (size_t m = 0; m < patch->members.count; m++)
+        patch->first_triangle[m + 1] += patch->first_triangle[m];
+    return has_spirals;
 }
 
 static Border border_of(const Sites *sites, const float *field, uint32_t i, uint32_t l) {
@@ -79,10 +100,14 @@ bool patch_create(Context *ctx, Patch *patch, const Sites *sites, const float *f
         return false;
     for (uint32_t i = 0; i < sites->list.count; i++) {
         patch->vertex_of[i] = field[i] >= 0 ? (uint32_t)patch->members.count : NO_INDEX;
-        if (patch->vertex_of[i] == NO_INDEX)
-            continue;
-        if (!ARRAY_PUSH(ctx, &patch->members, i))
+        if (patch->vertex_of[i] != NO_INDEX && !ARRAY_PUSH(ctx, &patch->members, i))
             return false;
+    }
+    if (!(patch->first_triangle = NEW(ctx, uint32_t, patch->members.count + 1)))
+        return false;
+    PARALLEL_FOR_MANY(ctx, 2048, patch->members.count)
+    for (size_t m = 0; m < patch->members.count; m++) {
+        uint32_t i = patch->members.items[m];
         FOR_LINKS (sites, l, i) {
             patch->links[l] = sites->links[l];
             if (sites->links[l].to != NO_INDEX && !(field[sites->links[l].to] >= 0))
@@ -90,16 +115,13 @@ bool patch_create(Context *ctx, Patch *patch, const Sites *sites, const float *f
         }
     }
     close_slits(patch);
-    open_spirals(patch);
+    if (count_triangles(ctx, patch))
+        open_spirals(patch), count_triangles(ctx, patch);
     return add_borders(ctx, patch, field);
 }
 
-size_t patch_triangle_bound(const Patch *patch) {
-    size_t corners = 0;
-    for (size_t m = 0; m < patch->members.count; m++)
-        corners +=
-            patch->sites->first_link[patch->members.items[m] + 1] - patch->sites->first_link[patch->members.items[m]];
-    return corners;
+size_t patch_triangle_count(const Patch *patch) {
+    return patch->first_triangle[patch->members.count];
 }
 
 static float span(const Mesh *mesh, uint32_t a, uint32_t b) {
@@ -130,13 +152,18 @@ static void triangulate_face(const Patch *patch, const Face *face, Sheet sheet, 
     mesh_push_triangle(mesh, first, v[middle], last, sheet.faces_down);
 }
 
-void patch_triangulate(const Patch *patch, Sheet sheet, Mesh *mesh) {
-    for (size_t m = 0; m < patch->members.count; m++)
-        FOR_LINKS (patch->sites, l, patch->members.items[m]) {
-            Face face;
-            if (sites_face(patch->sites, patch->links, patch->members.items[m], l, &face) && face.count > 0)
-                triangulate_face(patch, &face, sheet, mesh);
-        }
+void patch_triangulate(Context *ctx, const Patch *patch, Sheet sheet, Mesh *mesh) {
+    PARALLEL_STINTS (ctx, own, 4096, patch->members.count) {
+        Mesh part = *mesh;
+        part.triangle_count += patch->first_triangle[own.first];
+        for (size_t m = own.first; m < own.end; m++)
+            FOR_LINKS (patch->sites, l, patch->members.items[m]) {
+                Face face;
+                if (sites_face(patch->sites, patch->links, patch->members.items[m], l, &face) && face.count > 0)
+                    triangulate_face(patch, &face, sheet, &part);
+            }
+    }
+    mesh->triangle_count += patch_triangle_count(patch);
 }
 
 // How far the scene stands above the straight line between two points over it.

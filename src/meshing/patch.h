@@ -21,6 +21,7 @@ typedef struct Patch {
     Indices members;
     Link *links; // the sites', cut along the outline; there `twin` is the border's index
     ARRAY(Border) borders;
+    uint32_t *first_triangle; // of each member's faces, and one more
 } Patch;
 
 // Takes the sites with `field` at or above 0.
@@ -34,10 +35,10 @@ typedef struct Sheet {
     bool faces_down;
 } Sheet;
 
-// An upper bound on the triangles of one sheet.
-size_t patch_triangle_bound(const Patch *patch);
+// The triangles of one sheet.
+size_t patch_triangle_count(const Patch *patch);
 // Appends a sheet's triangles to a mesh whose positions are set.
-void patch_triangulate(const Patch *patch, Sheet sheet, Mesh *mesh);
+void patch_triangulate(Context *ctx, const Patch *patch, Sheet sheet, Mesh *mesh);
 // How far each member must rise for a sheet `height` above the sites to clear the scene between them.
 void patch_find_lift(Context *ctx, const Patch *patch, const Rays *rays, const float *height, float *lift);
 

@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "compute/parallel.h"
 #include "compute/sort.h"
 
 static uint32_t root_of(uint32_t *parent, uint32_t v) {
@@ -12,12 +13,16 @@ static uint32_t root_of(uint32_t *parent, uint32_t v) {
 }
 
 static void measure(const Pieces *pieces, const Mesh *mesh, double *volume) {
-    memset(volume, 0, mesh->vertex_count * sizeof *volume);
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        const uint32_t *v = mesh->triangles[t];
-        uint32_t root = pieces->root[v[0]];
-        volume[root] +=
-            prism_volume(mesh->positions[v[0]], mesh->positions[v[1]], mesh->positions[v[2]], pieces->level[root]);
+    for (uint32_t v = 0; v < mesh->vertex_count; v++)
+        if (pieces->root[v] == v)
+            volume[v] = 0;
+    for (size_t t = 0; t < mesh->triangle_count;) {
+        uint32_t root = pieces->root[mesh->triangles[t][0]];
+        double sum = volume[root];
+        for (const uint32_t *v; t < mesh->triangle_count && pieces->root[(v = mesh->triangles[t])[0]] == root; t++)
+            sum +=
+                prism_volume(mesh->positions[v[0]], mesh->positions[v[1]], mesh->positions[v[2]], pieces->level[root]);
+        volume[root] = sum;
     }
 }
 
@@ -76,32 +81,50 @@ bool pieces_drop_smallest(const Pieces *pieces, Mesh *mesh, size_t most_pieces, 
     return ok;
 }
 
-// One Newton step. `growth` is the volume gained per metre that a vertex moves, as a vector.
-static void swell(const Pieces *pieces, Mesh *mesh, const double *volume, Vec3 *growth, double *area) {
+static bool is_astray(const Pieces *pieces, const double *volume, uint32_t root) {
     const double close_enough = 0.02;
-    memset(growth, 0, mesh->vertex_count * sizeof *growth);
-    memset(area, 0, mesh->vertex_count * sizeof *area);
+    double wanted = pieces->volume[root];
+    return wanted > 0 && fabs(wanted - volume[root]) >= close_enough * wanted;
+}
+
+// The volume gained per metre that a vertex moves, as a vector.
+static void find_growth(const Pieces *pieces, const Mesh *mesh, const double *volume, Stint own, Vec3 *growth) {
     for (size_t t = 0; t < mesh->triangle_count; t++) {
         const uint32_t *v = mesh->triangles[t];
+        if (!stint_has_corner(own, v) || !is_astray(pieces, volume, pieces->root[v[0]]))
+            continue;
         Vec3 normal = cross3(sub3(mesh->positions[v[1]], mesh->positions[v[0]]),
                              sub3(mesh->positions[v[2]], mesh->positions[v[0]]));
         for (int k = 0; k < 3; k++)
-            growth[v[k]] = along3(growth[v[k]], normal, 1.0f / 6);
+            if (stint_has(own, v[k]))
+                growth[v[k]] = along3(growth[v[k]], normal, 1.0f / 6);
     }
-    // The underside stays, or it would sink through what the piece lies on.
+}
+
+// One Newton step, which leaves `growth` as zeroed as it found it. Returns whether any vertex moved.
+static bool swell(const Pieces *pieces, Mesh *mesh, const double *volume, Vec3 *growth, double *area) {
+    bool moved = false;
+    PARALLEL_STINTS (pieces->ctx, own, 8192, mesh->vertex_count)
+        find_growth(pieces, mesh, volume, own, growth);
     for (size_t v = 0; v < mesh->vertex_count; v++) {
+        uint32_t root = pieces->root[v];
+        if (!is_astray(pieces, volume, root))
+            continue;
+        // The underside stays, or it would sink through what the piece lies on.
         if (growth[v].z < -0.7f * length3(growth[v]))
             growth[v] = vec3(0, 0, 0);
-        area[pieces->root[v]] += length3(growth[v]);
+        area[root] = (v == root ? 0 : area[root]) + length3(growth[v]);
     }
     for (size_t v = 0; v < mesh->vertex_count; v++) {
         uint32_t root = pieces->root[v];
-        double wanted = pieces->volume[root], missing = wanted - volume[root];
-        if (length3(growth[v]) == 0 || wanted <= 0 || fabs(missing) < close_enough * wanted)
+        if (!is_astray(pieces, volume, root) || length3(growth[v]) == 0)
             continue;
+        double wanted = pieces->volume[root], missing = wanted - volume[root];
         double distance = fmax(-0.5 * wanted, fmin(missing, wanted)) / area[root];
         mesh->positions[v] = along3(mesh->positions[v], unit3(growth[v]), (float)fmin(distance, 0.25 * cbrt(wanted)));
+        growth[v] = vec3(0, 0, 0), moved = true;
     }
+    return moved;
 }
 
 bool pieces_restore_volumes(const Pieces *pieces, Mesh *mesh) {
@@ -112,8 +135,8 @@ bool pieces_restore_volumes(const Pieces *pieces, Mesh *mesh) {
     bool ok = !pool.failed;
     for (int step = 0; ok && step <= STEPS; step++) {
         measure(pieces, mesh, volume);
-        if (step < STEPS)
-            swell(pieces, mesh, volume, growth, area);
+        if (step == STEPS || !swell(pieces, mesh, volume, growth, area))
+            break;
     }
     if (ok)
         keep_pieces(pieces, mesh, volume);

@@ -34,6 +34,7 @@ typedef struct Simplifier {
     uint32_t *first;       // of each vertex's wedges
     uint32_t (*wedges)[2]; // the other two corners of each triangle round a vertex
     uint8_t *stale, *locked;
+    uint8_t *ranks;    // of each vertex's cost; RANKS without a choice
     Vec2 *alpha_range; // of the vertices merged into each; NULL without colours
     float slack;       // a factor on all tolerances
 } Simplifier;
@@ -58,20 +59,7 @@ static void quadric_add(Quadric *sum, const Quadric *part, Vec3 offset) {
 }
 
 static void find_wedges(Simplifier *s) {
-    const Mesh *mesh = s->mesh;
-    memset(s->first, 0, (mesh->vertex_count + 2) * sizeof *s->first);
-    for (size_t t = 0; t < mesh->triangle_count; t++)
-        for (int k = 0; k < 3; k++)
-            s->first[mesh->triangles[t][k] + 2]++;
-    for (size_t v = 0; v < mesh->vertex_count; v++)
-        s->first[v + 2] += s->first[v + 1];
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
-        const uint32_t *v = mesh->triangles[t];
-        for (int k = 0; k < 3; k++) {
-            uint32_t *wedge = s->wedges[s->first[v[k] + 1]++];
-            wedge[0] = v[k == 2 ? 0 : k + 1], wedge[1] = v[k == 0 ? 2 : k - 1];
-        }
-    }
+    mesh_find_wedges(s->ctx, s->mesh, s->mesh->triangle_count, s->first, s->wedges);
 }
 
 static uint32_t valence(const Simplifier *s, uint32_t v) {
@@ -166,20 +154,23 @@ static Choice choose(const Simplifier *s, uint32_t u) {
 
 enum { FREE, BESIDE_COLLAPSE, COLLAPSED };
 
-static void collapse(Simplifier *s, uint32_t u, uint32_t v) {
+static void merge(Simplifier *s, uint32_t u, uint32_t v) {
     quadric_add(&s->quadrics[v], &s->quadrics[u], sub3(s->mesh->positions[v], s->mesh->positions[u]));
     if (s->alpha_range)
         s->alpha_range[v] =
             vec2(minf(s->alpha_range[v].x, s->alpha_range[u].x), maxf(s->alpha_range[v].y, s->alpha_range[u].y));
+}
+
+static void lock_ring(Simplifier *s, uint32_t u) {
     for (uint32_t w = s->first[u]; w < s->first[u + 1]; w++)
         s->locked[s->wedges[w][0]] = BESIDE_COLLAPSE;
     s->locked[u] = COLLAPSED;
 }
 
-static void rewrite_triangles(Simplifier *s) {
+static Stint rewrite_triangles(Simplifier *s, Stint own) {
     Mesh *mesh = s->mesh;
-    size_t kept = 0;
-    for (size_t t = 0; t < mesh->triangle_count; t++) {
+    size_t kept = own.first;
+    for (size_t t = own.first; t < own.end; t++) {
         uint32_t v[3];
         for (int k = 0; k < 3; k++) {
             v[k] = mesh->triangles[t][k];
@@ -188,7 +179,20 @@ static void rewrite_triangles(Simplifier *s) {
         memcpy(mesh->triangles[kept], v, sizeof v);
         kept += v[0] != v[1] && v[1] != v[2] && v[2] != v[0];
     }
-    mesh->triangle_count = kept;
+    return (Stint){own.first, kept};
+}
+
+// No two collapses have one target, since that is in the ring that the first locks.
+static void collapse(Simplifier *s) {
+    Mesh *mesh = s->mesh;
+    Stint kept[MOST_STINTS] = {0};
+    PARALLEL_FOR_MANY(s->ctx, 2048, mesh->vertex_count)
+    for (uint32_t u = 0; u < mesh->vertex_count; u++)
+        if (s->locked[u] == COLLAPSED)
+            merge(s, u, s->choices[u].target);
+    PARALLEL_STINTS (s->ctx, own, 8192, mesh->triangle_count)
+        kept[own.index] = rewrite_triangles(s, own);
+    mesh->triangle_count = stints_close_up(kept, mesh->triangles, sizeof *mesh->triangles);
 }
 
 // Makes up to `most` collapses, cheapest first, none beside another. Returns how many.
@@ -202,18 +206,19 @@ static size_t run_pass(Simplifier *s, size_t most) {
         // A choice holds until the ring round its vertex changes, or the link condition with it.
         if (s->stale[u] || (target != NO_INDEX && !stays_manifold(s, u, target)))
             s->choices[u] = choose(s, u);
+        Choice choice = s->choices[u];
+        s->locked[u] = FREE, s->ranks[u] = 0;
+        for (int rank = 0; rank < RANKS; rank++)
+            s->ranks[u] += choice.target == NO_INDEX || choice.cost > rank_limits[rank];
     }
-    memset(s->locked, FREE, count);
-    for (int rank = 0; rank < RANKS; rank++)
-        for (uint32_t u = 0; u < count && made < most; u++) {
-            Choice choice = s->choices[u];
-            if (choice.target != NO_INDEX && choice.cost <= rank_limits[rank] && !s->locked[u] &&
-                !s->locked[choice.target]) {
-                collapse(s, u, choice.target);
-                made++;
-            }
+    for (uint8_t rank = 0; rank < RANKS; rank++)
+        for (const uint8_t *at = s->ranks; made < most && (at = memchr(at, rank, count - (size_t)(at - s->ranks)));
+             at++) {
+            uint32_t u = (uint32_t)(at - s->ranks);
+            if (!s->locked[u] && !s->locked[s->choices[u].target])
+                lock_ring(s, u), made++;
         }
-    rewrite_triangles(s);
+    collapse(s);
     memcpy(s->stale, s->locked, count);
     return made;
 }
@@ -264,8 +269,9 @@ bool mesh_simplify(Context *ctx, Mesh *mesh, const float *tolerance, size_t most
                     mesh,
                     POOL_NEW(&pool, Quadric, count),
                     POOL_NEW(&pool, Choice, count),
-                    POOL_NEW(&pool, uint32_t, count + 2),
+                    POOL_NEW(&pool, uint32_t, count + 1),
                     pool_new(&pool, 3 * mesh->triangle_count, sizeof *s.wedges),
+                    POOL_NEW(&pool, uint8_t, count),
                     POOL_NEW(&pool, uint8_t, count),
                     POOL_NEW(&pool, uint8_t, count),
                     mesh->colours ? POOL_NEW(&pool, Vec2, count) : NULL,

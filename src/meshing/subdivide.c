@@ -3,6 +3,7 @@
 
 #include <string.h>
 
+#include "compute/parallel.h"
 #include "compute/sort.h"
 
 typedef struct Edge {
@@ -16,7 +17,7 @@ static bool widen(Context *ctx, void *values_pointer, size_t width, size_t count
         return true;
     if (!(values = NEW(ctx, float, (count + added + 1) * width)))
         return false;
-    memcpy(values, old, count * width * sizeof *values);
+    parallel_copy(ctx, values, old, count * width * sizeof *values);
     for (size_t k = 0; k < added * width; k++)
         values[count * width + k] =
             (old[edges[k / width].ends[0] * width + k % width] + old[edges[k / width].ends[1] * width + k % width]) / 2;
@@ -65,34 +66,47 @@ static void split(const Mesh *mesh, const uint32_t v[3], const uint32_t middles[
     split(mesh, (uint32_t[]){middles[cut], v[next], v[last]}, (uint32_t[]){NO_INDEX, middles[next], NO_INDEX}, out);
 }
 
+// Each side that is cut adds one triangle.
+static void split_run(const Mesh *mesh, const uint32_t *middles, Stint own, uint32_t (*out)[3]) {
+    out += own.first;
+    for (size_t e = 0; e < 3 * own.first; e++)
+        out += middles[e] != NO_INDEX;
+    for (size_t t = own.first; t < own.end; t++)
+        split(mesh, mesh->triangles[t], &middles[3 * t], &out);
+}
+
 // One round. `*cuts` is how many sides of triangles it cut.
 static bool halve(Context *ctx, Mesh *mesh, EdgeTest *is_too_long, const void *user, size_t *cuts) {
     size_t sides = 3 * mesh->triangle_count, added = 0;
     Pool pool = {ctx};
-    uint64_t *keys = POOL_NEW(&pool, uint64_t, sides);
-    uint32_t *order = POOL_NEW(&pool, uint32_t, sides), *middles = POOL_NEW(&pool, uint32_t, sides),
-             (*triangles)[3] = NULL;
-    Edge *edges = POOL_NEW(&pool, Edge, sides);
-    *cuts = 0;
-    for (size_t e = 0; !pool.failed && e < sides; e++) {
+    uint32_t *middles = POOL_NEW(&pool, uint32_t, sides), (*triangles)[3] = NULL;
+    size_t count = 0;
+    PRAGMA(omp parallel for schedule(dynamic, 8192) num_threads(ctx->threads) reduction(+ : count))
+    for (size_t e = 0; e < (pool.failed ? 0 : sides); e++) {
         uint32_t a = mesh->triangles[e / 3][e % 3], b = mesh->triangles[e / 3][(e + 1) % 3];
-        keys[e] = is_too_long(user, mesh, a < b ? a : b, a < b ? b : a)
-                      ? (a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a)
-                      : 0;
-        *cuts += keys[e] != 0;
+        middles[e] = is_too_long(user, mesh, a < b ? a : b, a < b ? b : a) ? 0 : NO_INDEX;
+        count += middles[e] == 0;
     }
-    bool ok = !pool.failed && (!*cuts || sort_order(ctx, keys, sides, order));
-    for (size_t k = 0; ok && *cuts && k < sides; k++) {
+    *cuts = count;
+    uint64_t *keys = POOL_NEW(&pool, uint64_t, count);
+    uint32_t *order = POOL_NEW(&pool, uint32_t, count), *cut_sides = POOL_NEW(&pool, uint32_t, count);
+    Edge *edges = POOL_NEW(&pool, Edge, count);
+    for (size_t e = 0, k = 0; !pool.failed && k < count; e++) {
+        uint32_t a = mesh->triangles[e / 3][e % 3], b = mesh->triangles[e / 3][(e + 1) % 3];
+        if (middles[e] == 0)
+            keys[k] = a < b ? (uint64_t)a << 32 | b : (uint64_t)b << 32 | a, cut_sides[k++] = (uint32_t)e;
+    }
+    bool ok = !pool.failed && sort_order(ctx, keys, count, order);
+    for (size_t k = 0; ok && k < count; k++) {
         uint64_t key = keys[order[k]];
-        if (key && (k == 0 || key != keys[order[k - 1]]))
+        if (k == 0 || key != keys[order[k - 1]])
             edges[added++] = (Edge){{(uint32_t)(key >> 32), (uint32_t)key}};
-        middles[order[k]] = key ? (uint32_t)(mesh->vertex_count + added - 1) : NO_INDEX;
+        middles[cut_sides[order[k]]] = (uint32_t)(mesh->vertex_count + added - 1);
     }
     if (ok && *cuts && add_midpoints(ctx, mesh, edges, added) &&
         (triangles = memory_new(ctx, mesh->triangle_count + *cuts + 1, sizeof *triangles))) {
-        uint32_t(*out)[3] = triangles;
-        for (size_t t = 0; t < mesh->triangle_count; t++)
-            split(mesh, mesh->triangles[t], &middles[3 * t], &out);
+        PARALLEL_STINTS (ctx, own, 8192, mesh->triangle_count)
+            split_run(mesh, middles, own, triangles);
         free(mesh->triangles);
         mesh->triangles = triangles;
         mesh->triangle_count += *cuts;

@@ -24,12 +24,13 @@ static float excess(const PoissonRow *row) {
     return row->diagonal - (w[0] + w[1] + w[2] + w[3] + w[4] + w[5]);
 }
 
-static bool unseal(Context *ctx, Poisson *poisson) {
+static void unseal(Context *ctx, Poisson *poisson) {
     PoissonLevel *level = poisson->levels;
     size_t count = level->rows.count, end = 0;
-    if (!ARRAY_RESERVE(ctx, &poisson->table, count + 1))
-        return false;
-    uint32_t *queue = poisson->table.items, *held = level->parents.items;
+    if (!ARRAY_RESERVE(ctx, &poisson->queue, count + 1) || !ARRAY_RESERVE(ctx, &poisson->held, count + 1))
+        return;
+    uint32_t *queue = poisson->queue.items;
+    bool *held = poisson->held.items;
     for (uint32_t r = 0; r < count; r++)
         if ((held[r] = excess(&level->rows.items[r]) > 1e-4f * level->rows.items[r].diagonal))
             queue[end++] = r;
@@ -40,7 +41,6 @@ static bool unseal(Context *ctx, Poisson *poisson) {
         }
     for (size_t r = 0; r < count && end < count; r++)
         level->rows.items[r].diagonal += held[r] ? 0 : LEAK;
-    return true;
 }
 
 // Numbers the coarse cells, even ones first.
@@ -97,23 +97,26 @@ static void sum_part(const PoissonLevel *fine, PoissonLevel *coarse, uint32_t fi
 }
 
 static void sum_rows(Context *ctx, const PoissonLevel *fine, PoissonLevel *coarse) {
-    size_t parts = fine->rows.count > 16 * (size_t)CHUNK && ctx->threads > 1 ? 2 : 1, count = coarse->rows.count;
-    PARALLEL_FOR_MANY(ctx, 4 * CHUNK, fine->rows.count)
-    for (size_t k = 0; k < parts; k++)
-        sum_part(fine, coarse, (uint32_t)(count * k / parts), (uint32_t)(count * (k + 1) / parts));
+    PARALLEL_STINTS (ctx, own, 2 * CHUNK, coarse->rows.count)
+        sum_part(fine, coarse, (uint32_t)own.first, (uint32_t)own.end);
+}
+
+static void find_levels(Context *ctx, Poisson *poisson) {
+    for (poisson->depth = 1; poisson->depth < MOST_POISSON_LEVELS; poisson->depth++) {
+        PoissonLevel *fine = &poisson->levels[poisson->depth - 1];
+        if (fine->rows.count <= 8 || !find_parents(ctx, poisson, fine, fine + 1))
+            break;
+    }
 }
 
 bool poisson_prepare(Context *ctx, Poisson *poisson) {
-    if (!unseal(ctx, poisson))
+    PARALLEL_FOR_MANY(ctx, CHUNK, poisson->levels->rows.count)
+    for (int job = 0; job < 2; job++) // the one reads only rows, and the other only cells
+        (job ? unseal : find_levels)(ctx, poisson);
+    if (ctx->status != STATUS_OK)
         return false;
-    for (poisson->depth = 1; poisson->depth < MOST_POISSON_LEVELS; poisson->depth++) {
-        PoissonLevel *fine = &poisson->levels[poisson->depth - 1];
-        if (fine->rows.count <= 8)
-            break;
-        if (!find_parents(ctx, poisson, fine, fine + 1))
-            return false;
-        sum_rows(ctx, fine, fine + 1);
-    }
+    for (int l = 1; l < poisson->depth; l++)
+        sum_rows(ctx, &poisson->levels[l - 1], &poisson->levels[l]);
     return true;
 }
 
@@ -127,7 +130,9 @@ static void descend(Context *ctx, const PoissonLevel *level, bool last, const fl
     PARALLEL_FOR_MANY(ctx, CHUNK, level->evens)
     for (size_t r = 0; r < level->evens; r++)
         x[r] = poisson_relaxed(&level->rows.items[r], b[r], 0);
-    memset(x + level->evens, 0, (level->rows.count - level->evens) * sizeof *x);
+    PARALLEL_FOR_MANY(ctx, CHUNK, level->rows.count - level->evens)
+    for (size_t r = level->evens; r < level->rows.count; r++)
+        x[r] = 0;
     sweep(ctx, level, level->evens, level->rows.count, b, x);
     if (last)
         return;
@@ -157,7 +162,10 @@ static void cycle(Context *ctx, const Poisson *poisson, const float *b, float *x
     }
 }
 
-static double dot_of_part(const float *a, const float *b, size_t count) {
+static double dot_of_part(const void *vectors, Stint part) {
+    const float *a = ((const float *const *)vectors)[0] + part.first,
+                *b = ((const float *const *)vectors)[1] + part.first;
+    size_t count = part.end - part.first;
     double sums[8] = {0};
     size_t whole = count / 8 * 8;
     for (size_t i = 0; i < whole; i += 8)
@@ -168,27 +176,19 @@ static double dot_of_part(const float *a, const float *b, size_t count) {
     return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
 }
 
-// Its parts are fixed, so the sum does not depend on the threads.
 static double dot(Context *ctx, const float *a, const float *b, size_t count) {
-    enum { PARTS = 16 };
-    double sums[PARTS], total = 0;
-    PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
-    for (size_t k = 0; k < PARTS; k++) {
-        size_t first = count * k / PARTS;
-        sums[k] = dot_of_part(a + first, b + first, count * (k + 1) / PARTS - first);
-    }
-    for (size_t k = 0; k < PARTS; k++)
-        total += sums[k];
-    return total;
+    return parallel_sum(ctx, 4 * CHUNK, count, dot_of_part, (const float *[]){a, b});
 }
 
 void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tolerance, PoissonExtra *extra,
                    void *user) {
     const PoissonLevel *level = poisson->levels;
     size_t count = level->rows.count;
-    float *way = memset(level->work.items, 0, 2 * count * sizeof *way), *image = way + count;
+    float *way = level->work.items, *image = way + count;
     double enough = fmax(dot(ctx, b, b, count) * tolerance * tolerance, 1e-24), last = INFINITY;
-    memset(x, 0, count * sizeof *x);
+    PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
+    for (size_t r = 0; r < count; r++)
+        x[r] = way[r] = 0;
     int most = poisson->most_iterations ? poisson->most_iterations : MOST_ITERATIONS;
     for (int k = 0; k < most && dot(ctx, b, b, count) > enough; k++, poisson->iterations++) {
         cycle(ctx, poisson, b, image);
@@ -222,4 +222,6 @@ void poisson_free(Poisson *poisson) {
         ARRAY_FREE(&level->work);
     }
     ARRAY_FREE(&poisson->table);
+    ARRAY_FREE(&poisson->queue);
+    ARRAY_FREE(&poisson->held);
 }

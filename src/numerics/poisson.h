@@ -28,7 +28,8 @@ enum { MOST_POISSON_LEVELS = 32 };
 typedef struct Poisson {
     PoissonLevel levels[MOST_POISSON_LEVELS];
     int depth;
-    Indices table;
+    Indices table, queue; // scratch, as is the next
+    ARRAY(bool) held;
     size_t iterations;   // over all solves
     int most_iterations; // in one solve; 0 for as many as it needs
 } Poisson;

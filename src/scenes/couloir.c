@@ -1,6 +1,7 @@
 // An avalanche path that falls to the south: a bowl under a ridge, a winding gully between crags, and a fan on the
 // valley floor.
 #include "base/random.h"
+#include "compute/parallel.h"
 #include "scenes/terrains.h"
 
 enum { COLUMNS = 340, ROWS = 320, CELL = 5 };
@@ -36,6 +37,7 @@ bool couloir_generate(Context *ctx, Grid *grid) {
     if (!grid_create(ctx, "builtin:couloir", COLUMNS, ROWS, grid))
         return false;
     grid_set_cell(grid, CELL);
+    PARALLEL_FOR(ctx, 4)
     for (int y = 0; y < ROWS; y++)
         for (int x = 0; x < COLUMNS; x++)
             grid->values[y * COLUMNS + x] = height_at(scale2(vec2((float)x - 0.5f * COLUMNS, (float)(ROWS - y)), CELL));

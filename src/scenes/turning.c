@@ -1,18 +1,26 @@
 // Normals come from differences, so that a shape need only give its points.
 #include "scenes/turning.h"
 
+#include "compute/parallel.h"
+
 static const float PINHOLE = 2e-5f; // m: the radius at a pole, so that no triangle is without area
 
 void builder_surface(Builder *b, SurfaceFunction *function, const void *shape, uint32_t columns, uint32_t rows,
                      float repeats) {
     float du = 0.5f / (float)columns, dv = 0.5f / (float)rows;
-    for (uint32_t row = 0; row <= rows; row++)
-        for (uint32_t column = 0; column <= columns; column++) {
-            float u = (float)column / (float)columns, v = (float)row / (float)rows, inner = clampf(v, dv, 1 - dv);
-            Vec3 along = sub3(function(shape, u + du, inner), function(shape, u - du, inner));
-            Vec3 across = sub3(function(shape, u, inner + dv), function(shape, u, inner - dv));
-            builder_vertex(b, function(shape, u, v), cross3(unit3(along), unit3(across)), scale2(vec2(u, v), repeats));
-        }
+    size_t first = b->parts[b->material].vertices.count, count = (size_t)(columns + 1) * (rows + 1);
+    if (!ARRAY_RESERVE(b->ctx, &b->parts[b->material].vertices, first + count))
+        return;
+    b->parts[b->material].vertices.count += count;
+    PARALLEL_FOR_MANY(b->ctx, 16, count)
+    for (size_t k = 0; k < count; k++) {
+        size_t column = k % (columns + 1), row = k / (columns + 1);
+        float u = (float)column / (float)columns, v = (float)row / (float)rows, inner = clampf(v, dv, 1 - dv);
+        Vec3 along = sub3(function(shape, u + du, inner), function(shape, u - du, inner));
+        Vec3 across = sub3(function(shape, u, inner + dv), function(shape, u, inner - dv));
+        b->parts[b->material].vertices.items[first + k] = (BuiltVertex){
+            function(shape, u, v), unit3(cross3(unit3(along), unit3(across))), scale2(vec2(u, v), repeats), b->tint};
+    }
     builder_grid(b, columns + 1, rows + 1);
 }
 

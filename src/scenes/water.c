@@ -19,9 +19,11 @@ static float fractal(uint64_t key, Vec3 point, int octaves) {
     return sum;
 }
 
+enum { FACES = 12 };
 typedef struct Boulder {
     Vec3 centre, half;
     uint64_t key;
+    Vec3 faces[FACES]; // the normals of planes that cut it, over their distances
 } Boulder;
 
 // A ball with a few flat faces knocked off it.
@@ -30,10 +32,9 @@ static Vec3 boulder_point(const void *shape, float u, float v) {
     v = clampf(v, 2e-3f, 1 - 2e-3f); // or the triangles at its poles would have no area
     Vec3 way = vec3(cosf(2 * PI_F * u) * sinf(PI_F * v), sinf(2 * PI_F * u) * sinf(PI_F * v), -cosf(PI_F * v));
     float sum = 1;
-    for (uint64_t k = 0; k < 12; k++) {
-        Vec3 face = direction_about(vec3(0, 0, k % 3 ? 1 : -1), random_unit(boulder->key, 2 * k),
-                                    random_unit(boulder->key, 2 * k + 1));
-        sum += powf(maxf(dot3(way, face), 0) / (0.6f + 0.3f * random_unit(boulder->key, 50 + k)), 14);
+    for (int k = 0; k < FACES; k++) {
+        float reach = maxf(dot3(way, boulder->faces[k]), 0), squared = square(reach), eighth = square(square(squared));
+        sum += eighth * square(squared) * squared;
     }
     float radius = powf(sum, -1.0f / 14) * (1 + 0.07f * fractal(boulder->key, scale3(way, 2), 3));
     return add3(boulder->centre, mul3(scale3(way, radius), boulder->half));
@@ -42,8 +43,13 @@ static Vec3 boulder_point(const void *shape, float u, float v) {
 static void add_boulder(Builder *b, uint32_t material, Vec3 centre, float radius, uint32_t sides) {
     Vec3 half = add3(vec3(1.1f, 1.1f, 0.8f), builder_jitter(b, 0.25f));
     builder_paint(b, material, 0.5f);
-    builder_surface(b, boulder_point, &(Boulder){centre, scale3(half, radius), b->draws}, sides, sides / 2,
-                    maxf(4 * radius, 1));
+    Boulder boulder = {centre, scale3(half, radius), b->draws};
+    for (uint64_t k = 0; k < FACES; k++) {
+        Vec3 face = direction_about(vec3(0, 0, k % 3 ? 1 : -1), random_unit(boulder.key, 2 * k),
+                                    random_unit(boulder.key, 2 * k + 1));
+        boulder.faces[k] = scale3(face, 1 / (0.6f + 0.3f * random_unit(boulder.key, 50 + k)));
+    }
+    builder_surface(b, boulder_point, &boulder, sides, sides / 2, maxf(4 * radius, 1));
 }
 
 // The ground at the middle is finely cut, and its rim lies `reach` times as far away.

@@ -1,6 +1,8 @@
 // Looks, frames and books.
 #include "effects/water/common.h"
 
+#include "compute/parallel.h"
+
 void water_plan_look(World *world, WaterLook *look) {
     WatersPlan *plan = &world->waters.plan;
     if (!plan->exists || user_states(world, "colour"))
@@ -64,13 +66,14 @@ bool water_scatter(Context *ctx, Waters *waters) {
     return water_cut_strings(ctx, waters);
 }
 
-static void wet_the_shore(Waters *waters, double seconds) {
+static void wet_the_shore(Context *ctx, Waters *waters, double seconds) {
     const Lake *lake = &waters->lake;
     const Share held = share_held(lake->share, lake_cells(lake));
     WetMap own = waters->wet; // which is divided as the lake is
     if (held.is_divided)
         own.bands += held.first, own.rows = (int)(held.count / (size_t)lake->columns);
     wet_map_dry(&own, seconds);
+    PARALLEL_FOR_MANY(ctx, 2048, held.count) // the map has the lake's cells
     for (size_t c = held.first; c < held.first + held.count; c++)
         if (lake->depth[c] > 3 * lake_dryness(lake))
             wet_map_soak(&waters->wet, lake_centre(lake, c), lake->bed[c] - lake->cell,
@@ -84,7 +87,7 @@ bool water_run_lake(Context *ctx, World *world, Waves *waves, const Step *step, 
         return false;
     waters->plan.time += step->seconds;
     water_enter(world, account->in, account->out);
-    wet_the_shore(waters, step->seconds);
+    wet_the_shore(ctx, waters, step->seconds);
     return true;
 }
 

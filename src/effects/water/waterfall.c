@@ -2,6 +2,7 @@
 #include "effects/water/waterfall.h"
 
 #include "base/random.h"
+#include "compute/parallel.h"
 #include "effects/water/waves.h"
 #include "materials/water.h"
 #include "world/pouring.h"
@@ -146,30 +147,43 @@ static bool open_fall(Context *ctx, World *world, StageOptions *stage, void *val
 }
 
 // Drops that are too fine to follow stray from the falling water and from young mist, to what lies near.
-static void sprinkle(Waters *waters, const Rays *rays, Vec3 from, float reach, uint64_t key) {
+typedef struct Sprinkle {
+    Vec3 at, normal; // the normal is zero for a miss
+} Sprinkle;
+
+static Sprinkle sprinkle(const Rays *rays, Vec3 from, float reach, uint64_t key) {
     Vec3 way = direction_about(vec3(0, 0, random_unit(key, 0) < 0.3f ? 1 : -1), sqrtf(random_unit(key, 1)),
                                random_unit(key, 2));
     Hit hit;
     if (!rays_hit(rays, from, way, reach, &hit))
-        return;
-    Vec3 at = along3(from, way, hit.distance);
-    wet_map_splash(&waters->wet, at, scale3(hit.normal, dot3(hit.normal, way) > 0 ? -1 : 1));
+        return (Sprinkle){0};
+    return (Sprinkle){along3(from, way, hit.distance), scale3(hit.normal, dot3(hit.normal, way) > 0 ? -1 : 1)};
 }
 
-static void wet_the_rock(Waters *waters, const SprayLaw *law, const Splashes *spray, uint64_t key) {
-    enum { SPRINKLERS = 1500 };
+static void wet_the_rock(Context *ctx, Waters *waters, const SprayLaw *law, const Splashes *spray, uint64_t key) {
+    const size_t sprinklers = spray->count ? 1500 : 0, count = sprinklers + waters->mist.puffs.count;
     float cell = waters->wet.cell, size = waters->mist.size;
     for (const Splash *s = spray->items; s < spray->items + spray->count; s++)
         if (s->struck > 0)
             wet_map_soak(&waters->wet, plan(s->position), s->position.z - 2 * cell, s->position.z + cell);
-    for (uint64_t k = 0; spray->count && k < SPRINKLERS; k++) {
-        const Splash *s = &spray->items[random_key(key, k) % spray->count];
-        sprinkle(waters, law->rays, s->position, minf(length3(s->velocity) * sqrtf(size / (float)GRAVITY), 2.5f * size),
-                 random_key(key + 1, k));
+    Sprinkle *drops = NEW(ctx, Sprinkle, count);
+    if (!drops)
+        return;
+    PARALLEL_FOR(ctx, 128)
+    for (size_t k = 0; k < count; k++) {
+        if (k < sprinklers) {
+            const Splash *s = &spray->items[random_key(key, k) % spray->count];
+            float reach = minf(length3(s->velocity) * sqrtf(size / (float)GRAVITY), 2.5f * size);
+            drops[k] = sprinkle(law->rays, s->position, reach, random_key(key + 1, k));
+        } else if (waters->mist.puffs.items[k - sprinklers].age < 0.15f) {
+            drops[k] = sprinkle(law->rays, waters->mist.puffs.items[k - sprinklers].position, size,
+                                random_key(key + 2, k - sprinklers));
+        }
     }
-    for (size_t i = 0; i < waters->mist.puffs.count; i++)
-        if (waters->mist.puffs.items[i].age < 0.15f)
-            sprinkle(waters, law->rays, waters->mist.puffs.items[i].position, size, random_key(key + 2, i));
+    for (size_t k = 0; k < count; k++)
+        if (largest3(drops[k].normal) > 0)
+            wet_map_splash(&waters->wet, drops[k].at, drops[k].normal);
+    free(drops);
 }
 
 static bool advance_slice(Context *ctx, World *world, State *state, const Step *step) {
@@ -188,7 +202,7 @@ static bool advance_slice(Context *ctx, World *world, State *state, const Step *
     if (waters->nappe)
         waters->nappe->time = to;
     const Splashes *spray = strung ? &state->sample : &waters->sprays.list;
-    wet_the_rock(waters, &state->law, spray, random_key(state->law.seed, (uint64_t)step->index));
+    wet_the_rock(ctx, waters, &state->law, spray, random_key(state->law.seed, (uint64_t)step->index));
     return mist_advance(ctx, &waters->mist, &state->law, spray, waters->plan.time, (float)step->seconds);
 }
 

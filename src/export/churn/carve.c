@@ -152,6 +152,7 @@ static bool carve(Context *ctx, const Carver *c, Mesh *mesh, size_t most_triangl
         pool_free(&pool);
         return false;
     }
+    PARALLEL_FOR(ctx, 4096)
     for (uint32_t post = 0; post < plots->posts.count; post++)
         sunk[post] = sunk_share(plots, post);
     PARALLEL_FOR(ctx, 1024)

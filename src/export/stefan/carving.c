@@ -104,13 +104,16 @@ static bool is_too_coarse(const void *carver, const Mesh *mesh, uint32_t a, uint
 static bool emboss(Context *ctx, Mesh *mesh, const Detail *details, float cell) {
     Vec2 *pulls = NEW(ctx, Vec2, mesh->vertex_count); // the sum of the moves that edges ask for, and their number
     for (int round = 0; pulls && round < EMBOSSING_ROUNDS; round++) {
-        for (size_t e = 0; e < 3 * mesh->triangle_count; e++) {
-            uint32_t a = mesh->triangles[e / 3][e % 3], b = mesh->triangles[e / 3][(e + 1) % 3];
-            if (details[a].kept == 0)
-                continue;
-            Vec3 wanted = scale3(add3(details[a].normal, details[b].normal), 0.5f);
-            pulls[a].x += dot3(sub3(mesh->positions[b], mesh->positions[a]), wanted), pulls[a].y++;
-        }
+        PARALLEL_STINTS (ctx, own, 8192, mesh->vertex_count)
+            for (size_t e = 0; e < 3 * mesh->triangle_count; e++) {
+                uint32_t a = mesh->triangles[e / 3][e % 3];
+                if (!stint_has(own, a) || details[a].kept == 0)
+                    continue;
+                uint32_t b = mesh->triangles[e / 3][(e + 1) % 3];
+                Vec3 wanted = scale3(add3(details[a].normal, details[b].normal), 0.5f);
+                pulls[a].x += dot3(sub3(mesh->positions[b], mesh->positions[a]), wanted), pulls[a].y++;
+            }
+        PARALLEL_FOR_MANY(ctx, 4096, mesh->vertex_count)
         for (size_t v = 0; v < mesh->vertex_count; v++) {
             float move = clampf(pulls[v].x / (pulls[v].y + 1), -EMBOSSING_STEP * cell, EMBOSSING_STEP * cell);
             mesh->positions[v] = along3(mesh->positions[v], mesh->normals[v], details[v].kept * move);

@@ -177,7 +177,7 @@ static bool flatten(Source *source, uint32_t *index, Affine *transform) {
     Mesh mesh;
     if (!mesh_copy(source->ctx, &mesh, &source->scene->meshes.items[*index]))
         return false;
-    mesh_transform(&mesh, transform);
+    mesh_transform(source->ctx, &mesh, transform);
     *transform = affine_identity();
     return source_add_mesh(source, &mesh, index);
 }

@@ -90,7 +90,7 @@ static uint32_t add_mesh(GltfWriter *writer, const Instance *instance, const Aff
     if (!mesh_copy(writer->ctx, &mesh, original))
         return NO_INDEX;
     if (complete_uvs(writer->ctx, &writer->model->scene.materials.items[mesh.material], &mesh)) {
-        mesh_transform(&mesh, baked);
+        mesh_transform(writer->ctx, &mesh, baked);
         json_t *primitive = json_object(), *json = gltf_named(writer, mesh.name);
         gltf_set(writer, primitive, "attributes", add_attributes(writer, &mesh, instance->cover));
         if (book)

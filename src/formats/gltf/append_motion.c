@@ -13,7 +13,7 @@ static json_t *add_target(GltfWriter *writer, const Mesh *first, const Mesh *fra
     Mesh moves;
     if (!mesh_copy(writer->ctx, &moves, frame))
         return NULL;
-    mesh_transform(&moves, baked);
+    mesh_transform(writer->ctx, &moves, baked);
     for (size_t v = 0; v < moves.vertex_count; v++) {
         moves.positions[v] = sub3(moves.positions[v], first->positions[v]);
         if (moves.normals)

@@ -2,6 +2,7 @@
 #include <string.h>
 
 #include "base/text.h"
+#include "compute/parallel.h"
 #include "formats/gltf/writer.h"
 
 static void check_built(GltfWriter *writer, int status) {
@@ -52,7 +53,8 @@ static size_t padding(size_t size) {
 size_t gltf_add_bytes(GltfWriter *writer, const void *data, size_t size) {
     bytes_append(writer->ctx, &writer->binary, "\0\0\0", padding(writer->binary.count));
     size_t offset = writer->binary.count;
-    bytes_append(writer->ctx, &writer->binary, data, size);
+    if (size && ARRAY_RESERVE(writer->ctx, &writer->binary, offset + size))
+        parallel_copy(writer->ctx, writer->binary.items + offset, data, size), writer->binary.count += size;
     return offset;
 }
 

@@ -69,12 +69,15 @@ static bool collect_offers(Context *ctx, const Sites *sites, const Rays *rays, O
     for (size_t b = 0; b < batches; b++)
         for (size_t i = b * BATCH; i < count && i < (b + 1) * BATCH && context_running(ctx); i++)
             make_offers(ctx, sites, rays, (uint32_t)i, &lists[b]);
-    for (size_t b = 0; b < batches; b++) {
-        if (ARRAY_RESERVE(ctx, all, all->count + lists[b].count))
-            for (size_t k = 0; k < lists[b].count; k++)
-                all->items[all->count++] = lists[b].items[k];
+    for (size_t b = 0; b < batches; b++)
+        all->count += lists[b].count;
+    all->items = NEW(ctx, Offer, all->count);
+    PARALLEL_STINTS (ctx, own, 16, batches)
+        for (size_t b = 0, first = 0; all->items && b < own.end; first += lists[b++].count)
+            for (size_t k = 0; b >= own.first && k < lists[b].count; k++)
+                all->items[first + k] = lists[b].items[k];
+    for (size_t b = 0; b < batches; b++)
         ARRAY_FREE(&lists[b]);
-    }
     free(lists);
     return context_running(ctx);
 }
@@ -92,6 +95,7 @@ static bool accept_offers(Pool *pool, const Sites *sites, Offers *offers, uint32
     uint32_t *order = POOL_NEW(pool, uint32_t, offers->count);
     if (pool->failed)
         return false;
+    PARALLEL_FOR(pool->ctx, 8192)
     for (size_t k = 0; k < offers->count; k++) {
         const Offer *offer = &offers->items[k];
         const Site *a = &sites->list.items[offer->sites[0]], *b = &sites->list.items[offer->sites[1]];
@@ -144,8 +148,11 @@ static bool build_links(Pool *pool, Sites *sites, Offers *offers) {
     sites->first_link = NEW(ctx, uint32_t, count + 1);
     if (pool->failed || !sites->first_link || !accept_offers(pool, sites, offers, accepted))
         return false;
+    PARALLEL_FOR(ctx, 4096)
     for (size_t i = 0; i < count; i++)
-        sites->first_link[i + 1] = sites->first_link[i] + lay_links(offers->items, accepted[i], NULL);
+        sites->first_link[i + 1] = lay_links(offers->items, accepted[i], NULL);
+    for (size_t i = 0; i < count; i++)
+        sites->first_link[i + 1] += sites->first_link[i];
     if (!(sites->links = NEW(ctx, Link, sites_link_count(sites))))
         return false;
     PARALLEL_FOR(ctx, 4096)
@@ -155,6 +162,7 @@ static bool build_links(Pool *pool, Sites *sites, Offers *offers) {
             if (sites->links[l].to != NO_INDEX)
                 link_of_end[sites->links[l].twin] = l;
     }
+    PARALLEL_FOR(ctx, 16384)
     for (size_t l = 0; l < sites_link_count(sites); l++)
         if (sites->links[l].to != NO_INDEX)
             sites->links[l].twin = link_of_end[sites->links[l].twin ^ 1];
@@ -167,10 +175,7 @@ bool sites_link(Context *ctx, Sites *sites, const Rays *rays) {
     bool ok = collect_offers(ctx, sites, rays, &offers) && build_links(&pool, sites, &offers);
     ARRAY_FREE(&offers);
     pool_free(&pool);
-    ok = ok && sites_add_rims(ctx, sites, rays) && sites_even_out(ctx, sites, rays);
-    if (ok)
-        sites_measure(sites, 0);
-    return ok;
+    return ok && sites_add_rims(ctx, sites, rays) && sites_even_out(ctx, sites, rays) && sites_measure(ctx, sites, 0);
 }
 
 bool sites_cut(Context *ctx, Sites *sites, const Rays *rays, const bool *cut) {
@@ -191,8 +196,9 @@ static float rim_share(const Sites *sites, const Rim *rim, float shoulder) {
     return rim->kind == RIM_DROP && shoulder > 0 ? 1 - 0.55f * minf(1, shoulder / distance) : 1;
 }
 
-static void measure_face(Sites *sites, const Face *face, float shoulder) {
-    Site *list = sites->list.items;
+// Gives each of its links the share of its area that goes to that link's site.
+static void measure_face(const Sites *sites, const Face *face, float shoulder, float *shares) {
+    const Site *list = sites->list.items;
     Vec2 corners[MOST_FACE_SITES + 2];
     const Rim *rims[2] = {NULL, NULL};
     int count = 0;
@@ -206,22 +212,30 @@ static void measure_face(Sites *sites, const Face *face, float shoulder) {
     for (int k = 2; k < count; k++)
         area += cross2(sub2(corners[k - 1], corners[0]), sub2(corners[k], corners[0])) / 2;
     for (int k = 0; k < face->count; k++)
-        list[face->sites[k]].area += area / (float)count;
+        shares[face->links[k]] = area / (float)count;
     for (int k = 0; k < 2 && rims[k]; k++)
-        list[rims[k]->site].area += rim_share(sites, rims[k], shoulder) * area / (float)count;
+        shares[face->links[k ? 0 : face->count - 1]] += rim_share(sites, rims[k], shoulder) * area / (float)count;
 }
 
-void sites_measure(Sites *sites, float shoulder) {
-    for (size_t i = 0; i < sites->list.count; i++)
-        sites->list.items[i].area = 0;
+bool sites_measure(Context *ctx, Sites *sites, float shoulder) {
+    float *shares = NEW(ctx, float, sites_link_count(sites));
+    if (!shares)
+        return false;
+    PARALLEL_FOR(ctx, 4096)
     for (uint32_t i = 0; i < sites->list.count; i++)
         FOR_LINKS (sites, l, i) {
             Face face;
             if (sites_face(sites, sites->links, i, l, &face))
-                measure_face(sites, &face, shoulder);
+                measure_face(sites, &face, shoulder, shares);
         }
-    for (size_t i = 0; i < sites->list.count; i++) {
+    PARALLEL_FOR(ctx, 4096)
+    for (uint32_t i = 0; i < sites->list.count; i++) {
         Site *site = &sites->list.items[i];
-        site->area = maxf(site->area, 0.002f * square(site_size(sites, site)));
+        float area = 0;
+        FOR_LINKS (sites, l, i)
+            area += shares[l];
+        site->area = maxf(area, 0.002f * square(site_size(sites, site)));
     }
+    free(shares);
+    return true;
 }

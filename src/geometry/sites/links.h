@@ -9,7 +9,7 @@ bool sites_link(Context *ctx, Sites *sites, const Rays *rays);
 bool sites_cut(Context *ctx, Sites *sites, const Rays *rays, const bool *cut);
 // Sets each site's area. A cover that rounds off over `shoulder` metres at drops then has the
 // volume of its depths times these areas.
-void sites_measure(Sites *sites, float shoulder);
+bool sites_measure(Context *ctx, Sites *sites, float shoulder);
 
 // Nothing falls through a pinhole, so its rims stop being drops.
 bool sites_block_pinholes(Context *ctx, Sites *sites);

@@ -54,7 +54,7 @@ static void mark_large_neighbours(const Sites *sites, const Site *site, uint8_t 
             FOR_SITES_IN (sites, j, cell) {
                 const Site *other = &sites->list.items[j];
                 if (other->kind == SITE_FLAT && sites_continue(sites, site, other, site_step(site, other)))
-                    levels[j] = (uint8_t)(level - 1);
+                    __atomic_store_n(&levels[j], (uint8_t)(level - 1), __ATOMIC_RELAXED);
             }
         }
 }
@@ -67,6 +67,7 @@ bool sites_balance(Context *ctx, Sites *sites, const Rays *rays) {
             return false;
         for (size_t i = 0; i < count; i++)
             levels[i] = UINT8_MAX;
+        PARALLEL_FOR(ctx, 4096)
         for (size_t i = 0; i < count; i++)
             mark_large_neighbours(sites, &sites->list.items[i], levels);
         bool ok = sites_split(ctx, sites, rays, levels);

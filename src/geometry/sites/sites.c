@@ -2,6 +2,7 @@
 #include "geometry/sites/sites.h"
 
 #include "base/random.h"
+#include "compute/parallel.h"
 #include "compute/sort.h"
 
 // The lattice is shifted by odd parts of a unit, so that its lines miss the round coordinates of models.
@@ -90,7 +91,8 @@ static bool sort_sites(Context *ctx, Sites *sites) {
         top = units > top ? units : top;
     }
     west &= -top, south &= -top; // keeps siblings together and keys short
-    for (size_t i = 0; ok && i < count; i++) {
+    PARALLEL_FOR_MANY(ctx, 4096, count)
+    for (size_t i = 0; i < (ok ? count : 0); i++) {
         Cell cell = sites->list.items[i].cell;
         int64_t units = (int64_t)1 << cell.level;
         uint64_t code = spread_bits((uint64_t)(cell.x * units - west)) | spread_bits((uint64_t)(cell.y * units - south))
@@ -99,6 +101,7 @@ static bool sort_sites(Context *ctx, Sites *sites) {
     }
     Site *sorted = ok && sort_order(ctx, keys, count, order) ? NEW(ctx, Site, count) : NULL;
     if (sorted) {
+        PARALLEL_FOR_MANY(ctx, 4096, count)
         for (size_t i = 0; i < count; i++)
             sorted[i] = sites->list.items[order[i]];
         free(sites->list.items);
@@ -123,6 +126,16 @@ static uint32_t hash_tag(uint64_t hash) {
     return (uint32_t)(hash >> 58) << INDEX_BITS;
 }
 
+// Threads race for the slots, whose order no look-up can tell.
+static void file_cell(Sites *sites, uint64_t hash, uint32_t site) {
+    for (size_t slot = hash & sites->table_mask;; slot = (slot + 1) & sites->table_mask) {
+        uint32_t empty = 0;
+        if (__atomic_compare_exchange_n(&sites->table[slot], &empty, hash_tag(hash) | (site + 1), false,
+                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED))
+            return;
+    }
+}
+
 bool sites_index(Context *ctx, Sites *sites) {
     if (sites->list.count >= (1u << INDEX_BITS) - 1)
         return bad_input(ctx, "the scene needs over %u sites; raise --spacing", (1u << INDEX_BITS) - 1);
@@ -135,18 +148,15 @@ bool sites_index(Context *ctx, Sites *sites) {
     if (!(sites->table = NEW(ctx, uint32_t, slots)))
         return false;
     sites->table_mask = slots - 1;
-    sites->levels = 0;
+    parallel_fill(ctx, sites->table, 0, slots * sizeof *sites->table);
+    uint32_t levels = 0;
+    PRAGMA(omp parallel for schedule(dynamic, 16384) num_threads(ctx->threads) reduction(| : levels))
     for (size_t i = 0; i < sites->list.count; i++) {
         Cell cell = sites->list.items[i].cell;
-        if (i && cell_equal(cell, sites->list.items[i - 1].cell))
-            continue;
-        uint64_t hash = table_hash(cell);
-        size_t slot = hash & sites->table_mask;
-        while (sites->table[slot])
-            slot = (slot + 1) & sites->table_mask;
-        sites->table[slot] = hash_tag(hash) | (uint32_t)(i + 1);
-        sites->levels |= 1u << cell.level;
+        if (!i || !cell_equal(cell, sites->list.items[i - 1].cell))
+            file_cell(sites, table_hash(cell), (uint32_t)i), levels |= 1u << cell.level;
     }
+    sites->levels = levels;
     return true;
 }
 
@@ -229,11 +239,11 @@ uint32_t sites_nearest_visible(const Sites *sites, const Rays *rays, Vec3 point)
 bool sites_face(const Sites *sites, const Link *links, uint32_t site, uint32_t link, Face *face) {
     uint32_t entry = link_after(sites, site, link), start = link;
     bool open = links[entry].to == NO_INDEX;
-    *face = (Face){.first_rim = open ? entry : NO_INDEX, .last_rim = NO_INDEX};
+    face->count = face->quarters = 0, face->first_rim = open ? entry : NO_INDEX, face->last_rim = NO_INDEX;
     for (;;) {
         // Only a stair wound four times round one point overflows, and it loses nothing but its newel.
         if (face->count < MOST_FACE_SITES)
-            face->sites[face->count++] = site;
+            face->sites[face->count] = site, face->links[face->count++] = link;
         face->quarters += links[link].end == floorf(links[link].end) ? 1 : 2;
         if (links[link].to == NO_INDEX) {
             face->last_rim = link;

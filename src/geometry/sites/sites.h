@@ -160,7 +160,7 @@ static inline Vec2 rim_tip(const Rim *rim) {
 // The sites round one corner of the lattice, anticlockwise. An open face lies between two rims.
 enum { MOST_FACE_SITES = 16 };
 typedef struct Face {
-    uint32_t sites[MOST_FACE_SITES];
+    uint32_t sites[MOST_FACE_SITES], links[MOST_FACE_SITES]; // it is on the left of those
     int count;
     int quarters;                 // of a turn that they fill
     uint32_t first_rim, last_rim; // the links with those rims; NO_INDEX when the face is closed

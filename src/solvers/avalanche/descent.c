@@ -184,7 +184,7 @@ bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *a
     if (d->device)
         descent_device_begin(d);
     for (double left = seconds; left > 1e-9 * seconds;) {
-        double part = powder ? left / ceil(left / powder_slice(powder, d->avalanche)) : left;
+        double part = powder ? left / ceil(left / powder_slice(ctx, powder, d->avalanche)) : left;
         if (!flow(ctx, d, part, account) ||
             (powder && !powder_advance(ctx, powder, d->avalanche, (float)part, &account->lifted, &account->lost)))
             return false;

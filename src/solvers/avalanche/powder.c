@@ -106,8 +106,8 @@ void powder_close(Powder *powder) {
     free(powder);
 }
 
-float powder_slice(const Powder *powder, const Avalanche *a) {
-    float cell = powder->cloud->cell, fastest = cloud_fastest(powder->cloud);
+float powder_slice(Context *ctx, const Powder *powder, const Avalanche *a) {
+    float cell = powder->cloud->cell, fastest = cloud_fastest(ctx, powder->cloud);
     return minf(0.85f * cell / (fastest + 1e-6f), (a->stopped ? 1 : 0.3f) * sqrtf(cell / (float)GRAVITY));
 }
 

@@ -219,8 +219,7 @@ bool pack_shape(Pack *pack, const float *exposure) {
             Rim *rim = &sites->rims.items[r];
             rim->overhang = rim->kind == RIM_DROP ? overhang_at(pack, exposure, rim) : 0;
         }
-        ok = sites_smooth_tips(pool.ctx, sites);
-        sites_measure(sites, 1.5f * pack->law.depth);
+        ok = sites_smooth_tips(pool.ctx, sites) && sites_measure(pool.ctx, sites, 1.5f * pack->law.depth);
     }
     return ok && solve_pillow(pack, false, steps) && pack_measure_pieces(pack);
 }

@@ -106,7 +106,7 @@ static float appetite(const Transport *t, const DriftSpot *spot, const Skim *ski
 }
 
 // What passes a wall or an edge takes to the air.
-static void carry(Transport *t, size_t s) {
+static void carry(const Transport *t, size_t s, Blown *blown) {
     const Blow *blow = t->blow;
     DriftSpot *spot = &t->bed->spots.items[s];
     Skim *skim = &t->skims[s];
@@ -124,7 +124,7 @@ static void carry(Transport *t, size_t s) {
     }
     skim->lifted += lifted;
     float risen = lifted + each * blow->law.aloft * area - settled;
-    t->blown->in += inflow + maxf(-risen, 0), t->blown->out += gone + maxf(risen, 0);
+    blown->in += inflow + maxf(-risen, 0), blown->out += gone + maxf(risen, 0);
     skim->shade = maxf(depth_of(spot), shade_from_upwind(t, spot, skim));
 }
 
@@ -141,21 +141,45 @@ static void find_slips(const Transport *t, size_t s) {
     }
 }
 
-void transport_step(Context *ctx, Transport *t) {
+static void slip(const Transport *t, size_t s) {
     DriftSpot *spots = t->bed->spots.items;
+    for (int side = 0; side < 4; side++)
+        if (t->slips[4 * s + (size_t)side] > 0) {
+            spots[s].packed -= t->slips[4 * s + (size_t)side];
+            spots[spots[s].next[side]].packed += t->slips[4 * s + (size_t)side];
+        }
+}
+
+// A lane is a strip of the bed along the wind. Its spots are in order downwind, so one pass carries grains all the way.
+// Those that go upwind, or to a spot that has had its turn, wait a step.
+static Blown sweep_lane(const Transport *t, int lane, int lanes) {
+    const DriftBed *bed = t->bed;
+    Blown blown = {0};
+    for (int x = 0; x < bed->size[0]; x++) {
+        const uint32_t *first = bed->first + (size_t)x * (size_t)bed->size[1];
+        for (size_t s = first[bed->size[1] * lane / lanes]; s < first[bed->size[1] * (lane + 1) / lanes]; s++)
+            slip(t, s), carry(t, s, &blown);
+    }
+    return blown;
+}
+
+void transport_step(Context *ctx, Transport *t) {
+    enum { MOST_LANES = 16, NARROWEST = 48 };
     size_t count = t->bed->spots.count;
     PARALLEL_FOR_MANY(ctx, 1024, count)
     for (size_t s = 0; s < count; s++) {
         aim(t, s);
         find_slips(t, s);
     }
-    for (size_t s = 0; s < count; s++)
-        for (int side = 0; side < 4; side++)
-            if (t->slips[4 * s + (size_t)side] > 0) {
-                spots[s].packed -= t->slips[4 * s + (size_t)side];
-                spots[spots[s].next[side]].packed += t->slips[4 * s + (size_t)side];
-            }
-    // The spots are in order downwind, so one pass carries grains all the way. Those that go upwind wait a step.
-    for (size_t s = 0; s < count; s++)
-        carry(t, s);
+    int lanes = 1;
+    while (lanes < MOST_LANES && 2 * lanes * NARROWEST <= t->bed->size[1])
+        lanes *= 2;
+    Blown sums[MOST_LANES];
+    for (int odd = 0; odd < 2; odd++) { // a lane writes to the edges of those beside it
+        PARALLEL_FOR(ctx, 1)
+        for (int lane = odd; lane < lanes; lane += 2)
+            sums[lane] = sweep_lane(t, lane, lanes);
+    }
+    for (int lane = 0; lane < lanes; lane++)
+        t->blown->in += sums[lane].in, t->blown->out += sums[lane].out;
 }

@@ -1,7 +1,9 @@
 // Inelastic impulses with Coulomb's friction, found by Gauss and Seidel's iteration. None exceeds what crushes the ice.
+#include "compute/parallel.h"
+#include "compute/sort.h"
 #include "solvers/floes/parts.h"
 
-enum { SWEEPS = 16 };
+enum { SWEEPS = 16, STRIPS = 4 };
 static const float MENDING = 1.5f, FASTEST_MENDING = 0.25f; // of an overlap: 1/s, and m/s
 
 static Vec3 velocity_at(const Slab *slab, Vec2 point) {
@@ -45,20 +47,59 @@ static void note_blow(Slab *slab, Vec2 point, Vec3 force) {
         slab->pushed = level, slab->pressed = -force.z, slab->struck = point, slab->blow = unit2(plan(force));
 }
 
-void pack_solve_presses(Pack *pack, float seconds) {
+// Sorts the presses by the strip of the field that has both their slabs. Those across strips come last.
+static bool group_presses(Context *ctx, const Pack *pack, uint32_t *order, size_t ends[STRIPS + 1]) {
+    const Press *presses = pack->presses.items;
+    Box box = box_empty();
+    for (size_t k = 0; k < pack->presses.count; k++)
+        box = box_with(box, at_height(presses[k].point, 0));
+    int axis = box_size(box).y > box_size(box).x;
+    float low = component(box.low, axis), scale = STRIPS / (component(box_size(box), axis) + 1e-9f);
+    uint64_t *keys = NEW(ctx, uint64_t, pack->presses.count);
+    for (size_t k = 0; keys && k < pack->presses.count; k++) {
+        int strips[2];
+        for (int end = 0; end < 2; end++) {
+            const Slab *slab = &pack->slabs.items[presses[k].slabs[end]];
+            strips[end] = (int)clampf(((axis ? slab->centre.y : slab->centre.x) - low) * scale, 0, STRIPS - 1);
+        }
+        ends[keys[k] = (uint64_t)(strips[0] == strips[1] ? strips[0] : STRIPS)]++;
+    }
+    for (int strip = 0; strip < STRIPS; strip++)
+        ends[strip + 1] += ends[strip];
+    bool ok = keys && sort_order(ctx, keys, pack->presses.count, order);
+    free(keys);
+    return ok;
+}
+
+static void sweep(Pack *pack, const uint32_t *order, size_t first, size_t end, bool backward, float seconds) {
+    for (size_t k = first; k < end; k++) {
+        Press *p = &pack->presses.items[order[backward ? first + end - 1 - k : k]];
+        relax(&pack->slabs.items[p->slabs[0]], &pack->slabs.items[p->slabs[1]], p, seconds);
+    }
+}
+
+bool pack_solve_presses(Context *ctx, Pack *pack, float seconds) {
     Slab *slabs = pack->slabs.items;
     Press *presses = pack->presses.items;
+    size_t ends[STRIPS + 1] = {0};
+    uint32_t *order = NEW(ctx, uint32_t, pack->presses.count);
+    if (!order || !group_presses(ctx, pack, order, ends)) {
+        free(order);
+        return false;
+    }
     for (size_t k = 0; k < pack->presses.count; k++) {
         Press *p = &presses[k];
         Vec2 sum = add2(mobility(&slabs[p->slabs[0]], p->point, p->normal),
                         mobility(&slabs[p->slabs[1]], p->point, p->normal));
         p->masses[0] = 1 / sum.x, p->masses[1] = 1 / sum.y;
     }
-    for (int sweep = 0; sweep < SWEEPS; sweep++)
-        for (size_t k = 0; k < pack->presses.count; k++) {
-            Press *p = &presses[sweep % 2 ? pack->presses.count - 1 - k : k];
-            relax(&slabs[p->slabs[0]], &slabs[p->slabs[1]], p, seconds);
-        }
+    for (int round = 0; round < SWEEPS; round++) {
+        PARALLEL_FOR_MANY(ctx, 64, pack->presses.count)
+        for (int strip = 0; strip < STRIPS; strip++)
+            sweep(pack, order, strip ? ends[strip - 1] : 0, ends[strip], round % 2, seconds);
+        sweep(pack, order, ends[STRIPS - 1], ends[STRIPS], round % 2, seconds);
+    }
+    free(order);
     for (size_t k = 0; k < pack->presses.count; k++) {
         const Press *p = &presses[k];
         Vec3 force = scale3(along3(p->rubbing, p->normal, p->pressure), 1 / seconds);
@@ -69,4 +110,5 @@ void pack_solve_presses(Pack *pack, float seconds) {
             note_blow(&slabs[p->slabs[0]], p->point, scale3(force, -1));
         }
     }
+    return true;
 }

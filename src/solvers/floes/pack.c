@@ -94,9 +94,9 @@ static void move(Floe *floe, const Slab *slab, float seconds) {
 
 bool pack_advance(Context *ctx, Pack *pack, float seconds, float share) {
     Floes *floes = pack->floes;
-    if (!lay_slabs(ctx, pack, seconds) || !pack_find_presses(ctx, pack, seconds))
+    if (!lay_slabs(ctx, pack, seconds) || !pack_find_presses(ctx, pack, seconds) ||
+        !pack_solve_presses(ctx, pack, seconds))
         return false;
-    pack_solve_presses(pack, seconds);
     load_walls(pack, seconds, share);
     for (size_t i = 0; i < pack->count; i++)
         move(&floes->list.items[i], &pack->slabs.items[i], seconds);

@@ -74,7 +74,7 @@ float pack_draft(const Floes *floes); // of its thickest floe
 // Fills a floe's slab, and lets water and wind act on it.
 void floe_float(const Pack *pack, Floe *floe, float seconds, Slab *slab);
 bool pack_find_presses(Context *ctx, Pack *pack, float seconds);
-void pack_solve_presses(Pack *pack, float seconds);
+bool pack_solve_presses(Context *ctx, Pack *pack, float seconds);
 // Splits and bends the floes that were loaded beyond their strength.
 bool pack_break(Context *ctx, Pack *pack);
 

@@ -7,7 +7,7 @@
 #include "solvers/glacier/flow_device.h"
 #include "solvers/glacier/glacier_kernels.h"
 
-enum { PAD = 3, HALO = 2, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, FEWEST_SHARED_CELLS = 40000 };
+enum { PAD = 3, HALO = 2, LANES = FLOW_LANES, STEPS_PER_SURVEY = 6, FEWEST_SHARED_CELLS = 6000 };
 static const float SINK = -1e30f; // as a cell's extra gain
 static const double LONGEST_STEP = 1, PROBE = 1e-9;
 

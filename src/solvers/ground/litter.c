@@ -1,4 +1,5 @@
 // Matter off the ground: tufts that cling to objects or gather on them (Reynolds), and crumbs that fly.
+#include "compute/parallel.h"
 #include "geometry/buckets.h"
 #include "materials/water.h"
 #include "solvers/ground/parts.h"
@@ -119,27 +120,34 @@ bool tracker_sow_tufts(Context *ctx, Tracker *t, float reach) {
     return ok;
 }
 
-static void pick_up(Tracker *t, Tuft *tuft, uint64_t seed) {
-    Plots *plots = t->ground.plots;
+// The disturbed post that it dips into, or NO_INDEX.
+static uint32_t post_under(const Tracker *t, const Tuft *tuft) {
+    const Plots *plots = t->ground.plots;
     uint32_t index =
         tuft->position.z < t->ground.bounds.high.z ? plots_post_at(plots, tuft->position, plots->cell) : NO_INDEX;
     if (index == NO_INDEX || !plots->list.items[index / PLOT_POSTS].is_changed ||
         tuft->position.z > plots->posts.items[index].top + plots->cell)
-        return;
+        return NO_INDEX;
+    return index;
+}
+
+static void pick_up(const Tracker *t, Tuft *tuft, Post *post, uint64_t seed) {
+    const Plots *plots = t->ground.plots;
     float patchy = 8 * smoothstep(0.1f, 0.5f, noise3(seed, scale3(tuft->position, 0.12f / plots->cell)));
     double room = fmax(patchy * t->law.cling * tuft->area - tuft->volume, 0), area = (double)plots->cell * plots->cell;
-    Post *post = &plots->posts.items[index];
     double taken = fmin(room / area, 0.1 * post->load);
     post->load -= taken, tuft->volume += taken * area;
 }
 
 // What cannot rest on its surface falls off in crumbs, the sooner the harder it is shaken.
-static bool shed(Context *ctx, Tracker *t, Tuft *tuft, Vec3 acceleration, uint64_t key, float dt) {
+static bool lets_go(const Tracker *t, const Tuft *tuft, Vec3 acceleration, uint64_t key, float dt) {
     Vec3 felt = raised(scale3(acceleration, 0.3f), (float)GRAVITY);
     float tilt = dot3(tuft->normal, unit3(felt)), shaken = minf(length3(acceleration) / (float)GRAVITY, 4);
     float chance = smoothstep(FLATTEST_SHED, STEEPEST_HELD, tilt) * (1 + shaken) * dt / t->law.cling_time;
-    if (tuft->volume <= 0 || random_unit(key, 0) >= chance)
-        return true;
+    return random_unit(key, 0) < chance;
+}
+
+static bool shed(Context *ctx, Tracker *t, Tuft *tuft, uint64_t key) {
     double volume = fmin(tuft->volume, fmax(0.5 * tuft->volume, t->law.cling * tuft->area * 8));
     float cell = t->ground.plots->cell, pieces = minf(ceilf((float)volume / (0.3f * cell * cell * cell)), 24);
     for (int k = 0; k < (int)pieces; k++) {
@@ -157,19 +165,34 @@ static bool shed(Context *ctx, Tracker *t, Tuft *tuft, Vec3 acceleration, uint64
 // A tuft looks at the sky in one tick of several.
 static bool advance_tufts(Context *ctx, Tracker *t, float dt, TrackAccount *account) {
     enum { TICKS_A_LOOK = 8 };
-    for (size_t i = 0; i < t->litter->tufts.count; i++) {
+    size_t count = t->litter->tufts.count;
+    if (!ARRAY_RESERVE(ctx, &t->lots, count))
+        return false;
+    PARALLEL_FOR(ctx, 1024)
+    for (size_t i = 0; i < count; i++) {
         Tuft *tuft = &t->litter->tufts.items[i];
         Vec3 before = tuft->velocity;
-        uint64_t key = random_key(t->moment, i);
         place_tuft(t->obstacles, tuft);
-        pick_up(t, tuft, ctx->seed);
-        if (t->law.snowfall > 0 && (t->ticks + i) % TICKS_A_LOOK == 0 && fabsf(tuft->normal.z) > STEEPEST_HELD &&
-            sees_sky(t, tuft)) {
+        bool catches = t->law.snowfall > 0 && (t->ticks + i) % TICKS_A_LOOK == 0 &&
+                       fabsf(tuft->normal.z) > STEEPEST_HELD && sees_sky(t, tuft);
+        if (catches)
             face_up(tuft);
+        uint32_t post = post_under(t, tuft);
+        t->lots.items[i] =
+            (Lot){post, catches,
+                  (tuft->volume > 0 || catches || post != NO_INDEX) &&
+                      lets_go(t, tuft, scale3(sub3(tuft->velocity, before), 1 / dt), random_key(t->moment, i), dt)};
+    }
+    for (size_t i = 0; i < count; i++) {
+        Tuft *tuft = &t->litter->tufts.items[i];
+        Lot lot = t->lots.items[i];
+        if (lot.post != NO_INDEX)
+            pick_up(t, tuft, &t->ground.plots->posts.items[lot.post], ctx->seed);
+        if (lot.catches) {
             double fallen = TICKS_A_LOOK * dt * t->law.snowfall * tuft->area * tuft->normal.z;
             tuft->volume += fallen, account->fallen += fallen;
         }
-        if (!shed(ctx, t, tuft, scale3(sub3(tuft->velocity, before), 1 / dt), key, dt))
+        if (lot.sheds && tuft->volume > 0 && !shed(ctx, t, tuft, random_key(t->moment, i)))
             return false;
     }
     return true;

@@ -13,32 +13,56 @@ typedef struct Tread {
     double excess;     // the load on its way out
 } Tread;
 
+// The lowest point of an object over a post.
+typedef struct Sole {
+    Vec3 point;
+    uint32_t barrier;
+} Sole;
+
+// The treads on a plot, which lie together.
+typedef struct Stamp {
+    uint64_t trodden; // a bit for each post
+    uint32_t first;
+    uint8_t places[PLOT_POSTS]; // from there
+} Stamp;
+
+// What befalls a tuft in a tick.
+typedef struct Lot {
+    uint32_t post; // from which it picks up, or NO_INDEX
+    bool catches, sheds;
+} Lot;
+
 struct Tracker {
     GroundLaw law;
     Ground ground;
     Litter *litter;
     Obstacles *obstacles;
-    uint64_t ticks;     // of the litter, so far in the stage
-    uint64_t moment;    // a random key for the step
-    float step;         // s
-    uint32_t last_plot; // a guess for the next search
+    uint64_t ticks;  // of the litter, so far in the stage
+    uint64_t moment; // a random key for the step
+    float step;      // s
     Barriers barriers;
     ARRAY(Tread) treads;
-    Indices tread_of; // by post: its tread, or NO_INDEX
+    ARRAY(Vec3) backs;   // by barrier: to where it was half a step ago
+    ARRAY(Sole) soles;   // by post
+    ARRAY(Stamp) stamps; // by plot
+    ARRAY(Lot) lots;     // by tuft
     Indices queue;
     ARRAY(float) firmness; // by post: a factor on its slopes, or 0 until that is needed
 };
 
-static inline const Tread *tread_at(const Tracker *t, uint32_t post) {
-    return post < t->tread_of.count && t->tread_of.items[post] != NO_INDEX ? &t->treads.items[t->tread_of.items[post]]
-                                                                           : NULL;
+static inline Tread *tread_at(const Tracker *t, uint32_t post) { // or NULL
+    const Stamp *stamp = post / PLOT_POSTS < t->stamps.count ? &t->stamps.items[post / PLOT_POSTS] : NULL;
+    return stamp && stamp->trodden >> post % PLOT_POSTS & 1
+               ? &t->treads.items[stamp->first + stamp->places[post % PLOT_POSTS]]
+               : NULL;
 }
 
 // The eight neighbours; those along the axes come first.
 static const int8_t WAYS[8][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
 
-// press.c
+// treads.c
 bool treads_find(Context *ctx, Tracker *t);
+// press.c
 bool treads_press(Context *ctx, Tracker *t);
 // slump.c
 bool ground_slump(Context *ctx, Tracker *t, float dt);

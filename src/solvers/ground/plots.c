@@ -117,26 +117,10 @@ double plots_gain(const Plots *plots) {
     return sum * plots->cell * plots->cell;
 }
 
-uint32_t plots_post_from(const Plots *plots, uint32_t first, int32_t x, int32_t y, float height, float reach) {
-    uint32_t found = NO_INDEX;
-    for (uint32_t p = first; p < plots->list.count && (p == first || plots->list.items[p].at[2] > 0); p++) {
-        uint32_t index = p * PLOT_POSTS + (uint32_t)((x & 7) + PLOT_SIDE * (y & 7));
-        const Post *post = &plots->posts.items[index];
-        float away = maxf(post->floor - height, height - maxf(post->top, post->rest));
-        if (!post_is_void(post) && away <= reach)
-            found = index, reach = away;
-    }
-    return found;
-}
-
-uint32_t plots_beside(const Plots *plots, size_t post, int dx, int dy) {
-    int x = (int)(post & 7) + dx, y = (int)(post >> 3 & 7) + dy;
-    const Post *own = &plots->posts.items[post];
-    if (!((x | y) & ~7))
-        return post_is_void(own + dx + (ptrdiff_t)PLOT_SIDE * dy) ? NO_INDEX
-                                                                  : (uint32_t)post + (uint32_t)(dx + PLOT_SIDE * dy);
+uint32_t plots_beyond(const Plots *plots, size_t post, int x, int y) {
     const int32_t *at = plots->list.items[post / PLOT_POSTS].at;
-    return plots_post(plots, PLOT_SIDE * at[0] + x, PLOT_SIDE * at[1] + y, own->rest, PLOT_SIDE * plots->cell);
+    return plots_post(plots, PLOT_SIDE * at[0] + x, PLOT_SIDE * at[1] + y, plots->posts.items[post].rest,
+                      PLOT_SIDE * plots->cell);
 }
 
 void plots_heap(Plots *plots, size_t index, double load) {

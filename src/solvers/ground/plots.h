@@ -61,15 +61,32 @@ static inline Vec2 post_centre(const Plots *plots, size_t post) {
 
 // The post at a place, counted in posts, that comes nearest to a height, if that is within `reach`. Else NO_INDEX.
 // `first` is the plot of level 0 there, or NO_INDEX.
-uint32_t plots_post_from(const Plots *plots, uint32_t first, int32_t x, int32_t y, float height, float reach);
+static inline uint32_t plots_post_from(const Plots *plots, uint32_t first, int32_t x, int32_t y, float height,
+                                       float reach) {
+    uint32_t found = NO_INDEX;
+    for (uint32_t p = first; p < plots->list.count && (p == first || plots->list.items[p].at[2] > 0); p++) {
+        uint32_t index = p * PLOT_POSTS + (uint32_t)((x & 7) + PLOT_SIDE * (y & 7));
+        const Post *post = &plots->posts.items[index];
+        float away = maxf(post->floor - height, height - maxf(post->top, post->rest));
+        if (!post_is_void(post) && away <= reach)
+            found = index, reach = away;
+    }
+    return found;
+}
 static inline uint32_t plots_post(const Plots *plots, int32_t x, int32_t y, float height, float reach) {
     return plots_post_from(plots, bricks_find(&plots->index, x >> 3, y >> 3, 0), x, y, height, reach);
 }
 static inline uint32_t plots_post_at(const Plots *plots, Vec3 point, float reach) {
     return plots_post(plots, cell_of(point.x / plots->cell), cell_of(point.y / plots->cell), point.z, reach);
 }
+// The post that continues one, at a place that is counted from its plot's corner and lies outside that; or NO_INDEX.
+uint32_t plots_beyond(const Plots *plots, size_t post, int x, int y);
 // Its neighbour on the same level, or NO_INDEX.
-uint32_t plots_beside(const Plots *plots, size_t post, int dx, int dy);
+static inline uint32_t plots_beside(const Plots *plots, size_t post, int dx, int dy) {
+    int x = (int)(post & 7) + dx, y = (int)(post >> 3 & 7) + dy;
+    uint32_t other = (uint32_t)post + (uint32_t)(dx + PLOT_SIDE * dy);
+    return (x | y) & ~7 ? plots_beyond(plots, post, x, y) : post_is_void(&plots->posts.items[other]) ? NO_INDEX : other;
+}
 // Adds loose matter of that load to a post, or takes some from the top if it is negative.
 void plots_heap(Plots *plots, size_t index, double load);
 

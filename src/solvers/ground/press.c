@@ -1,96 +1,9 @@
-// Finding the underside of what moves, pressing posts down to it, and passing what they lose to the rim.
+// Pressing posts down to what stands on them, and passing what they lose to the rim.
 #include "solvers/ground/parts.h"
 
 static const float LEFT_OVER = 0.1f; // of the cover's depth stays under a sole that reaches the floor
-static const float UNDERFOOT = 0.1f; // m; an object that is farther under a post's floor does not press it
 static const float THROWING = 1.5f;  // the speed from which an object throws all the spray that it can, m/s
 enum { LONGEST_RUN = 400 };          // posts
-
-static bool cover_post(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 point) {
-    const Plots *plots = t->ground.plots;
-    int32_t x = cell_of(point.x / plots->cell), y = cell_of(point.y / plots->cell);
-    const int32_t *at = t->last_plot < plots->list.count ? plots->list.items[t->last_plot].at : NULL;
-    if (!at || at[0] != x >> 3 || at[1] != y >> 3 || at[2] != 0)
-        t->last_plot = bricks_find(&plots->index, x >> 3, y >> 3, 0);
-    uint32_t post = plots_post_from(plots, t->last_plot, x, y, point.z, UNDERFOOT);
-    if (post == NO_INDEX || point.z > plots->posts.items[post].top + 3 * plots->cell)
-        return true;
-    uint32_t *tread = &t->tread_of.items[post];
-    if (*tread == NO_INDEX) {
-        *tread = (uint32_t)t->treads.count;
-        if (!ARRAY_PUSH(ctx, &t->treads, (Tread){post, INFINITY}))
-            return false;
-    }
-    Tread *own = &t->treads.items[*tread];
-    if (point.z < own->ceiling) {
-        own->ceiling = point.z;
-        if (point.z < plots->posts.items[post].top)
-            own->velocity = obstacles_velocity(t->obstacles, barrier, point);
-    }
-    return true;
-}
-
-// A blade may lie between the posts' centres, so the edges of barriers that are steep or scrape along count for each
-// post that they pass, now or half a step ago.
-static bool draw_edges(Context *ctx, Tracker *t, const Barrier *barrier, Vec3 back, float highest) {
-    for (int k = 0; k < (length2(plan(back)) > 0.5f * t->ground.plots->cell ? 6 : 3); k++) {
-        Vec3 from = along3(barrier->corners[k % 3], back, k >= 3),
-             to = along3(barrier->corners[(k + 1) % 3], back, k >= 3);
-        int stops = (int)minf(1.5f * length2(plan(sub3(to, from))) / t->ground.plots->cell, 1e5f) + 1;
-        for (int stop = 0; stop < stops; stop++) {
-            Vec3 point = lerp3(from, to, (float)stop / (float)stops);
-            if (point.z <= highest && !cover_post(ctx, t, barrier, point))
-                return false;
-        }
-    }
-    return true;
-}
-
-static bool draw_barrier(Context *ctx, Tracker *t, const Barrier *barrier, Box within) {
-    const Vec3 *c = barrier->corners;
-    Vec3 first = sub3(c[1], c[0]), second = sub3(c[2], c[0]), normal = cross3(first, second);
-    float cell = t->ground.plots->cell;
-    Vec3 back = scale3(obstacles_velocity(t->obstacles, barrier, c[0]), -0.5f * t->step);
-    bool scrapes = length2(plan(back)) > 0.3f * cell && fabsf(back.z) < 0.1f * length2(plan(back));
-    if ((scrapes || fabsf(normal.z) < 0.3f * length3(normal)) && !draw_edges(ctx, t, barrier, back, within.high.z))
-        return false;
-    Vec3 low = max3(min3(c[0], min3(c[1], c[2])), within.low), high = min3(max3(c[0], max3(c[1], c[2])), within.high);
-    for (int32_t y = cell_of(low.y / cell + 0.5f); normal.z != 0 && y < cell_of(high.y / cell + 0.5f); y++)
-        for (int32_t x = cell_of(low.x / cell + 0.5f); x < cell_of(high.x / cell + 0.5f); x++) {
-            Vec2 centre = scale2(vec2((float)x + 0.5f, (float)y + 0.5f), cell), way = sub2(centre, plan(c[0]));
-            float u = cross2(way, plan(second)) / normal.z, v = cross2(plan(first), way) / normal.z;
-            float height = c[0].z + u * first.z + v * second.z;
-            if (u >= -1e-4f && v >= -1e-4f && u + v <= 1.0001f && height <= within.high.z &&
-                !cover_post(ctx, t, barrier, at_height(centre, height)))
-                return false;
-        }
-    return true;
-}
-
-bool treads_find(Context *ctx, Tracker *t) {
-    const Plots *plots = t->ground.plots;
-    for (size_t k = 0; k < t->treads.count; k++)
-        t->tread_of.items[t->treads.items[k].post] = NO_INDEX;
-    t->treads.count = 0;
-    for (size_t p = STILL_PART + 1; p < obstacles_part_count(t->obstacles); p++) {
-        Box box = box_padded(obstacles_part(t->obstacles, p).bounds, 2 * plots->cell);
-        if (box.low.z > t->ground.bounds.high.z + box_size(t->ground.bounds).z ||
-            !boxes_meet(box_padded(t->ground.bounds, box_size(t->ground.bounds).z), box))
-            continue;
-        if (!ground_survey(ctx, &t->ground, box) || !ARRAY_RESERVE(ctx, &t->tread_of, plots->posts.count))
-            return false;
-        while (t->tread_of.count < plots->posts.count)
-            t->tread_of.items[t->tread_of.count++] = NO_INDEX;
-        box.high.z = plots_highest(plots, box_padded(box, UNDERFOOT)) + 2 * plots->cell;
-        t->barriers.count = 0;
-        if (!box_is_empty(box) && !obstacles_gather_part(ctx, t->obstacles, p, box, &t->barriers))
-            return false;
-        for (size_t b = 0; b < t->barriers.count; b++)
-            if (!draw_barrier(ctx, t, &t->barriers.items[b], box))
-                return false;
-    }
-    return true;
-}
 
 // A tread's pattern survives, flattened, in the layer that is left.
 static float lowest_top(const Post *post, float ceiling) {
@@ -151,8 +64,8 @@ static bool map_contours(Context *ctx, Tracker *t) {
         for (int way = 0; way < 4; way++) {
             uint32_t post = plots_beside(t->ground.plots, own->post, WAYS[way][0], WAYS[way][1]);
             if (post != NO_INDEX && distance_of(t, post) == UINT32_MAX)
-                t->treads.items[t->queue.items[t->queue.count++] = t->tread_of.items[post]].distance =
-                    own->distance + 1;
+                t->treads.items[t->queue.items[t->queue.count++] = (uint32_t)(tread_at(t, post) - t->treads.items)]
+                    .distance = own->distance + 1;
         }
     }
     return true;
@@ -199,7 +112,7 @@ static bool pass_outward(Context *ctx, Tracker *t, Tread *tread) {
             if (!heap_up(ctx, t, posts[way], tread->excess * weights[way] / sum))
                 return false;
         } else if (weights[way] > 0) {
-            Tread *next = &t->treads.items[t->tread_of.items[posts[way]]];
+            Tread *next = tread_at(t, posts[way]);
             next->velocity = next->excess > 0 ? next->velocity : tread->velocity;
             next->excess += tread->excess * weights[way] / sum;
         }

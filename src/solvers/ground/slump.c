@@ -1,4 +1,5 @@
 // Sumner's erosion: where the ground is too steep, a share of the difference runs to the lower neighbours.
+#include "compute/parallel.h"
 #include "solvers/ground/parts.h"
 
 static const float LEAST_MOVE = 0.02f; // posts' widths; a plot in which less is left to slump comes to rest
@@ -66,19 +67,44 @@ static void slump_plot(Tracker *t, size_t plot, uint64_t seed, float share) {
     }
 }
 
+// A plot's slump reaches into those round it, so plots of one colour are three apart.
+static int colour_of(const Plot *plot) {
+    return (plot->at[0] % 3 + 3) % 3 + 3 * ((plot->at[1] % 3 + 3) % 3);
+}
+
+// Lists the lowest level of each place that is restless on any.
+static bool list_restless(Context *ctx, Tracker *t, int colour) {
+    const Plots *plots = t->ground.plots;
+    t->queue.count = 0;
+    for (uint32_t p = 0; p < plots->list.count; p++) {
+        if (!plots->list.items[p].is_restless || colour_of(&plots->list.items[p]) != colour)
+            continue;
+        uint32_t lowest = p - (uint32_t)plots->list.items[p].at[2];
+        if ((!t->queue.count || t->queue.items[t->queue.count - 1] != lowest) &&
+            (!ARRAY_PUSH(ctx, &t->queue, lowest) ||
+             !ground_survey(ctx, &t->ground, box_padded(plot_box(plots, p), 2 * plots->cell))))
+            return false;
+    }
+    if (!ARRAY_RESERVE(ctx, &t->firmness, plots->posts.count))
+        return false;
+    while (t->firmness.count < plots->posts.count)
+        t->firmness.items[t->firmness.count++] = 0;
+    return true;
+}
+
 bool ground_slump(Context *ctx, Tracker *t, float dt) {
-    Plots *plots = t->ground.plots;
+    enum { COLOURS = 9 };
+    const Plots *plots = t->ground.plots;
     float due = dt / t->law.slumping_time, rounds = minf(ceilf(due), MOST_ROUNDS);
-    for (int round = 0; round < (int)rounds; round++)
-        for (size_t p = 0; p < plots->list.count; p++) {
-            if (!plots->list.items[p].is_restless)
-                continue;
-            if (!ground_survey(ctx, &t->ground, box_padded(plot_box(plots, p), 2 * plots->cell)) ||
-                !ARRAY_RESERVE(ctx, &t->firmness, plots->posts.count))
-                return false;
-            while (t->firmness.count < plots->posts.count)
-                t->firmness.items[t->firmness.count++] = 0;
-            slump_plot(t, p, ctx->seed, minf(due / rounds, 1));
-        }
+    for (int turn = 0; turn < COLOURS * (int)rounds; turn++) {
+        if (!list_restless(ctx, t, (int)((t->moment % COLOURS + 4 * (uint64_t)turn) % COLOURS)))
+            return false;
+        PRAGMA(omp parallel for schedule(dynamic, 1) num_threads(ctx->threads) if (t->queue.count > 1))
+        for (size_t k = 0; k < t->queue.count; k++)
+            for (size_t first = t->queue.items[k], p = first;
+                 p < plots->list.count && (p == first || plots->list.items[p].at[2] > 0); p++)
+                if (plots->list.items[p].is_restless)
+                    slump_plot(t, p, ctx->seed, minf(due / rounds, 1));
+    }
     return true;
 }

@@ -16,7 +16,10 @@ void tracker_close(Tracker *t) {
         return;
     ARRAY_FREE(&t->barriers);
     ARRAY_FREE(&t->treads);
-    ARRAY_FREE(&t->tread_of);
+    ARRAY_FREE(&t->backs);
+    ARRAY_FREE(&t->soles);
+    ARRAY_FREE(&t->lots);
+    ARRAY_FREE(&t->stamps);
     ARRAY_FREE(&t->queue);
     ARRAY_FREE(&t->firmness);
     free(t);

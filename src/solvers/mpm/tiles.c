@@ -112,9 +112,19 @@ bool tiles_order_points(Context *ctx, Mpm *mpm) {
         Tile *tile = &mpm->tiles.items[mpm->active.items[a]];
         tile->first = end += tile->count;
     }
-    for (size_t point = mpm->count; point-- > 0;)
-        if (mpm->homes.items[point] != NO_INDEX)
-            mpm->order.items[--mpm->tiles.items[mpm->homes.items[point]].first] = (uint32_t)point;
+    const uint32_t *homes = mpm->homes.items;
+    uint32_t *order = mpm->order.items;
+    for (uint32_t point = (uint32_t)mpm->count; point > 0;) { // a run of points with one home at a time
+        uint32_t home = homes[point - 1];
+        if (home == NO_INDEX) {
+            point--;
+            continue;
+        }
+        uint32_t first = mpm->tiles.items[home].first;
+        while (point > 0 && homes[point - 1] == home)
+            order[--first] = --point;
+        mpm->tiles.items[home].first = first;
+    }
     if (mpm->slab) {
         FOR_TILES(ctx, mpm, a)
         sort_by_keys(mpm->order.items + active_tile(mpm, a)->first, active_tile(mpm, a)->count, mpm->slab->places.items,

@@ -1,8 +1,10 @@
 // The cloud's store, and its billows.
 #include "solvers/powder/cloud.h"
 
+#include <string.h>
+
 #include "base/random.h"
-#include "compute/parallel.h"
+#include "solvers/powder/parts.h"
 
 enum { WINDOW_ROOM = 6, WINDOW_GRAIN = 8 }; // cells; a window that grows in strides is seldom set up anew
 
@@ -24,21 +26,34 @@ void cloud_free(PowderCloud *cloud) {
     *cloud = (PowderCloud){0};
 }
 
-double cloud_mass(const PowderCloud *cloud) {
-    double sums[4] = {0};
-    for (int z = 0; z < cloud->size[2]; z++)
+double cloud_mass_in(const void *powder_cloud, Stint layers) {
+    enum { LANES = 8 };
+    const PowderCloud *cloud = powder_cloud;
+    double sums[LANES] = {0}, sum = 0;
+    for (int z = (int)layers.first; z < (int)layers.end; z++)
         for (int y = cloud->low[1]; y < cloud->high[1]; y++) {
             const float *row = cloud->snow + cloud_index(cloud, 0, y, z);
-            for (int x = cloud->low[0]; x < cloud->high[0]; x++)
-                sums[x & 3] += row[x];
+            int x = cloud->low[0];
+            for (; x + LANES <= cloud->high[0]; x += LANES)
+                for (int k = 0; k < LANES; k++)
+                    sums[k] += row[x + k];
+            for (; x < cloud->high[0]; x++)
+                sum += row[x];
         }
-    return (sums[0] + sums[1] + sums[2] + sums[3]) * cloud->cell * cloud->cell * cloud->cell;
+    for (int k = 0; k < LANES; k++)
+        sum += sums[k];
+    return sum * cloud->cell * cloud->cell * cloud->cell;
 }
 
-float cloud_fastest(const PowderCloud *cloud) {
+double cloud_mass(const PowderCloud *cloud) {
+    return cloud_mass_in(cloud, (Stint){0, (size_t)cloud->size[2]});
+}
+
+float cloud_fastest(Context *ctx, const PowderCloud *cloud) {
     float fastest = 0;
-    for (int k = 0; k < 3; k++)
-        for (int z = 0; z < cloud->size[2]; z++)
+    PRAGMA(omp parallel for schedule(static) num_threads(ctx->threads) reduction(max : fastest))
+    for (int z = 0; z < cloud->size[2]; z++)
+        for (int k = 0; k < 3; k++)
             for (int y = cloud->low[1]; y < cloud->high[1]; y++) {
                 const float *row = cloud->velocity[k] + cloud_index(cloud, 0, y, z);
                 PRAGMA(omp simd reduction(max : fastest))
@@ -83,51 +98,65 @@ static Vec3 velocity_at(const PowderCloud *cloud, Vec3 at) {
                 cloud_sample(cloud, cloud->velocity[2], raised(at, 0.5f)));
 }
 
-static bool sow_billows(Context *ctx, PowderCloud *cloud, const bool *taken) {
+enum { VACANT, TAKEN, SOWN }; // a cell, as to billows
+
+static uint64_t sowing_key(const Context *ctx, const PowderCloud *cloud, size_t cell) {
+    return random_key(random_key(ctx->seed, cloud->steps), cell);
+}
+
+static bool sow_billows(Context *ctx, PowderCloud *cloud, uint8_t *cells) {
     const float eagerness = 0.3f; // the chance in a step
-    for (int z = 0; z < cloud->size[2]; z++)
-        for (int y = cloud->low[1]; y < cloud->high[1]; y++)
-            for (int x = cloud->low[0]; x < cloud->high[0]; x++) {
-                size_t i = cloud_index(cloud, x, y, z);
-                if (cloud->snow[i] < VISIBLE_POWDER || taken[i])
-                    continue;
-                uint64_t key = random_key(random_key(ctx->seed, cloud->steps), i);
-                Vec3 at = vec3((float)x + random_unit(key, 1), (float)y + random_unit(key, 2),
-                               (float)z + random_unit(key, 3));
-                if (random_unit(key, 0) < eagerness &&
-                    !ARRAY_PUSH(ctx, &cloud->billows, (Billow){at, 0, cloud->next_id++}))
-                    return false;
-            }
+    FOR_CLOUD_ROWS (ctx, cloud, y, z)
+        for (size_t i = cloud_index(cloud, cloud->low[0], y, z); i < cloud_index(cloud, cloud->high[0], y, z); i++)
+            if (cloud->snow[i] >= VISIBLE_POWDER && cells[i] == VACANT &&
+                random_unit(sowing_key(ctx, cloud, i), 0) < eagerness)
+                cells[i] = SOWN;
+    const size_t row = cloud_index(cloud, 0, 1, 0), layer = cloud_layer(cloud), length = cloud_length(cloud);
+    for (const uint8_t *found = cells; (found = memchr(found, SOWN, length - (size_t)(found - cells))); found++) {
+        size_t i = (size_t)(found - cells), x = i % row, y = i % layer / row, z = i / layer;
+        uint64_t key = sowing_key(ctx, cloud, i);
+        Vec3 at = vec3((float)x + random_unit(key, 1), (float)y + random_unit(key, 2), (float)z + random_unit(key, 3));
+        if (!ARRAY_PUSH(ctx, &cloud->billows, (Billow){at, 0, cloud->next_id++}))
+            return false;
+    }
     return true;
 }
 
-bool cloud_move_billows(Context *ctx, PowderCloud *cloud, float dt) {
+// Returns those that stay.
+static Stint carry_billows(PowderCloud *cloud, Stint own, float dt) {
     Billow *billows = cloud->billows.items;
-    PARALLEL_FOR_MANY(ctx, 512, cloud->billows.count)
-    for (size_t b = 0; b < cloud->billows.count; b++) {
+    size_t kept = own.first;
+    for (size_t b = own.first; b < own.end; b++) {
         Vec3 at = along3(billows[b].at, velocity_at(cloud, billows[b].at), dt / cloud->cell);
         at.z = maxf(at.z, 0);
         bool inside = at.x > 0 && at.y > 0 && at.x < (float)cloud->size[0] && at.y < (float)cloud->size[1] &&
                       at.z < (float)cloud->size[2];
-        billows[b].at = at;
-        billows[b].age =
-            inside && cloud_sample(cloud, cloud->snow, at) > 0.3f * VISIBLE_POWDER ? billows[b].age + dt : -1;
+        if (inside && cloud_sample(cloud, cloud->snow, at) > 0.3f * VISIBLE_POWDER)
+            billows[kept++] = (Billow){at, billows[b].age + dt, billows[b].id};
     }
-    bool *taken = NEW(ctx, bool, cloud_length(cloud));
-    if (!taken)
-        return false;
-    size_t kept = 0;
+    return (Stint){own.first, kept};
+}
+
+static void mark_taken(const PowderCloud *cloud, Stint layers, uint8_t *cells) {
     for (size_t b = 0; b < cloud->billows.count; b++) {
-        if (billows[b].age < 0)
-            continue;
-        Vec3 corner = max3(sub3(billows[b].at, vec3(0.5f, 0.5f, 0.5f)), vec3(0, 0, 0));
-        for (int k = 0; k < 8; k++)
-            taken[cloud_index(cloud, (int)corner.x + (k & 1), (int)corner.y + (k >> 1 & 1), (int)corner.z + (k >> 2))] =
-                true;
-        billows[kept++] = billows[b];
+        Vec3 corner = max3(sub3(cloud->billows.items[b].at, vec3(0.5f, 0.5f, 0.5f)), vec3(0, 0, 0));
+        for (int z = (int)corner.z; z < (int)corner.z + 2; z++)
+            for (int k = 0; k < 4 && stint_has(layers, (size_t)z); k++)
+                cells[cloud_index(cloud, (int)corner.x + (k & 1), (int)corner.y + (k >> 1), z)] = TAKEN;
     }
-    cloud->billows.count = kept;
-    bool ok = sow_billows(ctx, cloud, taken);
-    free(taken);
+}
+
+bool cloud_move_billows(Context *ctx, PowderCloud *cloud, float dt) {
+    Stint kept[MOST_STINTS] = {0};
+    PARALLEL_STINTS (ctx, own, 512, cloud->billows.count)
+        kept[own.index] = carry_billows(cloud, own, dt);
+    cloud->billows.count = stints_close_up(kept, cloud->billows.items, sizeof(Billow));
+    uint8_t *cells = NEW(ctx, uint8_t, cloud_length(cloud));
+    if (!cells)
+        return false;
+    PARALLEL_STINTS (ctx, layers, 4, (size_t)cloud->size[2] + 1)
+        mark_taken(cloud, layers, cells);
+    bool ok = sow_billows(ctx, cloud, cells);
+    free(cells);
     return ok;
 }

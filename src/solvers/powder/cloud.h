@@ -57,7 +57,7 @@ static inline Vec2 cloud_to_world(const PowderCloud *cloud, Vec2 at) { // from c
 bool cloud_create(Context *ctx, PowderCloud *cloud);
 void cloud_free(PowderCloud *cloud);
 double cloud_mass(const PowderCloud *cloud);
-float cloud_fastest(const PowderCloud *cloud); // along any axis
+float cloud_fastest(Context *ctx, const PowderCloud *cloud); // along any axis
 // Interpolate at a place in cells: values at the cells' centres; and the ground.
 float cloud_sample(const PowderCloud *cloud, const float *values, Vec3 at);
 float cloud_ground_at(const PowderCloud *cloud, Vec2 at);

@@ -42,4 +42,5 @@ DECLARE_KERNEL(CloudRow, cloud_curl);    // into the first four spares: its thre
 DECLARE_KERNEL(CloudRow, cloud_confine); // from those
 DECLARE_KERNEL(CloudRow, cloud_weigh);
 
+double cloud_mass_in(const void *cloud, Stint layers);
 bool cloud_project(Context *ctx, CloudSolver *solver, float dt);

@@ -91,17 +91,18 @@ static void settle(Context *ctx, const CloudSolver *s, float dt, double *settled
     }
 }
 
-static void follow_snow(PowderCloud *cloud) {
-    int low[2] = {cloud->high[0], cloud->high[1]}, high[2] = {-1, -1};
+static void follow_snow(Context *ctx, PowderCloud *cloud) {
+    int west = cloud->high[0], south = cloud->high[1], east = -1, north = -1;
+    PRAGMA(omp parallel for num_threads(ctx->threads) reduction(min : west, south) reduction(max : east, north))
     for (int z = 0; z < cloud->size[2]; z += 2)
         for (int y = cloud->low[1]; y < cloud->high[1]; y++)
             for (int x = cloud->low[0]; x < cloud->high[0]; x++)
                 if (cloud->snow[cloud_index(cloud, x, y, z)] > 0.2f * VISIBLE_POWDER) {
-                    low[0] = x < low[0] ? x : low[0], low[1] = y < low[1] ? y : low[1];
-                    high[0] = x > high[0] ? x : high[0], high[1] = y > high[1] ? y : high[1];
+                    west = x < west ? x : west, south = y < south ? y : south;
+                    east = x > east ? x : east, north = y > north ? y : north;
                 }
-    if (high[0] >= 0)
-        cloud_include(cloud, low[0], low[1]), cloud_include(cloud, high[0], high[1]);
+    if (east >= 0)
+        cloud_include(cloud, west, south), cloud_include(cloud, east, north);
 }
 
 static void run_rows(Context *ctx, const CloudSolver *s, CloudRow *kernel, float dt) {
@@ -120,12 +121,12 @@ bool cloud_step(Context *ctx, CloudSolver *s, float dt, double *settled, double 
     }
     if (!cloud_project(ctx, s, dt))
         return false;
-    double before = cloud_mass(cloud);
+    double before = parallel_sum(ctx, 2, (size_t)cloud->size[2], cloud_mass_in, cloud);
     carry(ctx, s, cloud->snow, cloud->snow, -1, dt);
-    *lost += before - cloud_mass(cloud);
+    *lost += before - parallel_sum(ctx, 2, (size_t)cloud->size[2], cloud_mass_in, cloud);
     carry_air(ctx, s, dt);
     settle(ctx, s, dt, settled);
     if (cloud->steps++ % 2 == 0)
-        follow_snow(cloud);
+        follow_snow(ctx, cloud);
     return context_running(ctx);
 }

@@ -1,4 +1,5 @@
 // Finding the barriers in a box or across a segment.
+#include "compute/parallel.h"
 #include "solvers/rigid/parts.h"
 
 static void place_corners(const Obstacles *obstacles, const Piece *piece, size_t face, Vec3 corners[3]) {
@@ -10,20 +11,28 @@ static void place_corners(const Obstacles *obstacles, const Piece *piece, size_t
         corners[k] = affine_point(&piece->now, corners[k]);
 }
 
+static Box box_in_piece(const Piece *piece, const Tree *tree, Box box) {
+    return piece->in_place    ? box
+           : piece->flattened ? tree_bounds(tree)
+                              : box_transformed(&piece->inverse, box_overlap(piece->bounds, box));
+}
+
+// Gives it its corners, and tells whether it is in the box.
+static bool place_within(const Obstacles *obstacles, const Piece *piece, Box box, Barrier *barrier) {
+    place_corners(obstacles, piece, barrier->index - piece->first, barrier->corners);
+    return triangle_meets_box(barrier->corners, box) && triangle_has_area(barrier->corners);
+}
+
 static bool visit_piece(const Obstacles *obstacles, const Piece *piece, Box box, Visitor *visit, void *user) {
     if (!boxes_meet(piece->bounds, box))
         return true;
     const Tree *tree = &obstacles->shapes.items[piece->shape].tree;
-    Box local = piece->in_place    ? box
-                : piece->flattened ? tree_bounds(tree)
-                                   : box_transformed(&piece->inverse, box_overlap(piece->bounds, box));
+    Box local = box_in_piece(piece, tree, box);
     size_t node = 0;
     for (const TreeNode *leaf; (leaf = tree_next(tree, local, &node));)
         for (uint32_t face = leaf->next; face < leaf->next + leaf->count; face++) {
             Barrier barrier = {.part = piece->part, .index = piece->first + face};
-            place_corners(obstacles, piece, face, barrier.corners);
-            if (triangle_meets_box(barrier.corners, box) && triangle_has_area(barrier.corners) &&
-                !visit(user, &barrier))
+            if (place_within(obstacles, piece, box, &barrier) && !visit(user, &barrier))
                 return false;
         }
     return true;
@@ -71,8 +80,44 @@ bool obstacles_gather(Context *ctx, const Obstacles *obstacles, Box box, unsigne
     return !gathering.failed;
 }
 
+// Threads share the faces of a large piece.
+static bool gather_piece(Context *ctx, const Obstacles *obstacles, const Piece *piece, Box box, Barriers *out) {
+    enum { STINT = 256 };
+    const Shape *shape = &obstacles->shapes.items[piece->shape];
+    if (shape->faces.count < 2 * STINT || !boxes_meet(piece->bounds, box))
+        return visit_piece(obstacles, piece, box, keep_barrier, &(Gathering){ctx, out, SIZE_MAX});
+    Box local = box_in_piece(piece, &shape->tree, box);
+    Indices faces = {0};
+    size_t node = 0;
+    bool ok = true;
+    for (const TreeNode *leaf; ok && (leaf = tree_next(&shape->tree, local, &node));)
+        for (uint32_t face = leaf->next; ok && face < leaf->next + leaf->count; face++)
+            ok = ARRAY_PUSH(ctx, &faces, face);
+    if (faces.count && ok && (ok = ARRAY_RESERVE(ctx, out, out->count + faces.count))) {
+        Barrier *barriers = out->items + out->count;
+        Stint kept[MOST_STINTS] = {0};
+        PARALLEL_STINTS (ctx, own, STINT, faces.count) {
+            size_t end = own.first;
+            for (size_t k = own.first; k < own.end; k++) {
+                barriers[end].part = piece->part, barriers[end].index = piece->first + faces.items[k];
+                end += place_within(obstacles, piece, box, &barriers[end]);
+            }
+            kept[own.index] = (Stint){own.first, end};
+        }
+        out->count += stints_close_up(kept, barriers, sizeof *barriers);
+    }
+    ARRAY_FREE(&faces);
+    return ok;
+}
+
 bool obstacles_gather_part(Context *ctx, const Obstacles *obstacles, size_t part, Box box, Barriers *out) {
-    return visit_part(obstacles, part, box, keep_barrier, &(Gathering){ctx, out, SIZE_MAX});
+    const MovingPart *own = &obstacles->parts.items[part];
+    if (part == STILL_PART || !boxes_meet(own->view.bounds, box))
+        return visit_part(obstacles, part, box, keep_barrier, &(Gathering){ctx, out, SIZE_MAX});
+    for (size_t p = own->first_piece; p < own->end_piece; p++)
+        if (!gather_piece(ctx, obstacles, &obstacles->pieces.items[p], box, out))
+            return false;
+    return true;
 }
 
 static bool misses_segment(void *user, const Barrier *barrier) {

@@ -83,7 +83,7 @@ double rivulets_freeze(Context *ctx, Rivulets *r, double most) {
         s->work[0][i] = s->work[1][i] = 0;
     IceSums before = s->sums;
     float air = RUNNING_AIR * s->setup.law.aeration;
-    surface_shift(ctx, s, surface_fit_shifts(s, 0.9 * most / r->voxel_mass, 1), &air);
+    surface_shift(ctx, s, surface_fit_shifts(ctx, s, 0.9 * most / r->voxel_mass, 1), &air);
     surface_redistance(ctx, s, 2);
     stefan_settle_books(ctx, s, 0);
     double frozen = s->sums.water - before.water, heat = -FUSION_HEAT * frozen; // which the air took

@@ -65,12 +65,16 @@ static bool pin_faces(Conduction *c) {
 }
 
 // Water that touches cold ice has the front in it.
-static void pin_shores(Conduction *c) {
+static void pin_shores(Context *ctx, Conduction *c) {
     const Voxels *grid = &c->ice->grid;
-    for (size_t i = 0, count = voxels_count(grid); i < count; i++)
-        for (int side = 0; c->temperature[i] > 0 && side < 6; side++)
-            if (c->temperature[voxels_beside(grid, i, side)] < 0)
-                pin(c, i);
+    for (int odd = 0; odd < 2; odd++) {
+        PARALLEL_FOR(ctx, 4)
+        for (int z = odd; z < grid->size[2]; z += 2)
+            for (size_t i = voxels_index(grid, 0, 0, z), end = i + voxels_stride(grid, 2); i < end; i++)
+                for (int side = 0; c->temperature[i] > 0 && side < 6; side++)
+                    if (c->temperature[voxels_beside(grid, i, side)] < 0)
+                        pin(c, i);
+    }
 }
 
 // Between a row's voxel and a neighbour that is not empty. A freezing front lies where it will be halfway through the
@@ -96,28 +100,37 @@ static double heat_at(const Conduction *c, size_t i, double temperature) {
     return capacity(c, i) * temperature - (is_liquid(c, i) ? 0 : icework_latent(c->ice) * level_fill(c->ice->level[i]));
 }
 
-static bool number_rows(Context *ctx, Conduction *c) {
+// Counts the even and odd rows in some layers on from `counts`, and with `cells` numbers them.
+static void number_layers(const Conduction *c, Stint layers, size_t counts[2], PoissonCell *cells) {
     const Voxels *grid = &c->ice->grid;
+    size_t i = voxels_index(grid, 0, 0, (int)layers.first), next[2] = {counts[0], counts[1]};
+    for (int z = (int)layers.first; z < (int)layers.end; z++)
+        for (int y = 0; y < grid->size[1]; y++)
+            for (int x = 0; x < grid->size[0]; x++, i++) {
+                if (c->s->rows[i] >= PINNED)
+                    continue;
+                size_t row = next[(x + y + z) & 1]++;
+                if (cells)
+                    c->s->rows[i] = (uint32_t)row, cells[row] = (PoissonCell){{x, y, z}};
+            }
+    counts[0] = next[0], counts[1] = next[1];
+}
+
+static bool number_rows(Context *ctx, Conduction *c) {
     Poisson *poisson = &c->s->poisson;
-    size_t counts[2] = {0};
-    for (int pass = 0; pass < 2; pass++) {
-        size_t i = 0;
-        for (int z = 0; z < grid->size[2]; z++)
-            for (int y = 0; y < grid->size[1]; y++)
-                for (int x = 0; x < grid->size[0]; x++, i++) {
-                    if (c->s->rows[i] >= PINNED)
-                        continue;
-                    size_t row = counts[(x + y + z) & 1]++;
-                    if (pass)
-                        c->s->rows[i] = (uint32_t)row, poisson->levels[0].cells.items[row] = (PoissonCell){{x, y, z}};
-                }
-        if (pass)
-            break;
-        c->count = counts[0] + counts[1];
-        if (!poisson_resize(ctx, poisson, c->count, counts[0]))
-            return false;
-        counts[1] = counts[0], counts[0] = 0;
-    }
+    size_t counts[MOST_STINTS][2] = {0}, layers = (size_t)c->ice->grid.size[2];
+    PARALLEL_FOR(ctx, 1)
+    for (int k = 0; k < MOST_STINTS; k++)
+        number_layers(c, stint_part(layers, k), counts[k], NULL);
+    c->count = 0;
+    for (int odd = 0; odd < 2; odd++)
+        for (int k = 0; k < MOST_STINTS; k++)
+            c->count += counts[k][odd], counts[k][odd] = c->count - counts[k][odd];
+    if (!poisson_resize(ctx, poisson, c->count, counts[0][1]))
+        return false;
+    PARALLEL_FOR(ctx, 1)
+    for (int k = 0; k < MOST_STINTS; k++)
+        number_layers(c, stint_part(layers, k), counts[k], poisson->levels[0].cells.items);
     return ARRAY_RESERVE(ctx, &c->sources, c->count) && ARRAY_RESERVE(ctx, &c->changes, c->count);
 }
 
@@ -143,13 +156,34 @@ static void assemble(Context *ctx, Conduction *c) {
         }
         rows[r] = row, c->sources.items[r] = source;
     }
-    for (const IceFace *f = c->s->faces.items; f < c->s->faces.items + c->s->faces.count; f++) {
+    PARALLEL_FOR_MANY(ctx, 1024, c->s->faces.count)
+    for (size_t k = 0; k < c->s->faces.count; k++) {
+        const IceFace *f = &c->s->faces.items[k];
         uint32_t r = c->s->rows[f->cell];
         if (r == PINNED)
             continue;
         rows[r].diagonal += (float)(f->loss / c->unit);
         c->sources.items[r] += (float)((f->gain - f->loss * c->temperature[f->cell]) / c->unit);
     }
+}
+
+static double residual_of(const void *conduction, Stint part) {
+    double sum = 0;
+    for (size_t r = part.first; r < part.end; r++)
+        sum += ((const Conduction *)conduction)->sources.items[r];
+    return sum;
+}
+
+static double stiffness_of(const void *rows, Stint part) {
+    double sum = 0;
+    for (const PoissonRow *row = (const PoissonRow *)rows + part.first; row < (const PoissonRow *)rows + part.end;
+         row++) {
+        double excess = row->diagonal;
+        for (int side = 0; side < 6; side++)
+            excess -= row->weights[side];
+        sum += excess;
+    }
+    return sum;
 }
 
 // An even shift of the solution cancels the sum of its residuals, so that no heat is lost however loose the tolerance.
@@ -163,13 +197,8 @@ static bool solve(Context *ctx, Conduction *c) {
     if (!poisson_prepare(ctx, poisson))
         return false;
     poisson_solve(ctx, poisson, c->sources.items, c->changes.items, 1e-3f, NULL, NULL);
-    double residual = 0, stiffness = 0;
-    for (size_t r = 0; r < c->count; r++) {
-        const PoissonRow *row = &poisson->levels[0].rows.items[r];
-        residual += c->sources.items[r], stiffness += row->diagonal;
-        for (int side = 0; side < 6; side++)
-            stiffness -= row->weights[side];
-    }
+    double residual = parallel_sum(ctx, 4096, c->count, residual_of, c);
+    double stiffness = parallel_sum(ctx, 4096, c->count, stiffness_of, poisson->levels[0].rows.items);
     float shift = stiffness > 0 ? (float)(residual / stiffness) : 0;
     PARALLEL_FOR(ctx, 16384)
     for (size_t r = 0; r < c->count; r++)
@@ -193,25 +222,49 @@ static bool note_advance(Context *ctx, Stefan *s, size_t i, double heat) {
     return ARRAY_PUSH(ctx, &s->front, (uint32_t)i) && ARRAY_PUSH(ctx, &s->advances, icework_solid(ice, i) - before);
 }
 
-// `flows` has the heat that each pinned voxel gets from its face, in voxels of latent heat.
-static bool feed_front(Context *ctx, Conduction *c, float *flows) {
-    const Voxels *grid = &c->ice->grid;
-    double latent = icework_latent(c->ice), sum = 0, squares = 0;
-    for (size_t i = 0, count = voxels_count(grid); i < count; i++) {
+typedef struct Feed {
+    size_t voxel;
+    double heat;
+} Feed;
+typedef ARRAY(Feed) Feeds;
+
+static Feeds find_feeds(Context *ctx, const Conduction *c, Stint part, float *flows) {
+    Feeds feeds = {0};
+    double latent = icework_latent(c->ice);
+    for (size_t i = part.first; i < part.end; i++) {
         if (c->s->rows[i] != PINNED)
             continue;
         double flow = 0;
         for (int side = 0; side < 6; side++) {
-            size_t other = voxels_beside(grid, i, side);
+            size_t other = voxels_beside(&c->ice->grid, i, side);
             flow += c->s->rows[other] < PINNED ? conductance(c, other, i) * c->temperature[other] : 0;
         }
         double heat = flow * c->unit * c->seconds + flows[i] * latent;
-        flows[i] = 0, sum += fabs(heat), squares += heat * heat;
-        if (heat != 0 && !note_advance(ctx, c->s, i, heat))
-            return false;
+        flows[i] = 0;
+        if (heat != 0 && !ARRAY_PUSH(ctx, &feeds, (Feed){i, heat}))
+            break;
+    }
+    return feeds;
+}
+
+// `flows` has the heat that each pinned voxel gets from its face, in voxels of latent heat.
+static bool feed_front(Context *ctx, Conduction *c, float *flows) {
+    Feeds parts[MOST_STINTS];
+    PARALLEL_FOR(ctx, 1)
+    for (int k = 0; k < MOST_STINTS; k++)
+        parts[k] = find_feeds(ctx, c, stint_part(voxels_count(&c->ice->grid), k), flows);
+    double latent = icework_latent(c->ice), sum = 0, squares = 0;
+    bool ok = context_running(ctx);
+    for (Feeds *feeds = parts; feeds < parts + MOST_STINTS; feeds++) {
+        for (size_t k = 0; ok && k < feeds->count; k++) {
+            Feed feed = feeds->items[k];
+            sum += fabs(feed.heat), squares += feed.heat * feed.heat;
+            ok = note_advance(ctx, c->s, feed.voxel, feed.heat);
+        }
+        ARRAY_FREE(feeds);
     }
     c->s->stride = sum > 0 ? squares / sum / latent : 0;
-    return true;
+    return ok;
 }
 
 // A voxel that froze before the step was over hands the rest of its cold on to the water beside it.
@@ -270,7 +323,7 @@ bool conduction_step(Context *ctx, Stefan *s, double seconds, double *heat) {
     bool varies = classify(ctx, &c), ok = true;
     if (pin_faces(&c) || varies) {
         if (s->sums.liquid > 0)
-            pin_shores(&c);
+            pin_shores(ctx, &c);
         ok = solve(ctx, &c);
         for (int round = 0; ok && round < 2 && pin_crossings(&c); round++)
             ok = solve(ctx, &c);

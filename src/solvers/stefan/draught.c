@@ -69,31 +69,50 @@ static bool is_solved(const Voxels *grid, size_t i) {
     return at.x + 1 < grid->size[0] && at.y + 1 < grid->size[1] && at.z + 1 < grid->size[2];
 }
 
-static void survey(const Stefan *s, Airflow *a) {
+// Adds what some of the faces give each cell.
+static void spread_faces(const Stefan *s, const Airflow *a, Stint faces, float *grips, float *heatings) {
     const Icework *ice = s->ice;
-    for (size_t i = 0; i < voxels_count(a->grid); i++) {
-        Vec3 place = voxels_from_world(&ice->grid, voxels_to_world(a->grid, voxels_place(a->grid, i)));
-        a->open[i] = ice->level[voxels_nearest(&ice->grid, place)] > 0;
-    }
     // A voxel that has just frozen may hold cold for the water behind it, and so seem colder than all that cools it.
     const StefanLaw *law = &s->setup.law;
     float coldest =
         law->mode == STEFAN_FREEZES ? (float)fmin(fmin(s->forcing->temperature, law->wall_temperature), 0) : -60;
-    for (const IceFace *f = s->faces.items; f < s->faces.items + s->faces.count; f++) {
+    for (const IceFace *f = s->faces.items + faces.first; f < s->faces.items + faces.end; f++) {
         Vec3 place = voxels_from_world(a->grid, voxels_to_world(&ice->grid, voxels_place(&ice->grid, f->cell)));
         Octet at = voxels_octet(a->grid, along3(place, f->normal, 0.7f));
         float own = clampf((float)voxel_temperature(ice, f->cell), coldest, 50) - (float)s->forcing->temperature;
         for (int k = 0; k < 8; k++) {
             float grip = octet_weight(at, k) * f->airing;
-            a->grip[octet_cell(a->grid, at, k)] += grip, a->heating[octet_cell(a->grid, at, k)] += grip * own;
+            grips[octet_cell(a->grid, at, k)] += grip, heatings[octet_cell(a->grid, at, k)] += grip * own;
         }
     }
+}
+
+static bool survey(Context *ctx, const Stefan *s, Airflow *a) {
+    enum { PARTS = 4 };
+    const Icework *ice = s->ice;
+    size_t cells = voxels_count(a->grid), faces = s->faces.count;
+    float *sums = POOL_NEW(&a->pool, float, cells * 2 * PARTS);
+    if (!sums)
+        return false;
+    PARALLEL_FOR(ctx, 1)
+    for (size_t k = 0; k < PARTS; k++)
+        spread_faces(s, a, (Stint){faces * k / PARTS, faces * (k + 1) / PARTS}, sums + 2 * k * cells,
+                     sums + (2 * k + 1) * cells);
+    PARALLEL_FOR_MANY(ctx, 256, cells)
+    for (size_t i = 0; i < cells; i++) {
+        Vec3 place = voxels_from_world(&ice->grid, voxels_to_world(a->grid, voxels_place(a->grid, i)));
+        a->open[i] = ice->level[voxels_nearest(&ice->grid, place)] > 0;
+        for (size_t k = 0; k < PARTS; k++)
+            a->grip[i] += sums[2 * k * cells + i], a->heating[i] += sums[(2 * k + 1) * cells + i];
+    }
+    return true;
 }
 
 // The faces warm or chill the air, the wind draws it on, and the ice stops it. That leaves the cloud's load.
 static void drive(const Airflow *a, PowderCloud *cloud) {
     Draught *d = a->draught;
     float capacity = AIR_CAPACITY * a->grid->spacing * square(a->grid->spacing) / a->dt;
+    PARALLEL_FOR_MANY(a->pool.ctx, 256, voxels_count(a->grid))
     for (size_t i = 0; i < voxels_count(a->grid); i++) {
         float warmth = (capacity * d->warmth[i] + a->heating[i]) / (capacity * (1 + DRAG / 3) + a->grip[i]);
         cloud->snow[i] = is_solved(a->grid, i) ? a->heaviness * warmth : 0;
@@ -115,7 +134,7 @@ static bool flow(Context *ctx, Airflow *a, int steps) {
                          .velocity = {d->velocity[0], d->velocity[1], d->velocity[2]},
                          .pressure = d->pressure};
     double *settled = POOL_NEW(&a->pool, double, voxels_stride(&d->grid, 2)), lost = 0;
-    a->dt = minf(a->dt, 0.8f * cloud.cell / (cloud_fastest(&cloud) + 1e-9f));
+    a->dt = minf(a->dt, 0.8f * cloud.cell / (cloud_fastest(ctx, &cloud) + 1e-9f));
     CloudSolver *solver = a->pool.failed ? NULL : cloud_solver_open(ctx, &(CloudLaw){.calming = DRAG / a->dt}, &cloud);
     for (int step = 0; solver && step < steps && context_running(ctx); step++) {
         drive(a, &cloud);
@@ -132,6 +151,7 @@ static void find_felt(Airflow *a) {
     Draught *d = a->draught;
     size_t cells = voxels_count(a->grid);
     float *sums[3] = {a->next[0], a->next[1], a->next[2]};
+    PARALLEL_FOR_MANY(a->pool.ctx, 256, cells)
     for (size_t i = 0; i < cells; i++) {
         sums[0][i] = a->open[i] * d->warmth[i], sums[2][i] = a->open[i] + 1e-6f;
         sums[1][i] = a->open[i] * length3(velocity_at(d, voxels_place(a->grid, i)));
@@ -163,7 +183,7 @@ bool draught_advance(Context *ctx, Stefan *s) {
     float expansion = (float)(1 / (ZERO_CELSIUS + f->temperature)), size = largest3(box_size(s->ice->region));
     float speed = 0.3f * sqrtf((float)GRAVITY * expansion * (fabsf((float)f->temperature) + 5) * size);
     a.dt = 0.8f * d->grid.spacing / (speed + length3(a.wind)), a.heaviness = -POWDER_AIR_DENSITY * expansion;
-    bool ok = !a.pool.failed && (survey(s, &a), flow(ctx, &a, steps));
+    bool ok = !a.pool.failed && survey(ctx, s, &a) && flow(ctx, &a, steps);
     if (ok)
         find_felt(&a);
     pool_free(&a.pool);

@@ -57,7 +57,7 @@ static void measure_from_water(const Puddle *puddle, float *distances) {
 }
 
 // Water wets the ground more readily near its shore, most of all in a bay, and unevenly.
-static void find_clings(Levelling *l, float *distances) {
+static void find_clings(Context *ctx, Levelling *l, float *distances) {
     const Puddle *puddle = &l->s->ice->puddle;
     const Voxels *grid = &puddle->grid;
     float unit = 100 / (float)grid->size[0], reach = 0.025f * (float)grid->size[0];
@@ -65,6 +65,7 @@ static void find_clings(Levelling *l, float *distances) {
     for (int k = 0; k < 8; k++)
         ring[k] = vec3(reach * cosf(PI_F * (float)k / 4), reach * sinf(PI_F * (float)k / 4), 0);
     measure_from_water(puddle, distances);
+    PARALLEL_FOR(ctx, 512)
     for (size_t c = 0; c < l->floor.count; c++) {
         float far = distances[c];
         for (int k = 0; k < 8 && far > 0 && isfinite(l->s->beds[c].height); k++)
@@ -98,7 +99,7 @@ static void fill(Levelling *l, const Pond *pond) {
 
 static bool find_ponds(Context *ctx, Levelling *l) {
     const Puddle *puddle = &l->s->ice->puddle;
-    find_clings(l, l->drainage.heights);
+    find_clings(ctx, l, l->drainage.heights);
     for (size_t c = 0; c < l->floor.count; c++)
         l->drainage.heights[c] = l->s->beds[c].height + puddle->frozen[c] + l->clings[c];
     PARALLEL_FOR(ctx, 8192)

@@ -57,7 +57,7 @@ static bool raise_surface(Context *ctx, Stefan *s, Burdens *loads, double voxels
             squares > 0 ? -minf(RISE * (float)(s->shifts.items[b] * sum / squares), FARTHEST_SHIFT) : 0;
     for (size_t i = 0, count = voxels_count(grid); i < count; i++)
         s->work[0][i] = 0;
-    surface_shift(ctx, s, squares > 0 ? surface_fit_shifts(s, voxels, 1.25f) : 0, &air);
+    surface_shift(ctx, s, squares > 0 ? surface_fit_shifts(ctx, s, voxels, 1.25f) : 0, &air);
     surface_redistance(ctx, s, 2);
     stefan_settle_books(ctx, s, 0);
     return context_running(ctx);

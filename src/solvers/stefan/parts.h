@@ -88,7 +88,7 @@ Vec3 surface_foot(const Stefan *s, size_t cell);  // the place on the surface th
 float surface_prominence(const Icework *ice, Vec3 place,
                          Vec3 normal); // 1 on a plane, and more where the surface is convex
 // The factor on `shifts`, up to `most`, that changes the filled volume by so many voxels.
-float surface_fit_shifts(const Stefan *s, double voxels, float most);
+float surface_fit_shifts(Context *ctx, const Stefan *s, double voxels, float most);
 // Applies them. New matter is like that beside it, or if it is `fresh`, ice at 0 C with that share of air.
 void surface_shift(Context *ctx, Stefan *s, float factor, const float *fresh);
 void surface_redistance(Context *ctx, Stefan *s, int rounds);

@@ -49,23 +49,25 @@ static void leave_drop(Rivulets *r, Vec3 place, Vec3 normal, float size) {
 }
 
 // Tips keep to a column of voxels, along which they can be thinner than one.
+static Vec3 tip_under(const Rivulets *r, Vec3 place, Vec3 normal) {
+    Vec3 tip = along3(place, normal, -HOVER);
+    return r->growth > 0 ? vec3(rintf(tip.x), rintf(tip.y), tip.z) : tip;
+}
+
 static void drip(Rivulets *r, Parcel *p, Vec3 normal) {
     const Voxels *grid = &r->s->ice->grid;
-    Vec3 tip = along3(p->drop.position, normal, -HOVER);
+    Vec3 tip = tip_under(r, p->drop.position, normal);
     if (r->growth > 0) {
-        tip = vec3(rintf(tip.x), rintf(tip.y), tip.z);
         uint64_t column = voxels_nearest(grid, at_height(plan(tip), 0));
         float vigour = 0.15f + 1.3f * square(random_unit(r->ctx->seed, column));
         float length = minf(r->s->setup.law.icicles * r->growth * vigour, (float)(0.5 * p->first / r->voxel_mass));
         (void)ARRAY_PUSH(r->ctx, &r->tips, (Tip){tip, length});
-        p->drop.position = at_height(plan(tip), p->drop.position.z);
     } else if (voxels_sample(grid, r->s->ice->level, p->drop.position) < 1) {
         leave_drop(r, tip, vec3(0, 0, -1), 0.7f + 0.4f * random_unit(p->key, 5));
         if (random_unit(p->key, 6) < 0.04f)
             leave_drop(r, raised(tip, -(3 + 20 * random_unit(p->key, 7)) * DROP_RADIUS / grid->spacing), (Vec3){0},
                        0.8f);
     }
-    p->drop.position.z -= 1.5f;
 }
 
 // False if it leaves the grid.
@@ -94,30 +96,68 @@ static bool slide(const Rivulets *r, Parcel *p, uint64_t step) {
     return drop_run_on_levels(&p->drop, &r->solid, push, 0.8f, HOVER);
 }
 
-static void run_parcel(Rivulets *r, Parcel p) {
+// A parcel's way depends only on the levels, and so is found before any parcel acts.
+typedef struct Stop {
+    Vec3 place, normal;
+    bool drips;
+    float fall; // the cells that it then falls
+} Stop;
+
+typedef struct Trail {
+    ARRAY(Stop) stops;
+    Vec3 end;
+} Trail;
+
+static Trail find_trail(const Rivulets *r, Parcel p) {
     const Stefan *s = r->s;
     const Voxels *grid = &s->ice->grid;
+    Trail trail = {0};
     bool within = fall(r, &p);
     float lowest = p.drop.position.z;
     int stalled = 0;
     for (uint64_t step = 0; within && step < 3 * (uint64_t)(grid->size[2] + 40) && !reaches_puddle(s, &p); step++) {
         bool clings = slide(r, &p, step);
-        Vec3 normal = p.drop.spot.normal;
-        if (!(within = voxels_hold(grid, p.drop.position, ICE_MARGIN - 2)))
+        Stop stop = {p.drop.position, p.drop.spot.normal};
+        if (!(within = voxels_hold(grid, stop.place, ICE_MARGIN - 2)))
             break;
-        wet(r, &p, normal);
-        stalled = p.drop.position.z < lowest - 0.05f ? 0 : stalled + 1, lowest = minf(lowest, p.drop.position.z);
-        if (p.is_meltwater && !(r->growth > 0) && normal.z < 0.3f && random_unit(p.key, 9000 + step) < 0.003f)
-            leave_drop(r, along3(p.drop.position, normal, -HOVER), normal, 0.5f + 0.5f * random_unit(p.key, 8));
-        if (!clings || normal.z < -0.93f || (normal.z < -0.2f && stalled > 2)) {
-            drip(r, &p, normal);
-            within = fall(r, &p), p.chill = smoothstep(2, 12, lowest - p.drop.position.z), lowest = p.drop.position.z,
-            stalled = 0;
-        } else if (stalled > 60) {
-            break;
+        stalled = stop.place.z < lowest - 0.05f ? 0 : stalled + 1, lowest = minf(lowest, stop.place.z);
+        if ((stop.drips = !clings || stop.normal.z < -0.93f || (stop.normal.z < -0.2f && stalled > 2))) {
+            Vec3 from = r->growth > 0 ? tip_under(r, stop.place, stop.normal) : stop.place;
+            p.drop.position = at_height(plan(from), stop.place.z - 1.5f);
+            within = fall(r, &p), stop.fall = lowest - p.drop.position.z, lowest = p.drop.position.z, stalled = 0;
         }
+        if (!ARRAY_PUSH(r->ctx, &trail.stops, stop) || stalled > 60)
+            break;
     }
-    (void)ARRAY_PUSH(r->ctx, &r->ended, p);
+    trail.end = p.drop.position;
+    return trail;
+}
+
+static void follow_trail(Rivulets *r, const Trail *trail, Parcel *p) {
+    for (size_t step = 0; step < trail->stops.count; step++) {
+        Stop stop = trail->stops.items[step];
+        p->drop.position = stop.place;
+        wet(r, p, stop.normal);
+        if (p->is_meltwater && !(r->growth > 0) && stop.normal.z < 0.3f && random_unit(p->key, 9000 + step) < 0.003f)
+            leave_drop(r, along3(stop.place, stop.normal, -HOVER), stop.normal, 0.5f + 0.5f * random_unit(p->key, 8));
+        if (stop.drips)
+            drip(r, p, stop.normal), p->chill = smoothstep(2, 12, stop.fall);
+    }
+    p->drop.position = trail->end;
+}
+
+// Takes the parcels from `first` on to their ends.
+static void run_parcels(Rivulets *r, size_t first) {
+    size_t count = r->ended.count - first;
+    Trail *trails = NEW(r->ctx, Trail, count);
+    PARALLEL_FOR(r->ctx, 4)
+    for (size_t k = 0; k < (trails ? count : 0); k++)
+        trails[k] = find_trail(r, r->ended.items[first + k]);
+    for (size_t k = 0; trails && k < count; k++) {
+        follow_trail(r, &trails[k], &r->ended.items[first + k]);
+        ARRAY_FREE(&trails[k].stops);
+    }
+    free(trails);
 }
 
 static Parcel parcel_of(Vec3 place, Matter water, uint64_t key) {
@@ -135,15 +175,16 @@ static void run_meltwater(Rivulets *r) {
     if (!(spare > 0))
         return;
     Matter each = {spare / MELT_PARCELS};
-    size_t count = 0;
+    size_t first = r->ended.count, count = 0;
     for (const IceFace *f = s->faces.items; thawed > 0 && f < s->faces.items + s->faces.count; f++)
         for (passed += f->thawed; count < MELT_PARCELS && passed / thawed * MELT_PARCELS > (double)count + 0.5;
              count++) {
             Parcel p =
                 parcel_of(along3(surface_foot(s, f->cell), f->normal, 0.5f * HOVER), each, random_key(s->key, count));
             p.is_meltwater = true;
-            run_parcel(r, p);
+            (void)ARRAY_PUSH(r->ctx, &r->ended, p);
         }
+    run_parcels(r, first);
     if (count < MELT_PARCELS) // nothing is melting, so the film drains where the ice is or was
         (void)ARRAY_PUSH(r->ctx, &r->ended,
                          parcel_of(voxels_from_world(&ice->grid, box_centre(ice->region)),
@@ -159,6 +200,7 @@ static void run_spring(Rivulets *r, double poured) {
     s->ledger->in = matter_sum(s->ledger->in, water), s->ice->tally.poured += poured, s->has_poured = true;
     s->ice->film = matter_sum(s->ice->film, (Matter){water.water, water.enthalpy});
     uint64_t count = (uint64_t)clampf(8 * length3(spring->span) / grid->spacing, 120, SPRING_PARCELS);
+    size_t first = r->ended.count;
     for (uint64_t k = 0; k < count; k++) {
         uint64_t key = random_key(s->key, 1000 + k), seep = random_key(r->ctx->seed, key % SEEPS);
         float along = random_unit(seep, 0) + random_unit(seep, 1) * 0.5f - 0.75f;
@@ -167,8 +209,9 @@ static void run_spring(Rivulets *r, double poured) {
         place.z = minf(place.z, voxels_last(grid).z - ICE_MARGIN + 1); // from above the grid, it falls into it
         while (level_solid_at(&r->solid, place) < HOVER && voxels_hold(grid, place, ICE_MARGIN))
             place.z += 0.5f;
-        run_parcel(r, parcel_of(place, matter_scaled(water, 1 / (double)count), key));
+        (void)ARRAY_PUSH(r->ctx, &r->ended, parcel_of(place, matter_scaled(water, 1 / (double)count), key));
     }
+    run_parcels(r, first);
 }
 
 bool rivulets_run(Context *ctx, Stefan *s, double poured, double seconds) {

@@ -1,75 +1,20 @@
 // Finding loose pieces, and moving them between grids.
 #include "solvers/stefan/shards.h"
 
+#include "solvers/stefan/lumps.h"
 #include "solvers/stefan/parts.h"
 
-enum { BEARINGS = 16, CRUMB = 12 };
-static const float TOUCH = 1.3f;    // cells
+enum { CRUMB = 12 };
 static const float OVERHANG = 0.1f; // of its width: the wet base sticks a little
-
-// In cells.
-typedef struct Lump {
-    uint32_t label;
-    size_t voxels;
-    double sum[3];
-    Box bounds;
-    float support[BEARINGS]; // how far its contacts reach along each bearing
-} Lump;
-
-static Vec2 bearing(int k) {
-    return vec2(cosf(2 * PI_F * (float)k / BEARINGS), sinf(2 * PI_F * (float)k / BEARINGS));
-}
-
-static Vec3 centre_of(const Lump *lump) {
-    return scale3(vec3((float)lump->sum[0], (float)lump->sum[1], (float)lump->sum[2]), 1 / (float)lump->voxels);
-}
-
-static void note_run(const Icework *ice, const float *walls, size_t first, size_t end, Lump *lump) {
-    Vec3 place = voxels_place(&ice->grid, first);
-    float length = (float)(end - first), floor = (ice->floor - ice->grid.origin.z) / ice->grid.spacing;
-    lump->voxels += end - first;
-    lump->bounds = box_with(box_with(lump->bounds, place), add3(place, vec3(length - 1, 0, 0)));
-    lump->sum[0] += (place.x + (length - 1) / 2.0) * length;
-    lump->sum[1] += (double)place.y * length, lump->sum[2] += (double)place.z * length;
-    for (size_t i = first; i < end; i++, place.x++)
-        for (int k = 0; (walls[i] < TOUCH || place.z < floor + TOUCH) && k < BEARINGS; k++)
-            lump->support[k] = maxf(lump->support[k], dot2(plan(place), bearing(k)));
-}
-
-// Floods whole runs along x. Ice never reaches the grid's sides.
-static bool survey(Context *ctx, const Icework *ice, const float *walls, size_t start, uint32_t *labels, Lump *lump) {
-    Indices front = {0};
-    for (int k = 0; k < BEARINGS; k++)
-        lump->support[k] = -INFINITY;
-    bool ok = ARRAY_PUSH(ctx, &front, (uint32_t)start);
-    while (ok && front.count) {
-        size_t first = front.items[--front.count], end;
-        if (labels[first])
-            continue;
-        while (ice->level[first - 1] < 0)
-            first--;
-        for (end = first; ice->level[end] < 0; end++)
-            labels[end] = lump->label;
-        note_run(ice, walls, first, end, lump);
-        for (int side = 2; side < 6; side++) {
-            size_t beside = voxels_beside(&ice->grid, first, side);
-            for (size_t i = beside; ok && i < beside + end - first; i++)
-                if (ice->level[i] < 0 && (i == beside || ice->level[i - 1] >= 0) && !labels[i])
-                    ok = ARRAY_PUSH(ctx, &front, (uint32_t)i);
-        }
-    }
-    ARRAY_FREE(&front);
-    return ok;
-}
 
 static bool is_loose(const Icework *ice, const Rays *scenery, const Lump *lump) {
     Vec3 top = voxels_to_world(&ice->grid,
-                               lerp3(centre_of(lump), at_height(plan(centre_of(lump)), lump->bounds.high.z), 0.9f));
+                               lerp3(lump_centre(lump), at_height(plan(lump_centre(lump)), lump->bounds.high.z), 0.9f));
     bool loose = lump->voxels < CRUMB || isinf(lump->support[0]) ||
                  (!ice->is_bonded && puddle_surface(ice, scenery, top) > top.z);
     float slack = 2 + OVERHANG * length2(plan(box_size(lump->bounds)));
     for (int k = 0; !ice->is_bonded && k < BEARINGS; k++)
-        loose |= dot2(plan(centre_of(lump)), bearing(k)) > lump->support[k] + slack;
+        loose |= dot2(plan(lump_centre(lump)), lump_bearing(k)) > lump->support[k] + slack;
     return loose;
 }
 
@@ -97,10 +42,11 @@ static bool take_flaws(Context *ctx, Icework *ice, Icework *piece) {
     return ok;
 }
 
-static bool take_out(Context *ctx, Icework *ice, const uint32_t *labels, const Lump *lump, Shard *shard) {
+static bool take_out(Context *ctx, Icework *ice, const uint32_t *labels, const Lump *lump, uint32_t label,
+                     Shard *shard) {
     const Voxels *grid = &ice->grid;
     Icework *piece = &shard->piece;
-    *shard = (Shard){{.grid.spacing = grid->spacing}, lump->voxels, voxels_to_world(grid, centre_of(lump))};
+    *shard = (Shard){{.grid.spacing = grid->spacing}, lump->voxels, voxels_to_world(grid, lump_centre(lump))};
     if (!icework_regrid(ctx, piece,
                         (Box){voxels_to_world(grid, lump->bounds.low), voxels_to_world(grid, lump->bounds.high)}))
         return false;
@@ -108,9 +54,9 @@ static bool take_out(Context *ctx, Icework *ice, const uint32_t *labels, const L
     for (size_t own = 0, count = voxels_count(&piece->grid); own < count; own++) {
         Vec3 place = add3(voxels_place(&piece->grid, own), shift);
         size_t i = voxels_nearest(grid, place);
-        if (!voxels_hold(grid, place, 1) || (labels[i] && labels[i] != lump->label) || ice->level[i] >= LEVEL_BAND)
+        if (!voxels_hold(grid, place, 1) || (labels[i] && labels[i] != label) || ice->level[i] >= LEVEL_BAND)
             continue;
-        unsigned near = labels[i] ? 1 : owners(grid, labels, i, lump->label);
+        unsigned near = labels[i] ? 1 : owners(grid, labels, i, label);
         if (near & 1)
             piece->level[own] = ice->level[i], piece->heat[own] = ice->heat[i], piece->cloud[own] = ice->cloud[i];
         if (near == 1)
@@ -134,28 +80,24 @@ static int by_size(const void *first, const void *second) {
 
 bool shards_break_off(Context *ctx, Icework *ice, const float *walls, const Rays *scenery, Shards *shards,
                       IceSums *before) {
-    size_t count = voxels_count(&ice->grid);
-    uint32_t *labels = NEW(ctx, uint32_t, count), next = 1;
-    ARRAY(Lump) loose = {0};
-    bool ok = labels != NULL;
-    for (size_t i = 0; ok && i < count; i++) {
-        if (ice->level[i] >= 0 || labels[i])
-            continue;
-        Lump lump = {next++, .bounds = box_empty()};
-        ok = survey(ctx, ice, walls, i, labels, &lump) &&
-             (!is_loose(ice, scenery, &lump) || ARRAY_PUSH(ctx, &loose, lump));
-    }
+    Lumps lumps = {0};
+    Indices loose = {0};
+    bool ok = ice_lumps_find(ctx, ice, walls, &lumps);
+    for (uint32_t k = 0; ok && k < lumps.list.count; k++)
+        ok = !is_loose(ice, scenery, &lumps.list.items[k]) || ARRAY_PUSH(ctx, &loose, k);
+    uint32_t *labels = ok && loose.count ? ice_lumps_label(ctx, &ice->grid, &lumps) : NULL;
     if (loose.count)
-        *before = icework_sums(ice);
+        *before = icework_sums(ice), ok = labels != NULL;
     for (size_t k = 0; ok && k < loose.count; k++) {
         Shard shard;
-        ok = take_out(ctx, ice, labels, &loose.items[k], &shard);
+        ok = take_out(ctx, ice, labels, &lumps.list.items[loose.items[k]], loose.items[k] + 1, &shard);
         if (!ok || shard.voxels < CRUMB || !(ok = ARRAY_PUSH(ctx, shards, shard)))
             shard_free(&shard);
     }
     if (shards->count)
         qsort(shards->items, shards->count, sizeof(Shard), by_size);
     ARRAY_FREE(&loose);
+    ice_lumps_free(&lumps);
     free(labels);
     return ok;
 }

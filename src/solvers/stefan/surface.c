@@ -35,10 +35,11 @@ bool surface_find_band(Context *ctx, Stefan *s) {
     if (!ARRAY_RESERVE(ctx, &s->band, total) || !ARRAY_RESERVE(ctx, &s->shifts, total) ||
         !ARRAY_RESERVE(ctx, &s->spare, total))
         return false;
-    s->band.count = 0;
-    for (int z = 2; z < grid->size[2] - 2; z++)
-        for (const uint32_t *list = s->rows + (size_t)z * layer, *i = list + 1; i <= list + *list; i++)
-            s->shifts.items[s->band.count] = 0, s->band.items[s->band.count++] = *i;
+    s->band.count = total;
+    PARALLEL_STINTS (ctx, own, 8192, total)
+        for (size_t z = 2, first = 0; first < own.end; first += s->rows[z++ * layer])
+            for (size_t b = first > own.first ? first : own.first; b < own.end && b < first + s->rows[z * layer]; b++)
+                s->shifts.items[b] = 0, s->band.items[b] = s->rows[z * layer + 1 + b - first];
     return true;
 }
 
@@ -84,16 +85,17 @@ bool surface_find_faces(Context *ctx, Stefan *s) {
     s->faces.count = 0;
     if (!ARRAY_RESERVE(ctx, &s->faces, s->band.count))
         return false;
-    size_t count = 0;
-    for (size_t b = 0; b < s->band.count; b++)
-        if (may_be_face(s->ice->level[s->band.items[b]]))
-            s->faces.items[count++].cell = s->band.items[b];
-    PARALLEL_FOR(ctx, 2048)
-    for (size_t k = 0; k < count; k++)
-        s->faces.items[k] = face_at(s->ice, s->faces.items[k].cell);
-    for (size_t k = 0; k < count; k++)
-        if (s->faces.items[k].area > 0)
-            s->faces.items[s->faces.count++] = s->faces.items[k];
+    Stint kept[MOST_STINTS];
+    PARALLEL_FOR(ctx, 1)
+    for (int k = 0; k < MOST_STINTS; k++) {
+        Stint part = stint_part(s->band.count, k);
+        size_t end = part.first;
+        for (size_t b = part.first; b < part.end; b++)
+            if (may_be_face(s->ice->level[s->band.items[b]]))
+                s->faces.items[end] = face_at(s->ice, s->band.items[b]), end += s->faces.items[end].area > 0;
+        kept[k] = (Stint){part.first, end};
+    }
+    s->faces.count = stints_close_up(kept, s->faces.items, sizeof(IceFace));
     return true;
 }
 
@@ -123,18 +125,25 @@ static float shifted(const Stefan *s, size_t b, float factor) {
     return clampf(level + factor * s->shifts.items[b], -LEVEL_BAND, LEVEL_BAND);
 }
 
-static double change_at(const Stefan *s, float factor) {
+typedef struct Trial {
+    const Stefan *s;
+    float factor;
+} Trial;
+
+static double change_in(const void *trial, Stint part) {
+    const Stefan *s = ((const Trial *)trial)->s;
+    float factor = ((const Trial *)trial)->factor;
     double change = 0;
-    for (size_t b = 0; b < s->band.count; b++)
+    for (size_t b = part.first; b < part.end; b++)
         if (s->shifts.items[b] != 0)
             change += level_fill(shifted(s, b, factor)) - level_fill(s->ice->level[s->band.items[b]]);
     return change;
 }
 
-float surface_fit_shifts(const Stefan *s, double voxels, float most) {
+float surface_fit_shifts(Context *ctx, const Stefan *s, double voxels, float most) {
     float factor = minf(1, most);
     for (int round = 0; round < 4; round++) {
-        double ratio = voxels / change_at(s, factor);
+        double ratio = voxels / parallel_sum(ctx, 2048, s->band.count, change_in, &(Trial){s, factor});
         if (round > 0 && isinf(ratio)) // too small a shift to change any voxel
             return factor;
         if (!(ratio > 0))
@@ -237,7 +246,7 @@ bool surface_recede(Context *ctx, Stefan *s) {
         s->work[0][s->faces.items[f].cell] = s->work[1][s->faces.items[f].cell] = 0;
     if (thawed > 0) { // the film makes up for what earlier steps have missed
         double owed = fmin(fmax(ice->film.enthalpy / icework_latent(ice), -0.2 * thawed), 0.2 * thawed);
-        surface_shift(ctx, s, surface_fit_shifts(s, -(thawed + owed), 1.5f), NULL);
+        surface_shift(ctx, s, surface_fit_shifts(ctx, s, -(thawed + owed), 1.5f), NULL);
         surface_redistance(ctx, s, 1);
     }
     return context_running(ctx);
@@ -303,7 +312,7 @@ bool surface_heave(Context *ctx, Stefan *s) {
     }
     for (size_t c = 0; c < layer; c++)
         s->work[1][c] = 0;
-    surface_shift(ctx, s, surface_fit_shifts(s, voxels, 1), NULL);
+    surface_shift(ctx, s, surface_fit_shifts(ctx, s, voxels, 1), NULL);
     surface_redistance(ctx, s, 1);
     stefan_settle_books(ctx, s, 0);
     return_heat(s);
