@@ -98,6 +98,7 @@ static bool sort_balls(Context *ctx, Dem *dem, const Granules *grains) {
         box = box_with(box, grain->position), radii += grain->radius, dem->free_count += !grain->fixed;
     dem->diameter = (float)(2 * radii / (double)count);
     float per_cell = 0.5f / dem->diameter;
+    PARALLEL_FOR_MANY(ctx, 512, count)
     for (size_t i = 0; i < count; i++) {
         Vec3 cell = scale3(sub3(grains->items[i].position, box.low), per_cell);
         dem->keys.items[i] = spread_bits(cell.x) | spread_bits(cell.y) << 1 | spread_bits(cell.z) << 2 |
@@ -172,22 +173,32 @@ static Springs springs_now(const Dem *dem, const Pairs *pairs, uint32_t p) {
     return pairs->springs.items[p].roll[3] == dem->number ? pairs->springs.items[p] : (Springs){0};
 }
 
-static void note_touches(Dem *dem, const Granules *grains, Touch *touches) {
-    for (const Chunk *chunk = dem->chunks.items; chunk < dem->chunks.items + dem->chunk_count; chunk++) {
-        for (size_t t = 0; t < chunk->touching.count; t++) {
-            uint32_t p = chunk->touching.items[t];
-            Pair pair = chunk->pairs.ends.items[p];
-            if (touches)
-                dem_note_touch(dem, grains, touches, pair.first, grains->items[dem->grain_of.items[pair.second]].id,
-                               springs_now(dem, &chunk->pairs, p));
-            else
-                dem_note_touch(dem, grains, NULL, pair.first, 0, (Springs){0});
-        }
-        for (uint32_t p = 0; p < chunk->planes.count; p++)
-            if (chunk->planes.items[p].used)
-                dem_note_touch(dem, grains, touches, chunk->wall_pairs.ends.items[p].first,
-                               wall_id(chunk->planes.items[p].normal), springs_now(dem, &chunk->wall_pairs, p));
+// Those whose first ball is free, or else fixed.
+static void note_chunk(Dem *dem, const Granules *grains, const Chunk *chunk, bool of_fixed, Touch *touches) {
+    for (size_t t = 0; t < chunk->touching.count; t++) {
+        uint32_t p = chunk->touching.items[t];
+        Pair pair = chunk->pairs.ends.items[p];
+        if ((pair.first >= dem->free_count) != of_fixed)
+            continue;
+        if (touches)
+            dem_note_touch(dem, grains, touches, pair.first, grains->items[dem->grain_of.items[pair.second]].id,
+                           springs_now(dem, &chunk->pairs, p));
+        else
+            dem_note_touch(dem, grains, NULL, pair.first, 0, (Springs){0});
     }
+    for (uint32_t p = 0; !of_fixed && p < chunk->planes.count; p++)
+        if (chunk->planes.items[p].used)
+            dem_note_touch(dem, grains, touches, chunk->wall_pairs.ends.items[p].first,
+                           wall_id(chunk->planes.items[p].normal), springs_now(dem, &chunk->wall_pairs, p));
+}
+
+// A fixed ball may touch those of several chunks.
+static void note_touches(Context *ctx, Dem *dem, const Granules *grains, Touch *touches) {
+    PARALLEL_FOR(ctx, 1)
+    for (size_t c = 0; c < dem->chunk_count; c++)
+        note_chunk(dem, grains, dem->chunks.items + c, false, touches);
+    for (size_t c = 0; c < dem->chunk_count && dem->free_count < dem->count; c++)
+        note_chunk(dem, grains, dem->chunks.items + c, true, touches);
 }
 
 static void return_balls(const Dem *dem, Granules *grains, size_t start, size_t end) {
@@ -199,17 +210,17 @@ static void return_balls(const Dem *dem, Granules *grains, size_t start, size_t 
     }
 }
 
-typedef void TouchLister(Dem *dem, const Granules *grains, Touch *touches);
+typedef void TouchLister(Context *ctx, Dem *dem, const Granules *grains, Touch *touches);
 
 static bool return_touches(Context *ctx, Dem *dem, const Granules *grains, Touches *touches, TouchLister *list) {
     uint32_t *first = memset(dem->first_touch.items, 0, (grains->count + 2) * sizeof(uint32_t));
-    list(dem, grains, NULL);
+    list(ctx, dem, grains, NULL);
     for (size_t i = 1; i < grains->count + 2; i++)
         first[i] += first[i - 1];
     if (!context_running(ctx) || !ARRAY_RESERVE(ctx, touches, first[grains->count + 1] + 1))
         return false;
     touches->count = first[grains->count + 1];
-    list(dem, grains, touches->items);
+    list(ctx, dem, grains, touches->items);
     return share_return_touches(ctx, dem, grains, touches);
 }
 

@@ -269,7 +269,8 @@ bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touche
     return dem->number == 0 || fetch_grains(ctx, dem);
 }
 
-void dem_device_note_touches(Dem *dem, const Granules *grains, Touch *touches) {
+void dem_device_note_touches(Context *ctx, Dem *dem, const Granules *grains, Touch *touches) {
+    (void)ctx;
     const DemDevice *d = dem->device;
     const uint32_t *grain_of = dem->grain_of.items;
     const size_t columns = own_count(dem);

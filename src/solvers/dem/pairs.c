@@ -11,26 +11,38 @@ Quad leash_of(const Dem *dem, const Ball *ball, bool strayed) {
     return leash_round(ball, strayed, dem->step, dem->diameter, dem->law.bridge);
 }
 
-static bool grid_insert(Context *ctx, LeashGrid *grid, uint32_t ball, Quad leash) {
+static size_t cell_of_leash(const LeashGrid *grid, Quad leash) {
     size_t cell = 0;
     for (int axis = 2; axis >= 0; axis--)
         cell = cell * grid->cells.size[axis] +
                wrapped_cell(&grid->cells, axis, unwrapped_cell(&grid->cells, axis, leash[axis]));
+    return cell;
+}
+
+static Bucket empty_bucket(uint32_t next) {
+    return (Bucket){{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}, .next = next};
+}
+
+static void fill_slot(LeashGrid *grid, uint32_t slot, uint32_t ball, Quad leash) {
+    Bucket *bucket = grid->buckets.items + slot / SLOTS;
+    uint32_t lane = slot % SLOTS;
+    bucket->x[lane] = leash[0], bucket->y[lane] = leash[1], bucket->z[lane] = leash[2], bucket->radius[lane] = leash[3];
+    bucket->balls[lane] = ball, bucket->used |= 1u << lane;
+}
+
+static bool grid_insert(Context *ctx, LeashGrid *grid, uint32_t ball, Quad leash) {
+    size_t cell = cell_of_leash(grid, leash);
     uint32_t at = grid->heads.items[cell];
     while (at && grid->buckets.items[at].used == (1u << SLOTS) - 1)
         at = grid->buckets.items[at].next;
     if (!at) {
         at = (uint32_t)grid->buckets.count;
-        if (!ARRAY_PUSH(ctx, &grid->buckets,
-                        (Bucket){{NAN, NAN, NAN, NAN, NAN, NAN, NAN, NAN}, .next = grid->heads.items[cell]}))
+        if (!ARRAY_PUSH(ctx, &grid->buckets, empty_bucket(grid->heads.items[cell])))
             return false;
         grid->heads.items[cell] = at;
     }
-    Bucket *bucket = grid->buckets.items + at;
-    int lane = __builtin_ctz(~bucket->used);
-    bucket->x[lane] = leash[0], bucket->y[lane] = leash[1], bucket->z[lane] = leash[2], bucket->radius[lane] = leash[3];
-    bucket->balls[lane] = ball, bucket->used |= 1u << lane;
-    grid->slots.items[ball] = at * SLOTS + lane;
+    grid->slots.items[ball] = at * SLOTS + (uint32_t)__builtin_ctz(~grid->buckets.items[at].used);
+    fill_slot(grid, grid->slots.items[ball], ball, leash);
     return true;
 }
 
@@ -61,6 +73,20 @@ void pairs_plan_grid(Dem *dem, Box box) {
     }
 }
 
+// Turns each ball's cell into its slot, as if they were inserted in turn. Heads are left as the last slots of their
+// cells, and `chain` gets the bucket that follows each.
+static bool deal_slots(Context *ctx, LeashGrid *grid, size_t count, Indices *chain) {
+    bool ok = ARRAY_PUSH(ctx, chain, 0);
+    for (uint32_t *slot = grid->slots.items; ok && slot < grid->slots.items + count; slot++) {
+        uint32_t *head = &grid->heads.items[*slot];
+        bool has_room = *head && (*head + 1) % SLOTS;
+        *slot = has_room ? *head + 1 : (uint32_t)chain->count * SLOTS;
+        ok = has_room || ARRAY_PUSH(ctx, chain, *head / SLOTS);
+        *head = *slot;
+    }
+    return ok;
+}
+
 static bool grid_fill(Context *ctx, Dem *dem) {
     LeashGrid *grid = &dem->grid;
     Box box = box_empty();
@@ -68,15 +94,26 @@ static bool grid_fill(Context *ctx, Dem *dem) {
         box = box_with(box, quad_xyz(dem->leashes.items[i]));
     pairs_plan_grid(dem, box);
     size_t cells = (size_t)grid->cells.size[0] * grid->cells.size[1] * grid->cells.size[2];
-    grid->buckets.count = 0;
-    if (!ARRAY_RESERVE(ctx, &grid->heads, cells) || !ARRAY_RESERVE(ctx, &grid->slots, dem->count) ||
-        !ARRAY_PUSH(ctx, &grid->buckets, (Bucket){0}))
+    if (!ARRAY_RESERVE(ctx, &grid->heads, cells) || !ARRAY_RESERVE(ctx, &grid->slots, dem->count))
         return false;
     memset(grid->heads.items, 0, cells * sizeof *grid->heads.items);
-    for (uint32_t i = 0; i < dem->count; i++)
-        if (!grid_insert(ctx, grid, i, dem->leashes.items[i]))
-            return false;
-    return true;
+    PARALLEL_FOR_MANY(ctx, 512, dem->count)
+    for (size_t i = 0; i < dem->count; i++)
+        grid->slots.items[i] = (uint32_t)cell_of_leash(grid, dem->leashes.items[i]);
+    Indices chain = {0};
+    bool ok = deal_slots(ctx, grid, dem->count, &chain) && ARRAY_RESERVE(ctx, &grid->buckets, chain.count);
+    grid->buckets.count = ok ? chain.count : 0;
+    for (size_t cell = 0; cell < cells; cell++)
+        grid->heads.items[cell] /= SLOTS;
+    PARALLEL_STINTS (ctx, own, 256, grid->buckets.count) {
+        for (size_t b = own.first; b < own.end; b++)
+            grid->buckets.items[b] = empty_bucket(chain.items[b]);
+        for (uint32_t i = 0; i < dem->count; i++)
+            if (stint_has(own, grid->slots.items[i] / SLOTS))
+                fill_slot(grid, grid->slots.items[i], i, dem->leashes.items[i]);
+    }
+    ARRAY_FREE(&chain);
+    return ok;
 }
 
 bool pairs_add(Context *ctx, Pairs *pairs, Pair ends, Springs springs) {
@@ -178,6 +215,7 @@ bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *
     if (!ARRAY_RESERVE(ctx, &dem->leashes, dem->count) || !ARRAY_RESERVE(ctx, &dem->first_leashes, dem->count) ||
         !ARRAY_RESERVE(ctx, &dem->last_added, dem->count))
         return false;
+    PARALLEL_FOR_MANY(ctx, 512, dem->count)
     for (size_t i = 0; i < dem->count; i++) {
         const Ball ball = is_own_ball(dem, i) || i >= dem->free_count
                               ? dem->now.items[i]

@@ -166,7 +166,8 @@ void dem_note_touch(Dem *dem, const Granules *grains, Touch *touches, uint32_t b
 // pinch a grain, and then sets `is_stuck`.
 bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches, size_t *steps,
                     bool *is_stuck);
-void dem_device_note_touches(Dem *dem, const Granules *grains, Touch *touches); // those with which that ended
+void dem_device_note_touches(Context *ctx, Dem *dem, const Granules *grains,
+                             Touch *touches); // those with which that ended
 void dem_device_close(Dem *dem);
 
 // contact_kernels.c

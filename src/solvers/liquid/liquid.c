@@ -1,19 +1,19 @@
 // The steps of a liquid, whatever its method.
 #include "solvers/liquid/parts.h"
 
-static bool sort_motes(Context *ctx, LiquidSolver *s) {
+// Leaves the particles in `spare`, from which each brick fetches its own.
+static bool begin_sort(Context *ctx, LiquidSolver *s) {
     Motes *motes = &s->liquid->motes, sorted;
     size_t count = motes->count;
     if (!census_take(ctx, &s->census, motes->items, sizeof(Mote), count) || !ARRAY_RESERVE(ctx, &s->spare, count) ||
         !ARRAY_RESERVE(ctx, &s->ties, count) || !ARRAY_RESERVE(ctx, &s->moves, count))
         return false;
-    PARALLEL_FOR_MANY(ctx, 1024, count)
-    for (size_t i = 0; i < count; i++)
-        s->spare.items[i] = motes->items[s->census.order.items[i]];
-    sorted = s->spare, sorted.count = count, s->spare = *motes, *motes = sorted;
     while (s->parishes.count < s->census.peopled)
         if (!ARRAY_PUSH(ctx, &s->parishes, (Parish){0}))
             return false;
+    if (!walls_update(ctx, &s->walls, &s->census, false))
+        return false;
+    sorted = s->spare, sorted.count = count, s->spare = *motes, *motes = sorted;
     return true;
 }
 
@@ -92,10 +92,13 @@ static bool remove_gone(Context *ctx, LiquidSolver *s, double elapsed, LiquidAcc
 }
 
 static bool take_step(Context *ctx, LiquidSolver *s, float dt) {
-    if (!sort_motes(ctx, s) || !walls_update(ctx, &s->walls, &s->census, false))
+    if (!begin_sort(ctx, s))
         return false;
-    FOR_BRICKS(ctx, s, b)
-    find_touches(ctx, s, b);
+    FOR_BRICKS(ctx, s, b) {
+        FOR_POINTS(&s->census, b, i)
+        s->liquid->motes.items[i] = s->spare.items[s->census.order.items[i]];
+        find_touches(ctx, s, b);
+    }
     guide_steer(ctx, s, dt);
     floaters_begin(s, dt);
     return context_running(ctx) && s->setup.method->step(ctx, s, dt) && liquid_travel(ctx, s, dt);

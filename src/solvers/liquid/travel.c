@@ -46,7 +46,9 @@ static void slide(const LiquidSolver *s, const WallBrick *wall, Mote *mote, Vec3
 static bool is_plain(const LiquidSolver *s, const WallBrick *wall, Vec3 from, Vec3 move) {
     float range = (WALL_MARGIN - 0.2f) * s->census.cell;
     if (wall)
-        range = minf(known_range(wall, from), wall_clearance(wall, from) - SKIN * s->liquid->spacing);
+        range = known_range(wall, from);
+    if (wall && !facets_let_pass(wall, from, move, SKIN * s->liquid->spacing))
+        range = minf(range, wall_clearance(wall, from) - SKIN * s->liquid->spacing);
     return range > 0 && dot3(move, move) <= range * range;
 }
 

@@ -46,7 +46,8 @@ void wall_nearest(const WallBrick *wall, Vec3 point, float reach, unsigned which
 
 int wall_touch(const WallBrick *wall, const Obstacles *obstacles, Vec3 point, float reach, Nearest *guess,
                Touch touches[MOST_TOUCHES]) {
-    if (wall_clearance(wall, point) >= reach)
+    int facets = facets_within(wall, point, reach);
+    if (!facets || wall_clearance(wall, point) >= reach)
         return 0;
     wall_nearest(wall, point, reach, GATHER_ALL, guess);
     int count = 0;
@@ -56,7 +57,7 @@ int wall_touch(const WallBrick *wall, const Obstacles *obstacles, Vec3 point, fl
         if (next.barrier->part != STILL_PART)
             touches[count - 1].velocity = obstacles_velocity(obstacles, next.barrier, next.point);
         next = (Nearest){.distance = wall->barriers.count > FINE_WALL ? FINE_REACH * reach : reach};
-        if (count < MOST_TOUCHES)
+        if (count < MOST_TOUCHES && count < facets)
             search(wall, point, GATHER_ALL, touches, count, &next);
     }
     return count;

@@ -35,6 +35,26 @@ static bool index_barriers(Context *ctx, const Barriers *found, WallBrick *wall)
     return ok;
 }
 
+static bool lies_in(const Facet *facet, const Barrier *barrier, float tolerance) {
+    const Vec3 *c = barrier->corners;
+    return largest3(vec3(facet_height(facet, c[0]), facet_height(facet, c[1]), facet_height(facet, c[2]))) <= tolerance;
+}
+
+// Floors, tanks and rooms are made of a few planes, which are far quicker to ask than their triangles.
+static int find_facets(WallBrick *wall) {
+    int count = 0;
+    for (const Barrier *b = wall->barriers.items; b < wall->barriers.items + wall->barriers.count; b++) {
+        int k = 0;
+        while (k < count && !lies_in(&wall->facets[k], b, FLATNESS * wall->cell))
+            k++;
+        if (k == MOST_FACETS)
+            return 0;
+        if (k == count)
+            wall->facets[count++] = (Facet){b->corners[0], corners_normal(b->corners)};
+    }
+    return count;
+}
+
 // NULL where there is no wall, and on failure.
 static WallBrick *gather(Context *ctx, const Obstacles *obstacles, Box box, float cell) {
     Barriers found = {0};
@@ -42,7 +62,7 @@ static WallBrick *gather(Context *ctx, const Obstacles *obstacles, Box box, floa
     if (obstacles_gather(ctx, obstacles, box_padded(box, WALL_MARGIN * cell), GATHER_ALL, SIZE_MAX, &found) &&
         found.count && (wall = NEW(ctx, WallBrick, 1)) && index_barriers(ctx, &found, wall)) {
         Nearest nearest = {0};
-        wall->low = box.low, wall->cell = cell;
+        wall->low = box.low, wall->cell = cell, wall->facet_count = find_facets(wall);
         for (int k = 0; k < 64; k++) {
             Vec3 centre = vec3((float)(2 * (k & 3) + 1), (float)(2 * (k >> 2 & 3) + 1), (float)(2 * (k >> 4) + 1));
             wall_nearest(wall, along3(box.low, centre, cell), (WALL_MARGIN + 1) * cell, GATHER_ALL, &nearest);

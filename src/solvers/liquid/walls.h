@@ -14,12 +14,19 @@ typedef struct WallCut {
     Vec3 velocity;
 } WallCut;
 
+typedef struct Facet {
+    Vec3 point, normal;
+} Facet;
+enum { MOST_FACETS = 4 };
+
 typedef struct WallBrick {
     Vec3 low;   // its corner
     float cell; // m
     Barriers barriers;
     Tree tree;
-    float clearance[64]; // from the centre of each block of eight cells, up to the margin
+    float clearance[64];       // from the centre of each block of eight cells, up to the margin
+    Facet facets[MOST_FACETS]; // planes in which all the barriers lie,
+    int facet_count;           // or 0 if they need more
     bool moves;
     // The rest is for grids, and is made on demand.
     bool is_cut;
@@ -40,6 +47,30 @@ bool walls_cut(Context *ctx, const Walls *walls); // fills the cuts and the room
 void walls_free(Walls *walls);
 
 // wall_queries.c. Points lie within the brick, but for the ends of moves.
+
+#define FLATNESS 1e-3f // cells by which a barrier may leave its facet
+
+static inline float facet_height(const Facet *facet, Vec3 point) {
+    return dot3(sub3(point, facet->point), facet->normal);
+}
+
+// Whether a move surely stays `skin` away from the walls, or does not close on those that it is nearer to.
+static inline bool facets_let_pass(const WallBrick *wall, Vec3 from, Vec3 move, float skin) {
+    bool passes = wall->facet_count > 0;
+    for (const Facet *facet = wall->facets; facet < wall->facets + wall->facet_count; facet++) {
+        float height = facet_height(facet, from), closing = copysignf(1, -height) * dot3(move, facet->normal);
+        passes &= fabsf(height) - maxf(closing, 0) > (closing > 0 ? skin : 0) + 2 * FLATNESS * wall->cell;
+    }
+    return passes;
+}
+
+// How many facets pass within a reach of a point; all that there may be, if the wall has none.
+static inline int facets_within(const WallBrick *wall, Vec3 point, float reach) {
+    int count = wall->facet_count ? 0 : MOST_FACETS;
+    for (const Facet *facet = wall->facets; facet < wall->facets + wall->facet_count; facet++)
+        count += fabsf(facet_height(facet, point)) < reach + FLATNESS * wall->cell;
+    return count;
+}
 
 // No wall is nearer than this.
 static inline float wall_clearance(const WallBrick *wall, Vec3 point) {

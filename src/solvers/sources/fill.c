@@ -6,50 +6,6 @@
 #include "solvers/sources/packing.h"
 #include "solvers/sources/room.h"
 
-enum { WAYS = 5, SAMPLES = 40000, MOST_CROSSINGS = 256 };
-
-// How many of a few rays from a point cross the surface an odd number of times.
-static int votes_inside(const Rays *rays, Vec3 point) {
-    static const Vec3 ways[WAYS] = {{0.137f, 0.071f, 0.988f},
-                                    {-0.091f, 0.153f, -0.984f},
-                                    {0.981f, -0.167f, 0.099f},
-                                    {-0.571f, 0.813f, -0.113f},
-                                    {-0.433f, -0.897f, 0.089f}};
-    int votes = 0;
-    for (int w = 0; w < WAYS; w++) {
-        int crossings = 0;
-        Hit hit;
-        for (Vec3 from = point; crossings < MOST_CROSSINGS && rays_hit(rays, from, ways[w], INFINITY, &hit);
-             crossings++)
-            from = along3(from, ways[w], hit.distance + rays_margin(from));
-        votes += crossings % 2;
-    }
-    return votes;
-}
-
-bool mould_open(Context *ctx, const Scene *shape, Mould *mould) {
-    *mould = (Mould){rays_build(ctx, shape), scene_bounds(shape)};
-    Vec3 size = box_size(mould->bounds);
-    int inside = 0, doubtful = 0;
-    for (int k = 0; mould->rays && k < SAMPLES; k++) {
-        int votes = votes_inside(mould->rays, box_sample(mould->bounds, k));
-        inside += 2 * votes > WAYS;
-        doubtful += votes > 0 && votes < WAYS;
-    }
-    mould->volume = (double)size.x * size.y * size.z * inside / SAMPLES;
-    mould->is_closed = mould->volume > 0 && doubtful < 0.1 * inside;
-    return mould->rays != NULL;
-}
-
-bool mould_holds(const Mould *mould, Vec3 point) {
-    return boxes_meet(mould->bounds, (Box){point, point}) && 2 * votes_inside(mould->rays, point) > WAYS;
-}
-
-void mould_close(Mould *mould) {
-    rays_free(mould->rays);
-    *mould = (Mould){0};
-}
-
 typedef ARRAY(Vec4) Spheres;
 
 // The inside of a mould, less the solids that stand in it.
@@ -127,19 +83,23 @@ static Fences fences_round(Vec3 centre, float reach, const Barriers *barriers) {
 static bool ease_off_walls(Context *ctx, const Obstacles *obstacles, Spheres *spheres) {
     Fences *fences = NEW(ctx, Fences, spheres->count);
     Vec3 *origins = NEW(ctx, Vec3, spheres->count);
-    Barriers barriers = {0};
     bool ok = fences && origins;
-    for (size_t i = 0; ok && i < spheres->count; i++) {
-        Vec4 s = spheres->items[i];
-        float reach = (1 + PACKING_REACH) * s.w;
-        origins[i] = vec3(s.x, s.y, s.z);
-        Box box = {along3(origins[i], vec3(1, 1, 1), -reach), along3(origins[i], vec3(1, 1, 1), reach)};
-        barriers.count = 0;
-        ok = obstacles_gather(ctx, obstacles, box, GATHER_ALL, SIZE_MAX, &barriers) && context_running(ctx);
-        fences[i] = fences_round(origins[i], reach, &barriers);
+    PARALLEL_STINTS (ctx, own, 256, ok ? spheres->count : 0) {
+        Barriers barriers = {0};
+        for (size_t i = own.first; i < own.end && context_running(ctx); i++) {
+            Vec4 s = spheres->items[i];
+            float reach = (1 + PACKING_REACH) * s.w;
+            origins[i] = vec3(s.x, s.y, s.z);
+            barriers.count = 0;
+            if (obstacles_gather(ctx, obstacles, box_padded((Box){origins[i], origins[i]}, reach), GATHER_ALL, SIZE_MAX,
+                                 &barriers))
+                fences[i] = fences_round(origins[i], reach, &barriers);
+        }
+        ARRAY_FREE(&barriers);
     }
-    ok = ok && packing_relax(ctx, spheres->items, fences, spheres->count);
-    for (size_t i = 0; ok && i < spheres->count; i++) {
+    ok = ok && context_running(ctx) && packing_relax(ctx, spheres->items, fences, spheres->count);
+    PARALLEL_FOR(ctx, 1024)
+    for (size_t i = 0; i < (ok ? spheres->count : 0); i++) {
         Vec4 *s = &spheres->items[i];
         Vec3 centre = vec3(s->x, s->y, s->z);
         bool stuck = fences[i].count && obstacles_between(obstacles, origins[i], centre, GATHER_ALL);
@@ -151,7 +111,6 @@ static bool ease_off_walls(Context *ctx, const Obstacles *obstacles, Spheres *sp
     }
     free(fences);
     free(origins);
-    ARRAY_FREE(&barriers);
     return ok;
 }
 

@@ -9,8 +9,9 @@
 typedef struct Mould {
     Rays *rays;
     Box bounds;
-    double volume;  // m3, by sampling
-    bool is_closed; // rays in different directions agree on what is inside
+    double volume;   // m3, by sampling
+    bool is_closed;  // rays in different directions agree on what is inside
+    uint8_t *blocks; // what is known of each part of the bounds
 } Mould;
 
 // The scene must outlast it. Close it even when this fails.

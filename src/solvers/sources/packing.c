@@ -11,9 +11,10 @@ static const float SKIN = 1.35f; // pairs within this many times their contact d
 typedef struct Relaxation {
     Vec4 *spheres;
     size_t count;
-    float period;         // 0 in open space
-    const Fences *fences; // may be NULL
-    Indices neighbours, starts;
+    float period;                    // 0 in open space
+    const Fences *fences;            // may be NULL
+    Indices neighbours[MOST_STINTS]; // of the spheres of each part
+    uint32_t *ends;                  // by sphere, in its part's list
     Vec3 *steps, *origins;
 } Relaxation;
 
@@ -30,13 +31,27 @@ static Vec3 gap_between(const Relaxation *r, size_t from, size_t to) {
     return r->period > 0 ? vec3(wrapped(gap.x, r->period), wrapped(gap.y, r->period), wrapped(gap.z, r->period)) : gap;
 }
 
-static bool consider(Context *ctx, Relaxation *r, size_t i, size_t j) {
+static bool consider(Context *ctx, const Relaxation *r, size_t i, size_t j, Indices *neighbours) {
     Vec3 gap = gap_between(r, i, j);
     return i == j || dot3(gap, gap) > square(SKIN * (r->spheres[i].w + r->spheres[j].w)) ||
-           ARRAY_PUSH(ctx, &r->neighbours, (uint32_t)j);
+           ARRAY_PUSH(ctx, neighbours, (uint32_t)j);
 }
 
 // A template is small enough to try every pair.
+static void list_part(Context *ctx, Relaxation *r, const Buckets *buckets, Stint part) {
+    Indices list = r->neighbours[part.index];
+    list.count = 0;
+    bool ok = true;
+    for (size_t i = part.first; ok && i < part.end && context_running(ctx); r->ends[i++] = (uint32_t)list.count) {
+        for (size_t j = 0; ok && r->period > 0 && j < r->count; j++)
+            ok = consider(ctx, r, i, j, &list);
+        Nearby nearby = buckets_near(buckets, centre_of(r->spheres[i]));
+        for (uint32_t j; ok && r->period == 0 && (j = nearby_next(&nearby)) != NO_INDEX;)
+            ok = consider(ctx, r, i, j, &list);
+    }
+    r->neighbours[part.index] = list;
+}
+
 static bool list_neighbours(Context *ctx, Relaxation *r) {
     float largest = 0;
     for (size_t i = 0; i < r->count; i++)
@@ -45,23 +60,17 @@ static bool list_neighbours(Context *ctx, Relaxation *r) {
     bool ok = buckets_open(ctx, &buckets, r->count, 2 * SKIN * largest);
     for (size_t i = 0; ok && i < r->count; i++)
         buckets_add(&buckets, (uint32_t)i, centre_of(r->spheres[i]));
-    r->neighbours.count = r->starts.count = 0;
-    for (size_t i = 0; ok && i < r->count; i++) {
-        ok = ARRAY_PUSH(ctx, &r->starts, (uint32_t)r->neighbours.count) && context_running(ctx);
-        for (size_t j = 0; ok && r->period > 0 && j < r->count; j++)
-            ok = consider(ctx, r, i, j);
-        Nearby nearby = buckets_near(&buckets, centre_of(r->spheres[i]));
-        for (uint32_t j; ok && r->period == 0 && (j = nearby_next(&nearby)) != NO_INDEX;)
-            ok = consider(ctx, r, i, j);
-    }
+    PARALLEL_FOR(ctx, 1)
+    for (int k = 0; k < (ok ? MOST_STINTS : 0); k++)
+        list_part(ctx, r, &buckets, stint_part(r->count, k));
     buckets_free(&buckets);
-    return ok && ARRAY_PUSH(ctx, &r->starts, (uint32_t)r->neighbours.count);
+    return ok && context_running(ctx);
 }
 
-static Vec3 push_on(const Relaxation *r, size_t i) {
+static Vec3 push_on(const Relaxation *r, Stint part, size_t i) {
     Vec3 push = {0};
-    for (size_t n = r->starts.items[i]; n < r->starts.items[i + 1]; n++) {
-        uint32_t j = r->neighbours.items[n];
+    for (size_t n = i > part.first ? r->ends[i - 1] : 0; n < r->ends[i]; n++) {
+        uint32_t j = r->neighbours[part.index].items[n];
         Vec3 gap = gap_between(r, j, i);
         float contact = r->spheres[i].w + r->spheres[j].w, squared = dot3(gap, gap);
         if (squared < square(contact) && squared > 0)
@@ -84,10 +93,13 @@ static Vec3 confined(const Relaxation *r, size_t i, Vec3 p) {
 }
 
 static void sweep(Context *ctx, Relaxation *r) {
-    enum { WORTH_THREADS = 8192 };
-    PRAGMA(omp parallel for num_threads(ctx->threads) if (r->count > WORTH_THREADS))
-    for (size_t i = 0; i < r->count; i++)
-        r->steps[i] = along3(scale3(r->steps[i], MOMENTUM), push_on(r, i), STIFFNESS);
+    PARALLEL_FOR_MANY(ctx, 256, r->count)
+    for (int k = 0; k < MOST_STINTS; k++) {
+        Stint part = stint_part(r->count, k);
+        for (size_t i = part.first; i < part.end; i++)
+            r->steps[i] = along3(scale3(r->steps[i], MOMENTUM), push_on(r, part, i), STIFFNESS);
+    }
+    PARALLEL_FOR_MANY(ctx, 256, r->count)
     for (size_t i = 0; i < r->count; i++) {
         Vec3 from = centre_of(r->spheres[i]), to = confined(r, i, add3(from, r->steps[i]));
         r->steps[i] = r->period > 0 ? r->steps[i] : scale3(sub3(to, from), r->fences[i].count ? 0.5f : 1);
@@ -98,7 +110,7 @@ static void sweep(Context *ctx, Relaxation *r) {
 // Each round lists the neighbours again, and is twice as long as the last, since the spheres slow down.
 static bool relax(Context *ctx, Relaxation r, int first_sweeps, int rounds) {
     r.steps = NEW(ctx, Vec3, r.count), r.origins = NEW(ctx, Vec3, r.count);
-    bool ok = r.steps && r.origins;
+    bool ok = r.steps && r.origins && (r.ends = NEW(ctx, uint32_t, r.count));
     for (size_t i = 0; ok && i < r.count; i++)
         r.origins[i] = centre_of(r.spheres[i]);
     for (int round = 0; ok && round < rounds; round++) {
@@ -108,8 +120,9 @@ static bool relax(Context *ctx, Relaxation r, int first_sweeps, int rounds) {
     }
     free(r.steps);
     free(r.origins);
-    ARRAY_FREE(&r.neighbours);
-    ARRAY_FREE(&r.starts);
+    free(r.ends);
+    for (int k = 0; k < MOST_STINTS; k++)
+        ARRAY_FREE(&r.neighbours[k]);
     return ok;
 }
 
