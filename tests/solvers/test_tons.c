@@ -86,7 +86,7 @@ static const Vec3 FACES[] = {{1, 0, 0}, {-1, 0, 0}, {0, 1, 0}, {0, -1, 0}, {0, 0
 
 static void flow_gains_what_parabolic_motion_loses(void **state) {
     (void)state;
-    Motion after = motion_after_hit((Motion){0, 0.8f, 0.2f}, (Motion){0, 0.1f, 0.05f});
+    Motion after = motion_after((Motion){0, 0.8f, 0.2f}, (Motion){0, 0.1f, 0.05f});
     assert_near(after.parabolic, 0.7, 1e-6);
     assert_near(after.flow, 0.25, 1e-6);
 }
@@ -217,7 +217,9 @@ static void what_is_emitted_or_picked_up_is_left_or_escapes(void **state) {
     for (size_t s = 0; s < count; s++)
         loose[s].kg[1] = random_unit(1, s), grip[s] = 0.2f * random_unit(2, s);
     double before[] = {3 * b->tally.emitted_weight, cargo_sum(loose, count, 1)};
-    assert_ok(&b->ctx, tons_carry(&b->ctx, &b->paths, count, grip, loose, bonded, &escaped));
+    Bytes scratch = {0};
+    assert_ok(&b->ctx, tons_carry(&b->ctx, &b->paths, count, grip, loose, bonded, &escaped, &scratch));
+    ARRAY_FREE(&scratch);
     for (int c = 0; c < 2; c++) {
         assert_near(cargo_sum(loose, count, c) + cargo_sum(bonded, count, c) + escaped.kg[c], before[c],
                     1e-10 * before[c]);

@@ -3,6 +3,7 @@
 #include "effects/water/waves.h"
 
 #include "compute/cluster.h"
+#include "compute/parallel.h"
 #include "formats/route_read.h"
 #include "geometry/tree.h"
 #include "world/mould.h"
@@ -193,7 +194,8 @@ static bool fill_mould(Context *ctx, World *world, const char *path) {
     Model shape = {0};
     Mould mould = {0};
     bool ok = world_read_mould(ctx, world, path, &shape, &mould), any = false;
-    for (size_t c = 0; ok && c < lake_cells(lake); c++) {
+    PRAGMA(omp parallel for schedule(dynamic, 2048) num_threads(ctx->threads) reduction(| : any))
+    for (size_t c = 0; c < (ok ? lake_cells(lake) : 0); c++) {
         Vec2 at = add2(lake_centre(lake, c), vec2(3e-4f * lake->cell, 7e-4f * lake->cell));
         float top = mould.bounds.high.z + lake->cell, bottom = mould.bounds.low.z - lake->cell;
         Hit above, below;

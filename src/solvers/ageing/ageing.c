@@ -208,7 +208,8 @@ static bool carry_and_mark(Iteration *it) {
         if (k)
             marks_advance(it->ctx, it->ageing, skin, &it->exposure, &it->dust);
         else
-            tons_carry(it->ctx, &it->water, count, grip, skin->loose, skin->bonded, &it->ageing->cargo_out);
+            tons_carry(it->ctx, &it->water, count, grip, skin->loose, skin->bonded, &it->ageing->cargo_out,
+                       &it->ageing->exchanges);
     if (!context_running(it->ctx))
         return false;
     for (int c = 0; c < CARGOES; c++) {
@@ -243,6 +244,7 @@ bool ageing_iterate(Context *ctx, Ageing *ageing, Skin *skin, float years, size_
 }
 
 void ageing_free(Ageing *ageing) {
+    ARRAY_FREE(&ageing->exchanges);
     free(ageing->rain_sum);
     ageing->rain_sum = NULL;
 }

@@ -42,6 +42,7 @@ typedef struct Ageing {
     Cargo cargo_in, cargo_out;
     size_t tons, segments;
     double tracing_seconds;
+    Bytes exchanges; // scratch, kept since new memory is slow
 } Ageing;
 
 bool ageing_iterate(Context *ctx, Ageing *ageing, Skin *skin, float years, size_t tons);

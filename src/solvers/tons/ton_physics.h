@@ -45,3 +45,10 @@ typedef struct TonRecord {
     Ton ton;
     uint32_t page, segments, flow_steps;
 } TonRecord;
+
+// After a hit. What parabolic motion loses, flow gains.
+static inline Motion motion_after(Motion ton, Motion reflectance) {
+    float parabolic = maxf(ton.parabolic - reflectance.parabolic, 0);
+    return (Motion){maxf(ton.straight - reflectance.straight, 0), parabolic,
+                    maxf(ton.flow + (ton.parabolic - parabolic) - reflectance.flow, 0)};
+}

@@ -8,9 +8,6 @@
 #include "numerics/grain.h"
 #include "solvers/tons/ton_physics.h"
 
-// What parabolic motion loses, flow gains.
-Motion motion_after_hit(Motion ton, Motion reflectance);
-
 enum { CARGOES = 3 };
 typedef struct Cargo {
     double kg[CARGOES];
@@ -70,4 +67,4 @@ void tons_tally(const TonPaths *paths, TonTally *tally);
 // load at each visit, in `bonded`. A ton that settles sheds the rest over the last of its path. Adds to `escaped` what
 // the others take away.
 bool tons_carry(Context *ctx, const TonPaths *paths, size_t surfels, const float *grip, Cargo *loose, Cargo *bonded,
-                Cargo *escaped);
+                Cargo *escaped, Bytes *scratch);

@@ -14,10 +14,6 @@ static void log_visit(VisitLog *log, uint32_t surfel) {
 
 #include "solvers/tons/trace_physics.h"
 
-Motion motion_after_hit(Motion ton, Motion reflectance) {
-    return motion_after(ton, reflectance);
-}
-
 static TonBatch trace_batch(Context *ctx, const TonScene *scene, const Emitter *emitter, float scale, size_t number) {
     TonBatch batch = {.load = emitter->load};
     Tracer tracer = {scene, &(VisitLog){ctx, &batch.visits}, surfel_index_of(scene->surfels)};

@@ -29,12 +29,6 @@ typedef struct Tracer {
     float stride;    // of its next run, likewise
 } Tracer;
 
-static Motion motion_after(Motion ton, Motion reflectance) {
-    float parabolic = maxf(ton.parabolic - reflectance.parabolic, 0);
-    return (Motion){maxf(ton.straight - reflectance.straight, 0), parabolic,
-                    maxf(ton.flow + (ton.parabolic - parabolic) - reflectance.flow, 0)};
-}
-
 static float draw(Tracer *t) {
     return random_unit(t->key, t->draws++);
 }

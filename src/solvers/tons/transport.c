@@ -1,6 +1,8 @@
 // Replaying recorded paths: where tons went, and what they carried.
 #include "solvers/tons/tons.h"
 
+#include <string.h>
+
 static const float SETTLING_VISITS = 24; // a settling ton's load thins out over at most about this many
 
 static void tally_ton(const Ton *ton, const TonBatch *batch, size_t first, TonTally *tally) {
@@ -83,10 +85,11 @@ static void replay(const TonPaths *paths, Exchange *exchanges, Cargo *escaped) {
 }
 
 bool tons_carry(Context *ctx, const TonPaths *paths, size_t surfels, const float *grip, Cargo *loose, Cargo *bonded,
-                Cargo *escaped) {
-    Exchange *exchanges = NEW(ctx, Exchange, surfels);
-    if (!exchanges)
+                Cargo *escaped, Bytes *scratch) {
+    if (!ARRAY_RESERVE(ctx, scratch, (surfels + 1) * sizeof(Exchange)))
         return false;
+    Exchange *exchanges =
+        memset(scratch->items + -(uintptr_t)scratch->items % sizeof(Exchange), 0, surfels * sizeof(Exchange));
     replay(paths, exchanges, NULL);
     for (size_t s = 0; s < surfels; s++) {
         exchanges[s].grip = grip[s];
@@ -99,6 +102,5 @@ bool tons_carry(Context *ctx, const TonPaths *paths, size_t surfels, const float
     for (size_t s = 0; s < surfels; s++)
         for (int c = 0; c < CARGOES; c++)
             bonded[s].kg[c] += exchanges[s].left.kg[c];
-    free(exchanges);
     return true;
 }
