@@ -77,7 +77,7 @@ include(cmake/viewer.cmake)
 include(cmake/mpi.cmake)
 include(cmake/install.cmake)
 
-foreach(benchmark dem_flow frost_band mpm_block raw_rays surface_mesh wind_cube)
+foreach(benchmark dem_flow frost_band machine mpm_block raw_rays surface_mesh wind_cube)
   add_executable(${benchmark} EXCLUDE_FROM_ALL benchmarks/${benchmark}.c)
   target_link_libraries(${benchmark} PRIVATE engine)
 endforeach()

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import shutil
 import sys
 import time
@@ -50,41 +51,22 @@ def be_the_peer() -> None:
     print("FIGURES", solver, whole, fastest, overlap(Path("peak.tif"), next(peaks.glob("*_pft.asc"))))
 
 
+def prepare_avalanche(folder: Path) -> str:
+    if not KOT.exists():
+        sys.exit(f"{KOT}: not found; set SASTRUGI_TEST_DATA to a folder that holds terrain/kot")
+    slab = shlex.join([str(KOT / "avaKot.asc"), "--release", str(KOT / "relKot.shp")])
+    return f"avalanche {slab} --thickness 1m --density 200 --friction samos --mu 0.22 -o peak.tif --report report.json"
+
+
 def compare_avalanche(command: Path, runs: int, folder: Path) -> Report:
     from checks import require, run, take_turns
     from water import in_peers
 
-    if not KOT.exists():
-        sys.exit(f"{KOT}: not found; set SASTRUGI_TEST_DATA to a folder that holds terrain/kot")
-    slab: list[str | Path] = [
-        KOT / "avaKot.asc",
-        "--release",
-        KOT / "relKot.shp",
-        "--thickness",
-        "1m",
-        "--density",
-        "200",
-    ]
-    found = {}
+    arguments, found = shlex.split(prepare_avalanche(folder)), {}
 
     def ours() -> float:
         start = time.perf_counter()
-        run(
-            [
-                command,
-                "avalanche",
-                *slab,
-                "--friction",
-                "samos",
-                "--mu",
-                "0.22",
-                "-o",
-                "peak.tif",
-                "--report",
-                "report.json",
-            ],
-            folder,
-        )
+        run([command, *arguments], folder)
         seconds = time.perf_counter() - start
         found.update(json.loads((folder / "report.json").read_text(encoding="utf-8"))["stages"][0]["metrics"])
         return seconds

@@ -7,10 +7,13 @@ import shutil
 import statistics
 import subprocess
 import sys
+import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 HERE = Path(__file__).resolve().parent
+COMMAND = HERE.parent / "build" / "bin" / "sastrugi"
+Program = list[str | Path]
 
 
 def run(command: Sequence[str | Path], folder: Path) -> str:
@@ -32,6 +35,20 @@ def take_turns(runs: int, ours: Callable[[], float], peer: Callable[[], float]) 
         samples.append((ours(), peer()))
         print(f"run {number} of {runs}: ours {samples[-1][0]:.2f} s, peer {samples[-1][1]:.2f} s", file=sys.stderr)
     return statistics.median(s[0] for s in samples), statistics.median(s[1] for s in samples)
+
+
+def on_cores(count: int) -> Program:
+    return ["taskset", "-c", ",".join(map(str, sorted(os.sched_getaffinity(0))[:count]))]
+
+
+def least_seconds(program: Program, runs: int, folder: Path) -> tuple[float, float]:
+    """On one core and on two, in turn."""
+    samples: tuple[list[float], list[float]] = [], []
+    for number in range(2 * runs):
+        start = time.perf_counter()
+        run([*on_cores(1 + number % 2), "env", f"OMP_THREAD_LIMIT={1 + number % 2}", *program], folder)
+        samples[number % 2].append(time.perf_counter() - start)
+    return min(samples[0]), min(samples[1])
 
 
 def blender(folder: Path, job: str, file: str, *more: str | Path) -> str:

@@ -45,18 +45,21 @@ def be_the_peer() -> None:
     print("FIGURES", time.perf_counter() - start, model.volume_m3, model.ice_thick.max())
 
 
+def prepare_glacier(folder: Path) -> str:
+    header = f"ncols {SIDE}\nnrows {SIDE}\nxllcorner 0\nyllcorner 0\ncellsize {CELL}\n"
+    rows = (" ".join(f"{height:.3f}" for height in row) for row in bed())
+    (folder / "bed.asc").write_text(header + "\n".join(rows) + "\n", encoding="ascii")
+    return (
+        f"glacier bed.asc --duration {YEARS}y --ela 2500 --balance-gradient 0.005 --accumulation 1 --sunshine 0"
+        f" --repose 90 --softness {SOFTNESS} --sliding 0 -o ice.asc --quiet --report report.json"
+    )
+
+
 def compare_glacier(command: Path, runs: int, folder: Path) -> Report:
     from checks import require, run, take_turns
     from water import in_peers
 
-    header = f"ncols {SIDE}\nnrows {SIDE}\nxllcorner 0\nyllcorner 0\ncellsize {CELL}\n"
-    rows = (" ".join(f"{height:.3f}" for height in row) for row in bed())
-    (folder / "bed.asc").write_text(header + "\n".join(rows) + "\n", encoding="ascii")
-    arguments = shlex.split(
-        f"glacier bed.asc --duration {YEARS}y --ela 2500 --balance-gradient 0.005 --accumulation 1 --sunshine 0"
-        f" --repose 90 --softness {SOFTNESS} --sliding 0 --threads 1 -o ice.asc --quiet --report report.json"
-    )
-    thickest = {}
+    arguments, thickest = shlex.split(f"{prepare_glacier(folder)} --threads 1"), {}
 
     def ours() -> float:
         start = time.perf_counter()

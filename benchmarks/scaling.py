@@ -3,12 +3,11 @@
 import json
 import re
 import shlex
-import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from checks import require, run
+from checks import Program, least_seconds, require, run
 
 Report = dict[str, Any]
 
@@ -125,7 +124,7 @@ def scale_up(command: Path, effect: str, folder: Path) -> Report:
     }
 
 
-def measure_scaling(command: Path, only: str, folder: Path) -> Report:
+def measure_scaling(command: Path, only: str, runs: int, folder: Path) -> Report:
     rows = {}
     print("effect: growth in elements, in the processor's time a step and in memory; estimates over the peaks")
     for effect in filter(re.compile(only).fullmatch, CASES):
@@ -134,17 +133,12 @@ def measure_scaling(command: Path, only: str, folder: Path) -> Report:
     return {"name": "scaling", "effects": rows}
 
 
-def measure_threads(command: Path, only: str, folder: Path) -> Report:
-    """Whole commands, from making the scene to writing the model, and so with all that one thread does alone."""
+def measure_threads(command: Path, only: str, runs: int, folder: Path) -> Report:
+    """Whole commands with every default, from making the scene to writing the output."""
     rows = {}
     for effect in filter(re.compile(only).fullmatch, CASES):
-        case, seconds = CASES[effect], []
-        arguments = f"{effect} {case.arguments} -o {case.output}"
-        arguments += f" --duration {4 * case.seconds}" if case.seconds else ""
-        for threads in "12":
-            start = time.perf_counter()
-            run([command, *shlex.split(arguments), "--threads", threads, "--quiet"], folder)
-            seconds.append(time.perf_counter() - start)
-        rows[effect] = round(seconds[0] / seconds[1], 2)
-        print(f"{effect}: {seconds[0]:.1f} s on one thread, {seconds[1]:.1f} s on two: {rows[effect]}", flush=True)
+        program: Program = [command, effect, "-o", "out.png" if effect in ("snowfall", "snowflake") else "out.glb"]
+        alone, seconds = least_seconds(program, runs, folder)
+        rows[effect] = {"seconds": round(seconds, 2), "two_over_one": round(alone / seconds, 2)}
+        print(f"{effect}: {alone:.1f} s on one thread, {seconds:.1f} s on two: {alone / seconds:.2f}", flush=True)
     return {"name": "threads", "effects": rows}

@@ -68,27 +68,35 @@ def verdict(name: str, peer_name: str, differences: str, times: tuple[float, flo
     return {"name": name, **figures, "peer_name": peer_name, "runs": runs}
 
 
-def compare_waves(command: Path, runs: int, folder: Path) -> Report:
-    """The outermost heights of a terrain are its rim, so 514 of them give 512 cells."""
-    cell, found = 100 / 512, {}
-    places = [cell * (k - 256.5) for k in range(514)]
-    rows = (" ".join(f"{0.5 * math.sin(0.2 * x) * math.sin(-0.2 * y):.6f}" for x in places) for y in places)
-    header = f"ncols 514\nnrows 514\nxllcenter {places[0]}\nyllcenter {places[0]}\ncellsize {cell}\n"
+# The outermost heights of a terrain are its rim, so 514 of them give 512 cells.
+CELL = 100 / 512
+PLACES = [CELL * (k - 256.5) for k in range(514)]
+
+
+def prepare_waves(folder: Path) -> str:
+    """This and those like it write our inputs, and give our arguments."""
+    rows = (" ".join(f"{0.5 * math.sin(0.2 * x) * math.sin(-0.2 * y):.6f}" for x in PLACES) for y in PLACES)
+    header = f"ncols 514\nnrows 514\nxllcenter {PLACES[0]}\nyllcenter {PLACES[0]}\ncellsize {CELL}\n"
     (folder / "bed.asc").write_text(header + "\n".join(rows) + "\n", encoding="ascii")
     circle = [(20 * math.cos(math.tau * k / 256), 20 * math.sin(math.tau * k / 256)) for k in range(256)]
     write_prism(folder / "upright.obj", circle, -1, 3)
     swapped = re.sub(r"v (\S+) (\S+) (\S+)", r"v \1 \3 \2", (folder / "upright.obj").read_text(encoding="ascii"))
     (folder / "column.obj").write_text(swapped, encoding="ascii")  # in the terrain's frame
-    arguments = f"waves bed.asc --level 0.25 --edges walls --fill column.obj --roughness 0 --spacing {cell}"
+    arguments = f"waves bed.asc --level 0.25 --edges walls --fill column.obj --roughness 0 --spacing {CELL}"
+    return f"{arguments} --spray=false --duration 1s --fps 1 -o depth.asc"
+
+
+def compare_waves(command: Path, runs: int, folder: Path) -> Report:
+    arguments, found = prepare_waves(folder), {}
 
     def ours() -> float:
-        stage = stage_of(command, f"{arguments} --spray=false --duration 1s --fps 1 -o depth.asc", folder)
+        stage = stage_of(command, arguments, folder)
         require("the number of cells", stage["metrics"]["cells"], 512**2, 514**2)
         lines = [line.split() for line in (folder / "depth.asc").read_text(encoding="ascii").splitlines()[-514:]]
         pairs = (
-            (x, y, float(h)) for y, line in zip(places, lines, strict=True) for x, h in zip(places, line, strict=True)
+            (x, y, float(h)) for y, line in zip(PLACES, lines, strict=True) for x, h in zip(PLACES, line, strict=True)
         )
-        found["ours"] = cell * cell * sum(h for x, y, h in pairs if math.hypot(x, y) > 20 and max(abs(x), abs(y)) < 50)
+        found["ours"] = CELL * CELL * sum(h for x, y, h in pairs if math.hypot(x, y) > 20 and max(abs(x), abs(y)) < 50)
         return float(stage["seconds"])
 
     def peer() -> float:
@@ -100,10 +108,14 @@ def compare_waves(command: Path, runs: int, folder: Path) -> Report:
     return verdict("waves", "ANUGA", differences, take_turns(runs, ours, peer), runs)
 
 
-def compare_liquid(command: Path, runs: int, folder: Path) -> Report:
+def prepare_liquid(folder: Path) -> str:
     write_box(folder / "tank.obj", 2, 2, 2)
     write_box(folder / "water.obj", 0.8, 1.2, 2)
-    arguments = f"liquid tank.obj --fill water.obj --spacing {1 / 64} --white-water 0 --duration 1s --fps 25"
+    return f"liquid tank.obj --fill water.obj --spacing {1 / 64} --white-water 0 --duration 1s --fps 25"
+
+
+def compare_liquid(command: Path, runs: int, folder: Path) -> Report:
+    arguments = prepare_liquid(folder)
     volume = stage_of(command, f"{arguments} -o water.ply", folder)["metrics"]["mesh_volume_m3"] / 1.92
     require("the mesh's volume over the water's", volume, 0.98, 1.02)
     times = take_turns(
@@ -114,13 +126,16 @@ def compare_liquid(command: Path, runs: int, folder: Path) -> Report:
     return {**verdict("liquid", "Blender Mantaflow", differences, times, runs), "volume": round(volume, 4)}
 
 
-def compare_sph(command: Path, runs: int, folder: Path) -> Report:
+def prepare_sph(folder: Path) -> str:
     write_box(folder / "tank.obj", 3.2, 2, 1)
     write_box(folder / "water.obj", 0.8, 1, 1)
-    found = {}
+    return "liquid tank.obj --fill water.obj --method sph --spacing 2cm --particles motes.csv"
+
+
+def compare_sph(command: Path, runs: int, folder: Path) -> Report:
+    arguments, found = f"{prepare_sph(folder)} --duration 1s", {}
 
     def ours() -> float:
-        arguments = "liquid tank.obj --fill water.obj --method sph --spacing 2cm --duration 1s --particles motes.csv"
         stage = stage_of(command, arguments, folder)
         require("the number of particles", stage["metrics"]["particles"], 1e5, 1e5)
         rows = (folder / "motes.csv").read_text(encoding="ascii").splitlines()[1:]
@@ -137,14 +152,18 @@ def compare_sph(command: Path, runs: int, folder: Path) -> Report:
     return verdict("sph", "SPlisHSPlasH DFSPH", differences, take_turns(runs, ours, peer), runs)
 
 
-def compare_surface(command: Path, runs: int, folder: Path) -> Report:
+def prepare_surface(command: Path, folder: Path) -> None:
     """A dam break, as it runs up the far wall."""
-    run(["cmake", "--build", command.parents[1], "--target", "surface_mesh"], folder)
     write_box(folder / "tank.obj", 3.2, 2, 1)
     write_box(folder / "water.obj", 1, 1, 1)
     arguments = "liquid tank.obj --fill water.obj --spacing 1cm --white-water 0 --duration 0.9s"
     stage = stage_of(command, f"{arguments} -o dam.sastrugi --particles motes.csv", folder)
     require("the number of particles", stage["metrics"]["particles"], 0.99e6, 1e6)
+
+
+def compare_surface(command: Path, runs: int, folder: Path) -> Report:
+    run(["cmake", "--build", command.parents[1], "--target", "surface_mesh"], folder)
+    prepare_surface(command, folder)
     triangles = {}
 
     def ours() -> float:

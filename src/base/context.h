@@ -23,7 +23,17 @@ typedef enum Event { EVENT_NOTE, EVENT_WARNING, EVENT_PROGRESS } Event;
 typedef void Listener(void *user, Event event, const char *text, double fraction);
 
 // What a run's memory goes to. Each store outlasts its stage, so their estimates add up.
-typedef enum MemoryUse { FOR_SITES, FOR_SURFELS, FOR_AIR, FOR_GRID, FOR_PARTICLES, FOR_PICTURE, MEMORY_USES } MemoryUse;
+typedef enum MemoryUse {
+    FOR_SITES,
+    FOR_SURFELS,
+    FOR_AIR,
+    FOR_GRID,
+    FOR_PARTICLES,
+    FOR_MESH,
+    FOR_PICTURE,
+    FOR_LIBRARIES,
+    MEMORY_USES,
+} MemoryUse;
 
 typedef struct Context {
     _Atomic Status status;

@@ -55,6 +55,7 @@ static const Preset scenes[] = {{"builtin:lightbox",
                                   {"sky-colour", "0.15,0.2,0.3"}}}};
 
 static const int RADII[] = {[QUALITY_DRAFT] = 90, [QUALITY_NORMAL] = 220, [QUALITY_FINAL] = 400};
+static const double BYTES_PER_CELL = 640; // of a plate's twelfth, most of them for its triangles
 enum { MOST_STAGES = 16, MOST_KINDS = 32, AGGREGATE_KINDS = 5 };
 
 // So near the melting point, air is still given a little more than ice needs.
@@ -119,6 +120,17 @@ static bool grow_crystals(Context *ctx, const SnowflakeOptions *o, Upbringing sh
     return context_running(ctx);
 }
 
+// Growing takes next to no memory, and decides how large the plates are.
+static bool check_memory(Context *ctx, const Snowflakes *store) {
+    double bytes = 0;
+    for (size_t k = 0; k < store->crystals.count; k++)
+        bytes += BYTES_PER_CELL * (double)crystal_cells(&store->crystals.items[k]);
+    context_expect(ctx, FOR_MESH, bytes);
+    return bytes <= ctx->memory_limit ||
+           bad_input(ctx, "--memory-limit: these crystals need %.0f MB; allow that, or lower --quality or --count",
+                     ceil(bytes / 1e6));
+}
+
 // A plate faces up, and a column lies on its side.
 static Member lone_member(const Snowflakes *store, uint32_t flake) {
     uint32_t kind = flake % (uint32_t)store->crystals.count;
@@ -152,7 +164,8 @@ static bool apply(Context *ctx, World *world, StageOptions *stage, void *values,
                        gathers              ? AGGREGATE_KINDS
                        : count < MOST_KINDS ? count
                                             : MOST_KINDS,
-                       store))
+                       store) ||
+        !check_memory(ctx, store))
         return false;
     for (uint32_t f = 0; f < count; f++)
         if (!(gathers ? snowflakes_aggregate(ctx, store, f, 0, AGGREGATE_KINDS, is_wet, random_key(ctx->seed, 100 + f))

@@ -6,7 +6,7 @@
 
 // By quality; the second for freezing, and for melting, which seldom conducts.
 static const double GRID_CELLS[] = {4e5, 3.2e6, 1.6e7}, FILLED_CELLS[2][3] = {{5e4, 1.1e5, 2.1e6}, {1e5, 7e5, 4e6}};
-static const double BYTES_PER_CELL[2] = {44, 34}; // likewise
+static const double BYTES_PER_CELL[2] = {32, 34}; // likewise
 static const float FEWEST_ACROSS = 3; // voxels; with fewer, the thickness that sheets are given outweighs the shape
 static const float HEADROOM = 0.25f;  // of the height of water, for its expansion
 

@@ -4,8 +4,9 @@
 #include "effects/water/effects.h"
 #include "materials/water.h"
 
-static const double FROUDE = 0.16;                                                  // of a ship that is given no speed
-static const double MOST_FLOES = 1e6, FLOES_PER_SQUARE = 10, BYTES_PER_FLOE = 3300; // the second for each size squared
+static const double FROUDE = 0.16;                           // of a ship that is given no speed
+static const double MOST_FLOES = 1e6, FLOES_PER_SQUARE = 10; // the second for each size squared
+static const double BYTES_PER_FLOE = 700, BYTES_WITH_MESH = 3300;
 
 typedef struct State {
     void *water;
@@ -138,7 +139,7 @@ static bool choose_size(Context *ctx, const World *world, const Obstacles *obsta
                        isnan(o->thickness) ? 0.02 : 4 * o->thickness);
     o->thickness = isnan(o->thickness) ? fmin(fmax(o->size / 16, 0.002), 1.5) : o->thickness;
     double count = FLOES_PER_SQUARE * side * side / (o->size * o->size),
-           most = fmin(ctx->memory_limit / BYTES_PER_FLOE, MOST_FLOES);
+           most = fmin(ctx->memory_limit / BYTES_WITH_MESH, MOST_FLOES);
     context_expect(ctx, FOR_PARTICLES, count * BYTES_PER_FLOE);
     if (count > most)
         return bad_input(ctx,

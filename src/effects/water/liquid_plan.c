@@ -10,7 +10,7 @@
 // By default, the fastest particle travels no further than this, in spacings, unless there are fewer than usual.
 static const double USUAL_TRAVEL = 1200, LONG_WORK = 120;
 static const double FASTEST_STREAM = 100; // m/s
-static const double BYTES_OF_OUTPUTS = 110, MOST_PARTICLES = 1e9;
+static const double BYTES_OF_OUTPUTS = 80, MOST_PARTICLES = 1e9;
 
 static bool pours(const World *world, const LiquidOptions *o) {
     return !isnan(o->pour[0]) || !isnan(o->flow) || !isnan(o->amount) ||

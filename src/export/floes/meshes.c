@@ -7,7 +7,8 @@
 static const float SPACING[] = {
     [QUALITY_DRAFT] = 1.5f, [QUALITY_NORMAL] = 0.7f, [QUALITY_FINAL] = 0.35f}; // in thicknesses
 static const size_t TRIANGLES[] = {[QUALITY_DRAFT] = 300000, [QUALITY_NORMAL] = 1000000, [QUALITY_FINAL] = 4000000};
-enum { FAR_RINGS = 14 }; // of repeats round the field
+static const double BYTES_PER_TRIANGLE = 115; // until it is written
+enum { FAR_RINGS = 14 };                      // of repeats round the field
 
 // Detail goes by where a floe started, so that it does not change in a film. Returns the triangles.
 static size_t plan_cuts(const Floes *floes, const FloeList *list, float spacing, float least_area, FloeCut *cuts) {
@@ -40,6 +41,7 @@ static bool build(Context *ctx, const Floes *floes, const FloeList *list, float 
     for (size_t i = 0; ok && i < list->count; i++)
         firsts[i + 1][0] = firsts[i][0] + cut_vertices(cuts[i]),
                    firsts[i + 1][1] = firsts[i][1] + cut_triangles(cuts[i]);
+    context_expect(ctx, FOR_MESH, ok ? BYTES_PER_TRIANGLE * (double)firsts[list->count][1] : 0);
     ok = ok && mesh_create(ctx, mesh, "sastrugi_ice_floes", firsts[list->count][0], firsts[list->count][1],
                            MESH_COLOURS | MESH_UVS | MESH_VELOCITIES);
     PARALLEL_FOR(ctx, 32)

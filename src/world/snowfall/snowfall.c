@@ -25,8 +25,8 @@ static const double NEAR_SURFACE_WIND = 0.07, TURBULENCE = 0.35;
 // as make this many steps, for each site along a depth.
 static const double MELTING_SHARE = 0.4, MELTING_WORK = 1e7;
 static const double DRIFTING_SHARE = 1.0;
-// Peak use, measured, from reading to writing.
-static const double BYTES_PER_SITE = 780;
+// Peak use, measured, from reading to writing. Sites on foliage take the most, since they make more triangles.
+static const double BYTES_PER_SITE = 640, MOST_BYTES_PER_SITE = 780;
 
 Box world_models_bounds(const World *world) {
     const Scene *scene = &world->model.scene;
@@ -124,11 +124,11 @@ static Focus plan_focus(const World *world, const StageOptions *stage, const Inp
 static bool fit_memory(Context *ctx, const World *world, size_t *most_sites) {
     enum { FEWEST_SITES = 20000 };
     double fixed = scene_memory(&world->model.scene);
-    double room = (ctx->memory_limit - fixed) / BYTES_PER_SITE;
+    double room = (ctx->memory_limit - fixed) / MOST_BYTES_PER_SITE;
     if (room < FEWEST_SITES)
         return bad_input(ctx,
                          "--memory-limit: %.0f MB is too little for this scene; give --memory-limit %.0fMB or more",
-                         ctx->memory_limit / 1e6, ceil((fixed + FEWEST_SITES * BYTES_PER_SITE) / 1e6) + 1);
+                         ctx->memory_limit / 1e6, ceil((fixed + FEWEST_SITES * MOST_BYTES_PER_SITE) / 1e6) + 1);
     *most_sites = (size_t)fmin((double)*most_sites, room);
     return true;
 }

@@ -1,0 +1,45 @@
+"""The estimates of memory, against what a run takes and against --memory-limit."""
+
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+# A child starts with its parent's peak, so a small process stands between.
+GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss * 1024)"
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "snow --quality draft -o out.glb",
+        "snowflake --count 6 -o out.glb",
+        "tracks builtin:plough -o out.glb",
+        "floes --duration 1s -o out.glb",
+        "avalanche --duration 5s -o out.tif",
+    ],
+)
+def test_the_estimate_is_near_the_peak(sastrugi, arguments):
+    command = [sastrugi.program, *arguments.split(), "--threads", "2", "--quiet", "--report", "report.json"]
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", GAUGE, *command]))
+    assert json.loads(Path("report.json").read_text("utf-8"))["estimated_memory_bytes"] == pytest.approx(peak, rel=0.3)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "message"),
+    [
+        ("snowflake --count 6 --memory-limit 50MB", "these crystals need"),
+        ("tracks builtin:plough --preset sand --memory-limit 20MB", "the tracks outgrow it after"),
+    ],
+)
+def test_what_outgrows_the_limit_stops(sastrugi, arguments, message):
+    assert message in sastrugi(*arguments.split(), "-o", "out.glb", code=2).stderr
+    assert not sastrugi.files()
+
+
+def test_parts_that_fit_only_singly_are_warned_of(sastrugi):
+    command = ("liquid", "--spacing", "1cm", "--duration", "0.02s", "--particles", "out.ply", "--memory-limit")
+    assert "with the scene they may take" in sastrugi(*command, "40MB").stderr
+    assert "with the scene they may take" not in sastrugi(*command, "200MB").stderr
