@@ -30,6 +30,8 @@ typedef enum MemoryUse {
     FOR_GRID,
     FOR_PARTICLES,
     FOR_MESH,
+    FOR_TERRAIN,
+    FOR_CLOUD,
     FOR_PICTURE,
     FOR_LIBRARIES,
     MEMORY_USES,

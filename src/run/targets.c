@@ -112,21 +112,28 @@ static bool check_targets(Context *ctx, const Run *run, const Paths *targets) {
     return true;
 }
 
+static bool may_be_terrain(const char *input) {
+    return grid_can_read(text_extension(input)) || state_is_file(input) || strcmp(input, "builtin:mountain") == 0 ||
+           strcmp(input, "builtin:couloir") == 0;
+}
+
 // Snow on a landscape always has pictures. The inputs are not read yet.
 static bool may_have_terrain(const Run *run) {
     const Paths *inputs = &run->jobs[0].inputs;
-    bool may = false;
+    const Effect *effect = run->jobs[0].task.effect;
+    bool may = !inputs->count && effect && may_be_terrain(effect->scene);
     for (size_t i = 0; i < inputs->count; i++)
-        may |= grid_can_read(text_extension(inputs->items[i])) || state_is_file(inputs->items[i]) ||
-               strcmp(inputs->items[i], "builtin:mountain") == 0;
+        may |= may_be_terrain(inputs->items[i]);
     return may;
 }
 
 static void warn_of_idle_options(Context *ctx, const Run *run) {
     const Job *job = run->job;
     const MeshOptions *mesh = &run->options.mesh;
+    for (size_t i = 0; i < job->outputs.count; i++)
+        if (strchr(text_file_name(job->outputs.items[i]), '#') && !frame_mark(job->outputs.items[i]))
+            context_warn(ctx, "-o %s: is one file; write #### for a file for each frame", job->outputs.items[i]);
     for (size_t s = 0; s < job->settings.count; s++) {
-
         const char *name = job->settings.items[s].name;
         // The camera also steers where an effect puts its detail.
         if (!outputs_have_picture(job) && parameter_find(&render_parameters, name) && strcmp(name, "camera") != 0 &&

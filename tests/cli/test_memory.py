@@ -19,6 +19,7 @@ GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.
         "tracks builtin:plough -o out.glb",
         "floes --duration 1s -o out.glb",
         "avalanche --duration 5s -o out.tif",
+        "snow builtin:mountain -o out.glb",
     ],
 )
 def test_the_estimate_is_near_the_peak(sastrugi, arguments):

@@ -169,3 +169,8 @@ def test_shelter_lies_downwind_of_a_wall(sastrugi):
     assert east["sky_10_270"].mean() < 0.6 < 0.95 < west["sky_10_270"].mean()
     assert west["sky_10_90"].mean() < 0.6 < 0.95 < east["sky_10_90"].mean()
     assert "without --sites" in sastrugi("snow", "wall.obj", "--quality", "draft", "--shelter", "-o", "a.glb").stderr
+
+
+def test_a_single_hash_numbers_nothing_and_says_so(sastrugi):
+    assert "write #### for a file for each frame" in sastrugi("convert", "builtin:wheel", "-o", "a#.obj").stderr
+    assert "a#.obj" in sastrugi.files()

@@ -7,7 +7,7 @@
 
 static const float EXTINCTION = 3;                                                                    // m2/kg
 static const float VOXELS[] = {[QUALITY_DRAFT] = 4, [QUALITY_NORMAL] = 4.5f, [QUALITY_FINAL] = 4.5f}; // along a cell
-static const double MOST_VOXELS = 2e8;
+static const double MOST_VOXELS = 2e8, BYTES_PER_VOXEL = 2.5; // on average: clear air is never touched
 enum { KNOBS = 24 };
 
 // In the world.
@@ -82,6 +82,7 @@ static bool add_volume(Context *ctx, Scene *scene, const Balls *balls, float vox
     while (size.x / voxel * size.y / voxel * size.z / voxel > fmin(MOST_VOXELS, ctx->memory_limit / 16))
         voxel *= 1.26f;
     box.low = scale3(vec3(floorf(box.low.x / voxel), floorf(box.low.y / voxel), floorf(box.low.z / voxel)), voxel);
+    context_expect(ctx, FOR_CLOUD, BYTES_PER_VOXEL * size.x / voxel * size.y / voxel * size.z / voxel);
     Volume volume;
     if (!cloud_add(ctx, scene, box, voxel, vec3(0.98f, 0.99f, 1), &volume))
         return false;

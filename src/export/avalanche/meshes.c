@@ -7,6 +7,7 @@
 static const double NODES[] = {[QUALITY_DRAFT] = 8e4, [QUALITY_NORMAL] = 3e5, [QUALITY_FINAL] = 1.5e6};
 static const double FINEST[] = {
     [QUALITY_DRAFT] = 0.6, [QUALITY_NORMAL] = 0.25, [QUALITY_FINAL] = 0.15}; // of the slab's thickness
+static const double BYTES_PER_NODE = 480;                                    // under the debris, until it is written
 
 static bool add_corner(Context *ctx, const Debris *debris, size_t node, uint32_t *vertex_of, Sheet *sheet) {
     if (!vertex_of[node]) {
@@ -40,6 +41,7 @@ static bool lay_sheet(Context *ctx, const Debris *debris, Sheet *sheet) {
 }
 
 static bool thicken(Context *ctx, Debris *debris, const Sheet *sheet, float wetness, Mesh *mesh) {
+    context_expect(ctx, FOR_MESH, BYTES_PER_NODE * (double)sheet->vertices.count);
     Vec3 *outer = NEW(ctx, Vec3, sheet->vertices.count);
     for (size_t v = 0; outer && v < sheet->vertices.count; v++)
         outer[v] = raised(sheet->vertices.items[v].position, sheet->vertices.items[v].depth);

@@ -10,7 +10,7 @@
 // By quality.
 static const int LATTICES[] = {1025, 2049, 4097};
 static const size_t TRIANGLES[] = {300000, 1000000, 4000000};
-static const double BYTES_PER_TEXEL = 48;
+static const double BYTES_PER_TEXEL = 48, BYTES_PER_TRIANGLE = 100;
 
 static Texture add_picture(Context *ctx, Scene *scene, const char *name, const Axis axes[2], bool has_alpha) {
     Image image = {0};
@@ -38,6 +38,7 @@ static bool lay_canvas(Context *ctx, World *world, const StageOptions *stage, do
         const Material *ground = scene_material_of(scene, world->fields.items[0].terrain->instance);
         p->material.colour_map = ground->colour_map, p->material.normal_map = ground->normal_map;
     } else {
+        context_expect(ctx, FOR_TERRAIN, bytes);
         p->material.colour_map = add_picture(ctx, scene, "sastrugi_glacier_colour", axes, true);
         p->material.normal_map = add_picture(ctx, scene, "sastrugi_glacier_normal", axes, false);
     }
@@ -171,6 +172,7 @@ static bool add_shell(Context *ctx, Scene *scene, const Icescape *p, Shell *shel
 }
 
 static bool add_shells(Context *ctx, Scene *scene, Icescape *p, Shell *ice, Shell *film, Appearance *added) {
+    context_expect(ctx, FOR_MESH, BYTES_PER_TRIANGLE * (double)(ice->mesh.triangle_count + film->mesh.triangle_count));
     Material cut_out = p->material;
     cut_out.alpha_mode = ALPHA_MASK, cut_out.alpha_cutoff = 0.5f;
     return add_shell(ctx, scene, p, ice, "sastrugi_glacier", p->material, added) &&

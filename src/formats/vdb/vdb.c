@@ -23,14 +23,6 @@ bool vdb_put_grids(Context *ctx, const char *path, FILE *stream, const VoxelGrid
            run_failed(ctx, "%s: OpenVDB failed (%s); try another --voxel-size", path, error);
 }
 
-bool vdb_write_grids(Context *ctx, const char *path, const VoxelGrid *grids, size_t count) {
-    OutputFile file;
-    if (!output_open(ctx, &file, path))
-        return false;
-    vdb_put_grids(ctx, path, file.stream, grids, count);
-    return output_close(ctx, &file);
-}
-
 VdbDecoder *vdb_decoder(Context *ctx, const char *path) {
     return (VdbDecoder *)load(ctx, path, VDB_DECODER);
 }

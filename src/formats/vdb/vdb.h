@@ -5,9 +5,7 @@
 #include "formats/vdb/shim.h"
 #include "geometry/wind_field.h"
 
-// The file appears only when it is complete.
-bool vdb_write_grids(Context *ctx, const char *path, const VoxelGrid *grids, size_t count);
-// The same to an open file, whose write errors the caller notices.
+// To an open file, whose write errors the caller notices.
 bool vdb_put_grids(Context *ctx, const char *path, FILE *stream, const VoxelGrid *grids, size_t count);
 
 VdbDecoder *vdb_decoder(Context *ctx, const char *path); // NULL on failure
