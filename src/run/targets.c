@@ -3,6 +3,7 @@
 
 #include "base/system.h"
 #include "export/sites_file.h"
+#include "render/names.h"
 #include "render/passes.h"
 #include "run/kinds.h"
 #include "world/state/state.h"
