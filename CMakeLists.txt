@@ -25,6 +25,8 @@ set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${CMAKE_BINARY_DIR}/lib)
 
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow $<$<COMPILE_LANGUAGE:C>:-Wstrict-prototypes> -Wvla -Wformat=2
                     -Wno-missing-field-initializers $<$<BOOL:${SASTRUGI_WERROR}>:-Werror>)
+# Vectors are passed only to functions that are inlined, and a pragma does not silence gcc's notes on their ABI.
+add_compile_options(-Wno-psabi)
 # Without the first two, loops do not vectorise. Without the third, results depend on the instruction set.
 add_compile_options(-fno-math-errno -fno-trapping-math -ffp-contract=off)
 if(SASTRUGI_FUZZ)

@@ -15,8 +15,6 @@
 #include <arm_neon.h>
 #endif
 
-// These are always inlined, so how they would be passed does not matter.
-#pragma GCC diagnostic ignored "-Wpsabi"
 #define WIDE_INLINE static inline __attribute__((always_inline))
 
 #if defined(WIDEST) && defined(__AVX512F__)
