@@ -244,13 +244,26 @@ static void fetch_balls(const Dem *dem, const Chunk *chunk) {
         fetch(&balls[halo[k]].place), fetch(&balls[halo[k]].spin);
 }
 
-static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, bool survey) {
+static Errands errands_of(const Dem *dem, const Chunk *chunk, const Chunk *ahead) {
+    Errands errands = {.written = dem->next.items + chunk->start,
+                       .leashes = dem->leashes.items + chunk->start,
+                       .written_count = chunk->count};
+    if (ahead) {
+        errands.read = dem->now.items + ahead->start, errands.read_count = ahead->count;
+        errands.halo = ahead->halo.items, errands.halo_count = ahead->halo.count;
+    }
+    return errands;
+}
+
+// `ahead` is the chunk that this thread steps next, or NULL.
+static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, bool survey) {
     Load loads[CHUNK + 1] = {0};
     Side side = {dem->now.items, loads, chunk->start, chunk->count};
     chunk->strays.count = 0;
     fetch_balls(dem, chunk);
     if ((survey && !walls_survey_moving(ctx, dem, chunk)) || !walls_press(ctx, dem, chunk, side) ||
-        !pairs_press(ctx, dem, dem->law.grains, &chunk->pairs, (Side[]){side, side}, &chunk->touching) ||
+        !pairs_press(ctx, dem, dem->law.grains, &chunk->pairs, (Side[]){side, side}, &chunk->touching,
+                     errands_of(dem, chunk, ahead)) ||
         !ARRAY_RESERVE(ctx, &chunk->strays, CHUNK))
         return;
     PICK_KERNEL(dem_move, instruction_set())(dem, chunk, loads);
@@ -264,6 +277,19 @@ static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, bool survey) {
     for (uint32_t i = chunk->start, end = i + chunk->count; i < end; i++) {
         if (has_strayed(leashes[i], balls[i].place, bridge))
             leashes[i] = leash_of(dem, balls + i, true), chunk->strays.items[chunk->strays.count++] = i;
+    }
+}
+
+// A thread claims its next chunk early, unless so few are left that another might then lack work.
+static void step_chunks(Context *ctx, Dem *dem, bool survey) {
+    const size_t end = dem->share.end;
+    atomic_size_t claimed = dem->share.first;
+    PRAGMA(omp parallel num_threads(ctx->threads) if (dem->chunk_count > 1))
+    for (size_t c = claimed++; c < end;) {
+        bool early = c + 4 * (size_t)ctx->threads < end;
+        size_t ahead = early ? claimed++ : end;
+        step_chunk(ctx, dem, dem->chunks.items + c, ahead < end ? dem->chunks.items + ahead : NULL, survey);
+        c = early ? ahead : claimed++;
     }
 }
 
@@ -281,9 +307,7 @@ static bool step_all(Context *ctx, Dem *dem) {
     float moved = view_parts(dem) * dem->step;
     bool survey = dem->travel + moved > WALL_TRAVEL * dem->diameter;
     dem->travel = (survey ? 0 : dem->travel) + moved, dem->number++;
-    PRAGMA(omp parallel for schedule(dynamic, 1) num_threads(ctx->threads) if (dem->chunk_count > 1))
-    for (size_t c = dem->share.first; c < dem->share.end; c++)
-        step_chunk(ctx, dem, dem->chunks.items + c, survey);
+    step_chunks(ctx, dem, survey);
     if (!context_running(ctx))
         return false;
     Ball *balls = dem->now.items;

@@ -73,6 +73,14 @@ typedef struct Chunk {
     bool pressed; // hard, by such a part
 } Chunk;
 
+// What a thread will want next. The contact law asks for it bit by bit, so that memory answers while it computes.
+typedef struct Errands {
+    const Ball *written, *read; // the chunk's own after the step, and those of the chunk that follows
+    const Quad *leashes;
+    const uint32_t *halo; // of that which follows
+    size_t written_count, read_count, halo_count;
+} Errands;
+
 // Up to eight leashes in one cell of the grid.
 typedef struct Bucket {
     float x[SLOTS], y[SLOTS], z[SLOTS], radius[SLOTS]; // x is NAN in a free slot
@@ -173,7 +181,8 @@ void dem_device_close(Dem *dem);
 // contact_kernels.c
 
 // Adds the forces of the pairs that are listed. The list has room for PADDING more.
-typedef void DemPress(const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], uint32_t *list, size_t count);
+typedef void DemPress(const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], uint32_t *list, size_t count,
+                      Errands errands);
 DECLARE_KERNEL(DemPress, dem_press);
 
 // dem_kernels.c
@@ -193,7 +202,8 @@ DECLARE_KERNEL(DemSearch, dem_search);
 Quad leash_of(const Dem *dem, const Ball *ball, bool strayed);
 void pairs_plan_grid(Dem *dem, Box box); // for leashes whose centres are there
 bool pairs_add(Context *ctx, Pairs *pairs, Pair ends, Springs springs);
-bool pairs_press(Context *ctx, const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], Indices *scratch);
+bool pairs_press(Context *ctx, const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], Indices *scratch,
+                 Errands errands);
 bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches);
 bool pairs_file_leash(Context *ctx, Dem *dem, uint32_t ball); // in the grid, after it has changed
 bool pairs_follow_strays(Context *ctx, Dem *dem);
