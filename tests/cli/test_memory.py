@@ -17,6 +17,7 @@ GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.
         "snow --quality draft -o out.glb",
         "snowflake --count 6 -o out.glb",
         "tracks builtin:plough -o out.glb",
+        "snow-sim builtin:plough --quality draft -o out.glb",
         "floes --duration 1s -o out.glb",
         "avalanche --duration 5s -o out.tif",
         "snow builtin:mountain -o out.glb",
@@ -33,6 +34,7 @@ def test_the_estimate_is_near_the_peak(sastrugi, arguments):
     [
         ("snowflake --count 6 --memory-limit 50MB", "these crystals need"),
         ("tracks builtin:plough --preset sand --memory-limit 20MB", "the tracks outgrow it after"),
+        ("snow-sim builtin:plough --memory-limit 48MB", "the tracks outgrow it after"),
     ],
 )
 def test_what_outgrows_the_limit_stops(sastrugi, arguments, message):

@@ -135,3 +135,18 @@ bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float
            bad_input(ctx, "--spacing: what was churned before has %.4gmm, and keeps it; give that, or leave it out",
                      1e3 * churn->plots.cell);
 }
+
+bool arena_check_memory(Context *ctx, const World *world, double bytes_per_point, double seconds) {
+    const double bytes_per_column = 470; // most of them for its triangles
+    const Churn *churn = &world->churn;
+    if (!churn->plots.posts.count)
+        return true;
+    double columns = bytes_per_column * (double)churn->plots.posts.count,
+           points = bytes_per_point * (double)churn->clods.points.count;
+    context_expect(ctx, FOR_GRID, columns), context_expect(ctx, FOR_PARTICLES, points);
+    return columns + points <= ctx->memory_limit ||
+           bad_input(ctx,
+                     "--memory-limit: the tracks outgrow it after %.3g s; give a wider --spacing than %.2gmm, or a "
+                     "shorter --duration",
+                     seconds, 1e3 * churn->plots.cell);
+}

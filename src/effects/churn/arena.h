@@ -32,6 +32,8 @@ typedef ARRAY(Burden) Burdens;
 bool arena_unload(Context *ctx, World *world, const Arena *arena, float pitch, Burdens *burdens);
 // Gives the churn's plots their cell: --spacing, or else `usual`. Plots that exist already keep theirs.
 bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float usual);
+// Columns and their points are made as something comes near them, so their count is not known at the start.
+bool arena_check_memory(Context *ctx, const World *world, double bytes_per_point, double seconds);
 
 // handover.c: the churn's points, or its litter, join the plots under them. What has none there lies as crumbs, and
 // deep tufts become burdens.

@@ -112,7 +112,7 @@ static bool advance(Context *ctx, World *world, void *opened, const Step *step) 
     State *state = opened;
     bool ok = snow_advance(ctx, state->solver, &world->churn.chute, (double)step->index * step->seconds, step->seconds);
     enter_in_ledger(world);
-    return ok;
+    return ok && arena_check_memory(ctx, world, state->method->bytes, (double)(step->index + 1) * step->seconds);
 }
 
 typedef struct Sums {

@@ -91,7 +91,6 @@ static const Preset scenes[] = {
 
 static const float CELLS[] = {75, 150, 260}; // by quality, along what moves
 static const double SNOW_TEMPERATURE = -5;
-static const double BYTES_PER_COLUMN = 470; // most of them for its triangles
 
 typedef struct State {
     Arena arena;
@@ -196,16 +195,6 @@ static bool open_tracks(Context *ctx, World *world, StageOptions *stage, void *v
                                tracker_sow_tufts(ctx, state->tracker, 2 * churn->plots.cell)));
 }
 
-// Columns are made as something comes near them, so their count is not known at the start.
-static bool check_memory(Context *ctx, const Plots *plots, double seconds) {
-    double bytes = BYTES_PER_COLUMN * (double)plots->posts.count;
-    context_expect(ctx, FOR_GRID, bytes);
-    return bytes <= ctx->memory_limit || bad_input(ctx,
-                                                   "--memory-limit: the tracks outgrow it after %.3g s; give a wider "
-                                                   "--spacing than %.2gmm, or a shorter --duration",
-                                                   seconds, 1e3 * plots->cell);
-}
-
 static bool advance(Context *ctx, World *world, void *opened, const Step *step) {
     State *state = opened;
     TrackAccount account = {0};
@@ -213,7 +202,7 @@ static bool advance(Context *ctx, World *world, void *opened, const Step *step) 
     world->ledger.in = matter_sum(world->ledger.in, matter_scaled(world->churn.unit, account.fallen));
     world->ledger.out = matter_sum(world->ledger.out, matter_scaled(world->churn.unit, account.lost));
     world->churn.account.steps += account.steps;
-    return ok && check_memory(ctx, &world->churn.plots, (double)(step->index + 1) * step->seconds);
+    return ok && arena_check_memory(ctx, world, 0, (double)(step->index + 1) * step->seconds);
 }
 
 static void report(Context *ctx, const World *world, const void *opened, Outcome *outcome) {

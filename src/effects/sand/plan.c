@@ -189,48 +189,62 @@ static double count_of(const SandMethod *method, const SandTraits *traits, doubl
     return SAND_PACKING * volume / recipe_mean_volume(&recipe);
 }
 
-static double bytes_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, bool divides) {
+typedef struct SandWork {
+    double duration; // s
+    double settling; // the share of the sand that is poured or at rest, and so need not all be awake at once
+    bool divides;    // among ranks
+} SandWork;
+
+static double bytes_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, SandWork work) {
     SandNeeds needs = method->solver->needs(traits);
-    double divided = divides ? needs.divided : 0;
+    double awake = 1 - needs.asleep * work.settling, divided = work.divides ? needs.divided : 0;
     return count_of(method, traits, traits->volume) *
-           cluster_bytes(ctx, needs.bytes - divided + BYTES_OF_OUTPUTS, divided);
+           cluster_bytes(ctx, awake * (needs.bytes - divided) + BYTES_OF_OUTPUTS, awake * divided);
 }
 
 // As a share of the limit.
-static double memory_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, bool divides) {
-    return fmax(bytes_needed(ctx, method, traits, divides) / ctx->memory_limit,
+static double memory_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, SandWork work) {
+    return fmax(bytes_needed(ctx, method, traits, work) / ctx->memory_limit,
                 count_of(method, traits, traits->volume) / MOST_GRAINS);
 }
 
-static bool check_work(Context *ctx, const SandMethod *method, const SandTraits *traits, double duration,
-                       bool is_still) {
+// `filled` is the bulk volume that starts loose. A moving object may wake any of the rest.
+static SandWork work_of(const World *world, const SandMethod *method, const SandTraits *traits,
+                        const Obstacles *obstacles, double filled, double duration) {
+    bool is_still = obstacles_part_count(obstacles) == 1;
+    double loose =
+        filled / traits->volume + (double)world->granular.grains.count / count_of(method, traits, traits->volume);
+    return (SandWork){duration, is_still ? fmax(1 - loose, 0) : 0,
+                      is_still && method->solver->needs(traits).divided > 0};
+}
+
+static bool check_work(Context *ctx, const SandMethod *method, const SandTraits *traits, SandWork work) {
     enum { MOST_TRIES = 600 };
-    bool divides = is_still && method->solver->needs(traits).divided > 0;
     const char *name = method->is_continuum ? "spacing" : "grain-size";
     double count = count_of(method, traits, traits->volume), parcel = sand_recipe(method, traits).diameter;
-    if (memory_needed(ctx, method, traits, divides) > 1) {
+    if (memory_needed(ctx, method, traits, work) > 1) {
         SandTraits coarser = *traits;
         double *size = method->is_continuum ? &coarser.spacing : &coarser.grain_size;
         *size = method->is_continuum ? method->solver->needs(traits).spacing : *size;
-        for (int k = 0; k < MOST_TRIES && memory_needed(ctx, method, &coarser, divides) > 0.9; k++)
+        for (int k = 0; k < MOST_TRIES && memory_needed(ctx, method, &coarser, work) > 0.9; k++)
             *size *= 1.03;
         return bad_input(
             ctx,
             "--%s: %.3g particles do not fit in %.3g GB of memory; give --%s %.3gmm or more, less sand, or a "
             "higher --memory-limit%s",
-            name, count, ctx->memory_limit / 1e9, name, 1e3 * *size, divides ? OR_MORE_RANKS : "");
+            name, count, ctx->memory_limit / 1e9, name, 1e3 * *size, work.divides ? OR_MORE_RANKS : "");
     }
-    context_expect(ctx, FOR_PARTICLES, bytes_needed(ctx, method, traits, divides));
+    context_expect(ctx, FOR_PARTICLES, bytes_needed(ctx, method, traits, work));
     double size = method->is_continuum ? method->solver->needs(traits).spacing : traits->grain_size;
     enum { BALL_BYTES = 140 }; // that each rank's device has for every grain
     double on_device = method->is_continuum ? cluster_bytes(ctx, 0, method->device_bytes)
-                       : divides            ? cluster_bytes(ctx, BALL_BYTES, method->device_bytes - BALL_BYTES)
+                       : work.divides       ? cluster_bytes(ctx, BALL_BYTES, method->device_bytes - BALL_BYTES)
                                             : method->device_bytes;
     if (!device_admit(ctx, (DeviceNeed){name, size, method->device_bytes ? 3 : 2, count * on_device, 0.3}))
         return false;
-    if (count * duration * traits->fastest / parcel > LONG_WORK)
+    if (count * work.duration * traits->fastest / parcel > LONG_WORK)
         context_warn(ctx, "%.3g particles for %g s may take hours; a --%s twice as large is about 16 times faster",
-                     count, duration, name);
+                     count, work.duration, name);
     return true;
 }
 
@@ -289,7 +303,8 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
         return false;
     expect_extremes(world, options, mould, &plan);
     expect_bodies(world, obstacles, traits);
-    if (!check_work(ctx, method, traits, duration, obstacles_part_count(obstacles) == 1))
+    if (!check_work(ctx, method, traits,
+                    work_of(world, method, traits, obstacles, mould ? mould->volume : 0, duration)))
         return false;
     plan.parcel = (float)sand_recipe(method, traits).diameter;
     plan.nozzle.grains = pours ? llround(fmax(count_of(method, traits, amount), 1)) : 0;
