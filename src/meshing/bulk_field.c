@@ -259,6 +259,12 @@ bool bulk_field_build(Context *ctx, const Bulk *bulk, BulkField *field) {
     *field = (BulkField){bulk->spacing, .is_liquid = bulk->liquid_rounds > 0};
     if (!lay_bricks(ctx, bulk, field))
         return false;
+    double bytes = bulk_memory(field, &(Mesh){0});
+    if (bytes > ctx->memory_limit)
+        return bad_input(ctx,
+                         "--memory-limit: meshing matter that is spread so widely needs over %.0f MB; raise the limit, "
+                         "lower --quality, or write --particles or a state",
+                         bytes / 1e6);
     size_t nodes = field->bricks.count * BRICK_NODES;
     float *scratch = NEW(ctx, float, 3 * nodes);
     bool *is_cut = NEW(ctx, bool, field->bricks.count);

@@ -18,6 +18,7 @@ GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.
         "snowflake --count 6 -o out.glb",
         "tracks builtin:plough -o out.glb",
         "snow-sim builtin:plough --quality draft -o out.glb",
+        "liquid builtin:statue --quality draft -o out.glb",
         "floes --duration 1s -o out.glb",
         "avalanche --duration 5s -o out.tif",
         "snow builtin:mountain -o out.glb",
@@ -35,6 +36,7 @@ def test_the_estimate_is_near_the_peak(sastrugi, arguments):
         ("snowflake --count 6 --memory-limit 50MB", "these crystals need"),
         ("tracks builtin:plough --preset sand --memory-limit 20MB", "the tracks outgrow it after"),
         ("snow-sim builtin:plough --memory-limit 48MB", "the tracks outgrow it after"),
+        ("liquid builtin:statue --quality draft --memory-limit 45MB", "until their grid outgrows it"),
     ],
 )
 def test_what_outgrows_the_limit_stops(sastrugi, arguments, message):
@@ -46,3 +48,11 @@ def test_parts_that_fit_only_singly_are_warned_of(sastrugi):
     command = ("liquid", "--spacing", "1cm", "--duration", "0.02s", "--particles", "out.ply", "--memory-limit")
     assert "with the scene they may take" in sastrugi(*command, "40MB").stderr
     assert "with the scene they may take" not in sastrugi(*command, "200MB").stderr
+
+
+def test_a_splash_too_wide_to_mesh_can_still_be_written_as_particles(sastrugi):
+    sastrugi("liquid", "builtin:statue", "--quality", "draft", "-o", "splash.sastrugi")
+    command = ("convert", "splash.sastrugi", "--memory-limit", "60MB")
+    assert "spread so widely" in sastrugi(*command, "-o", "out.glb", code=2).stderr
+    sastrugi(*command, "--particles", "out.ply")
+    assert "out.ply" in sastrugi.files() and "out.glb" not in sastrugi.files()

@@ -112,10 +112,21 @@ static void fly(const LiquidSolver *s, size_t brick, float dt) {
     }
 }
 
+// A splash needs far more cells for its particles than a pool, so the estimate follows the bricks.
+static bool check_memory(Context *ctx, const LiquidSolver *s) {
+    const double per_mote = 130, per_cell = 85;
+    double bytes = per_mote * (double)s->liquid->motes.count + per_cell * BRICK_NODES * (double)s->census.bricks.count;
+    context_expect(ctx, FOR_PARTICLES, bytes);
+    return bytes <= ctx->memory_limit || bad_input(ctx,
+                                                   "--memory-limit: the particles spread until their grid outgrows it; "
+                                                   "give a wider --spacing than %.2gmm, or a shorter --duration",
+                                                   1e3 * s->liquid->spacing);
+}
+
 bool flip_transfer(Context *ctx, LiquidSolver *s, float dt, Projection *project) {
     const Bricks *bricks = &s->census.bricks;
     Staggered *grid = s->grid = s->grid ? s->grid : NEW(ctx, Staggered, 1);
-    if (!grid || !ARRAY_RESERVE(ctx, &grid->nodes, bricks->count * BRICK_NODES) ||
+    if (!grid || !check_memory(ctx, s) || !ARRAY_RESERVE(ctx, &grid->nodes, bricks->count * BRICK_NODES) ||
         !ARRAY_RESERVE(ctx, &grid->wet, bricks->count + 1) ||
         !ARRAY_RESERVE(ctx, &grid->fizz, s->liquid->motes.count) || !ARRAY_RESERVE(ctx, &grid->spans, bricks->count) ||
         !ARRAY_RESERVE(ctx, &grid->uses, bricks->count + 1) || !walls_cut(ctx, &s->walls))
