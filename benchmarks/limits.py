@@ -1,6 +1,7 @@
 """The workload `limits`: how near each of the others comes to the machine's rate of arithmetic and its bandwidth.
 
-Valgrind counts what a program does, on one thread and with the AVX2 kernels. The program is then timed without it.
+Valgrind counts what a program does, on one thread and with the AVX2 kernels. The program is timed without it.
+Counting is about a hundred times slower, so the longest workloads are cut short.
 """
 
 import functools
@@ -8,6 +9,7 @@ import re
 import shlex
 from collections import Counter
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -28,10 +30,10 @@ ARITHMETIC = re.compile(
 )
 
 
-def beside(name: str) -> Callable[[Path, Path], Program]:
+def beside(name: str, *more: str) -> Callable[[Path, Path], Program]:
     def program(command: Path, folder: Path) -> Program:
         beside_blender.WORKLOADS[name].prepare(folder)
-        return [command, *beside_blender.WORKLOADS[name].arguments]
+        return [command, *beside_blender.WORKLOADS[name].arguments, *more]
 
     return program
 
@@ -51,14 +53,14 @@ def helper(name: str, *arguments: str, prepare: Callable[[Path, Path], object]) 
 
 PROGRAMS = {
     "snow": beside("snow"),
-    "render": beside("render"),
+    "render": beside("render", "--samples", "4"),
     "age": beside("age"),
     "dem": helper("dem_flow", "flow.data", prepare=lambda command, folder: granular.prepare_flow(folder)),
     "mpm": helper("mpm_block", prepare=lambda command, folder: None),
-    "liquid": effect(water.prepare_liquid, "--report report.json"),
+    "liquid": effect(water.prepare_liquid, "--duration 0.4s --report report.json"),
     "surface": helper("surface_mesh", "dam.sastrugi", prepare=water.prepare_surface),
     "waves": effect(water.prepare_waves),
-    "sph": effect(water.prepare_sph, "--duration 0.2s"),
+    "sph": effect(water.prepare_sph, "--duration 0.1s"),
     "wind": helper("wind_cube", str(wind.CELLS), "2", "30", prepare=lambda command, folder: None),
     "avalanche": effect(avalanche.prepare_avalanche),
     "glacier": effect(glacier.prepare_glacier),
@@ -94,7 +96,7 @@ def count_work(program: Program, folder: Path) -> Work:
     """A line that is written comes from memory and goes back."""
     options = "--tool=callgrind --dump-instr=yes --dump-line=no --compress-pos=no --compress-strings=no --cache-sim=yes"
     options += f" --LL={last_cache()},16,{LINE} --callgrind-out-file=counts.txt"
-    run([*on_cores(1), "env", "OMP_THREAD_LIMIT=1", "valgrind", *options.split(), *program], folder)
+    run(["env", "OMP_THREAD_LIMIT=1", "valgrind", *options.split(), *program], folder)
     sums: Counter[str] = Counter()
     events: list[str] = []
     library, is_call = "", False
@@ -120,10 +122,16 @@ def measure_limits(command: Path, only: str, runs: int, folder: Path) -> Report:
     print(
         f"two cores: {peak / 1e9:.0f} GFLOP/s, {bandwidth / 1e9:.0f} GB/s, {passing * 1e9:.0f} ns from one to another"
     )
-    rows = {}
-    for name in filter(re.compile(only).fullmatch, PROGRAMS):
-        program = PROGRAMS[name](command, folder)
-        (alone, seconds), work = least_seconds(program, runs, folder), count_work(program, folder)
+    names = list(filter(re.compile(only).fullmatch, PROGRAMS))
+    programs, times, rows = {}, {}, {}
+    for name in names:
+        (folder / name).mkdir()
+        programs[name] = PROGRAMS[name](command, folder / name)
+        times[name] = least_seconds(programs[name], runs, folder / name)
+    print("timed; the counts that follow do not need an idle machine", flush=True)
+    counts = ThreadPoolExecutor(2).map(lambda name: count_work(programs[name], folder / name), names)
+    for name, work in zip(names, counts, strict=True):
+        alone, seconds = times[name]
         rows[name] = {
             "seconds": round(seconds, 3),
             "two_over_one": round(alone / seconds, 2),
