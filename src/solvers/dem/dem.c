@@ -141,6 +141,7 @@ static bool take_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touch
         if (!is_own_ball(dem, c * CHUNK))
             empty_chunk(dem->chunks.items + c);
         dem->chunks.items[c].start = (uint32_t)(c * CHUNK), dem->chunks.items[c].count = left < CHUNK ? left : CHUNK;
+        dem->chunks.items[c].stepped = 0;
     }
     dem->number = dem->travel = 0;
     return crush_begin(ctx, dem, grains) && pairs_begin(ctx, dem, grains, touches);
@@ -280,16 +281,24 @@ static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead,
     }
 }
 
-// A thread claims its next chunk early, unless so few are left that another might then lack work.
+static bool claim(const Dem *dem, Chunk *chunk) {
+    uint32_t number = (uint32_t)dem->number;
+    return chunk->stepped != number && atomic_exchange(&chunk->stepped, number) != number;
+}
+
+// A thread starts with the same run of chunks at every step, so that they stay in its cache. Then it helps the others
+// from the ends of theirs.
 static void step_chunks(Context *ctx, Dem *dem, bool survey) {
-    const size_t end = dem->share.end;
-    atomic_size_t claimed = dem->share.first;
-    PRAGMA(omp parallel num_threads(ctx->threads) if (dem->chunk_count > 1))
-    for (size_t c = claimed++; c < end;) {
-        bool early = c + 4 * (size_t)ctx->threads < end;
-        size_t ahead = early ? claimed++ : end;
-        step_chunk(ctx, dem, dem->chunks.items + c, ahead < end ? dem->chunks.items + ahead : NULL, survey);
-        c = early ? ahead : claimed++;
+    Chunk *chunks = dem->chunks.items + dem->share.first;
+    size_t count = dem->share.end - dem->share.first;
+    PRAGMA(omp parallel num_threads(ctx->threads) if (count > 1)) {
+        Stint own = stint_of(count);
+        for (size_t c = own.first; c < own.end; c++)
+            if (claim(dem, chunks + c))
+                step_chunk(ctx, dem, chunks + c, c + 1 < own.end ? chunks + c + 1 : NULL, survey);
+        for (size_t c = own.first + count; c-- > own.end;)
+            if (claim(dem, chunks + c % count))
+                step_chunk(ctx, dem, chunks + c % count, NULL, survey);
     }
 }
 

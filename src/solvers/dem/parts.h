@@ -70,7 +70,8 @@ typedef struct Chunk {
     ARRAY(Shove) shoves; // for each part
     uint32_t hug_of[CHUNK];
     Pressing pressing;
-    bool pressed; // hard, by such a part
+    bool pressed;             // hard, by such a part
+    _Atomic uint32_t stepped; // the last step for which a thread has taken it
 } Chunk;
 
 // What a thread will want next. The contact law asks for it bit by bit, so that memory answers while it computes.
