@@ -255,6 +255,7 @@ static bool run_stages(Context *ctx, Run *run, const Recipe *recipe) {
 }
 
 static bool write_report(Context *ctx, Run *run, Bytes *report, Bytes *summary) {
+    run_warn_of_memory(ctx, run);
     return report_print(ctx, run, report, summary) &&
            (!run->options.run.report || run->jobs[0].reported_as ||
             file_write(ctx, run->options.run.report, report->items, report->count));

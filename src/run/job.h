@@ -83,6 +83,7 @@ typedef struct Run {
     World world;
     bool adds, retextures; // whether outputs show added matter, and changed surfaces
     bool frozen;           // the scene stands at --time, and not as its files show it
+    bool warned_of_memory;
     History history;
     ARRAY(Reel) reels; // by stage
     Position position;

@@ -210,6 +210,17 @@ static bool take_steps(Context *ctx, Run *run, Water *water, const Span *span) {
     return true;
 }
 
+void run_warn_of_memory(Context *ctx, Run *run) {
+    double bytes = world_expected_memory(ctx, &run->world);
+    if (run->warned_of_memory || bytes <= 1.15 * ctx->memory_limit)
+        return;
+    run->warned_of_memory = true;
+    context_warn(ctx,
+                 "each part of this run fits --memory-limit, but with the scene they may take %.0f MB; lower "
+                 "--quality, or give a coarser resolution, if that is too much",
+                 bytes / 1e6);
+}
+
 static bool run_processes(Context *ctx, Run *run) {
     double start = ctx->progress_start, share = ctx->progress_share, began = system_seconds();
     Water *water = NULL;
@@ -219,11 +230,8 @@ static bool run_processes(Context *ctx, Run *run) {
     if (ok)
         warn_of_surprises(ctx, run, &span);
     ok = ok && open_parts(ctx, run, &span, &water);
-    if (ok && world_expected_memory(ctx, &run->world) > 1.15 * ctx->memory_limit)
-        context_warn(ctx,
-                     "each part of this run fits --memory-limit, but with the scene they may take %.0f MB; lower "
-                     "--quality or raise --spacing if that is too much",
-                     world_expected_memory(ctx, &run->world) / 1e6);
+    if (ok)
+        run_warn_of_memory(ctx, run);
     context_begin_task(ctx, start + OPENING_SHARE * share, (1 - OPENING_SHARE) * share);
     ok = ok && take_steps(ctx, run, water, &span);
     if (ok && span.steps) {

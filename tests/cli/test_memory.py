@@ -19,6 +19,7 @@ GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.
         "tracks builtin:plough -o out.glb",
         "snow-sim builtin:plough --quality draft -o out.glb",
         "liquid builtin:statue --quality draft -o out.glb",
+        "sand --grain-size 4mm --duration 0.2s -o out.glb",
         "floes --duration 1s -o out.glb",
         "avalanche --duration 5s -o out.tif",
         "snow builtin:mountain -o out.glb",
@@ -34,8 +35,8 @@ def test_the_estimate_is_near_the_peak(sastrugi, arguments):
     ("arguments", "message"),
     [
         ("snowflake --count 6 --memory-limit 50MB", "these crystals need"),
-        ("tracks builtin:plough --preset sand --memory-limit 20MB", "the tracks outgrow it after"),
-        ("snow-sim builtin:plough --memory-limit 48MB", "the tracks outgrow it after"),
+        ("tracks builtin:plough --preset sand --memory-limit 20MB", "the disturbed ground outgrows it after"),
+        ("snow-sim builtin:plough --memory-limit 48MB", "the disturbed ground outgrows it after"),
         ("liquid builtin:statue --quality draft --memory-limit 45MB", "until their grid outgrows it"),
     ],
 )
@@ -56,3 +57,8 @@ def test_a_splash_too_wide_to_mesh_can_still_be_written_as_particles(sastrugi):
     assert "spread so widely" in sastrugi(*command, "-o", "out.glb", code=2).stderr
     sastrugi(*command, "--particles", "out.ply")
     assert "out.ply" in sastrugi.files() and "out.glb" not in sastrugi.files()
+
+
+def test_a_splash_that_passes_the_limit_in_all_is_warned_of(sastrugi):
+    command = ("liquid", "builtin:statue", "--quality", "draft", "--duration", "0.3s", "--memory-limit", "60MB")
+    assert sastrugi(*command, "-o", "out.glb").stderr.count("with the scene they may take") == 1

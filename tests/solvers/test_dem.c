@@ -185,7 +185,7 @@ static void all_instruction_sets_press_alike(void **state) {
         Dem dem = {springy(0.5), .step = 1e-4f, .number = 1};
         size_t count = PICK_KERNEL(dem_find, isa)(&dem.law, &pairs, (Side[]){side, side}, touching);
         PICK_KERNEL(dem_press, isa)
-        (&dem, (Grip){0.5f, 0.3f}, &pairs, (Side[]){side, side}, touching, count, (Errands){0});
+        (&dem, (Grip){0.5f, 0.3f}, &pairs, (Side[]){side, side}, touching, count, (Lookahead){0});
         assert_memory_equal(loads[isa], loads[0], sizeof(Load[BALLS]));
         free(pairs.ends.items), free(pairs.springs.items);
     }

@@ -146,7 +146,7 @@ bool arena_check_memory(Context *ctx, const World *world, double bytes_per_point
     context_expect(ctx, FOR_GRID, columns), context_expect(ctx, FOR_PARTICLES, points);
     return columns + points <= ctx->memory_limit ||
            bad_input(ctx,
-                     "--memory-limit: the tracks outgrow it after %.3g s; give a wider --spacing than %.2gmm, or a "
-                     "shorter --duration",
-                     seconds, 1e3 * churn->plots.cell);
+                     "--memory-limit: the disturbed ground outgrows it after %.3g s; give a shorter --duration, a "
+                     "higher limit, or --spacing %.2gmm, which needs a quarter as much or less",
+                     seconds, 2e3 * churn->plots.cell);
 }

@@ -191,7 +191,7 @@ static double count_of(const SandMethod *method, const SandTraits *traits, doubl
 
 typedef struct SandWork {
     double duration; // s
-    double settling; // the share of the sand that is poured or at rest, and so need not all be awake at once
+    double settling; // the share of the sand that has time to come to rest, and so need not all be awake at once
     bool divides;    // among ranks
 } SandWork;
 
@@ -208,12 +208,15 @@ static double memory_needed(const Context *ctx, const SandMethod *method, const 
                 count_of(method, traits, traits->volume) / MOST_GRAINS);
 }
 
-// `filled` is the bulk volume that starts loose. A moving object may wake any of the rest.
-static SandWork work_of(const World *world, const SandMethod *method, const SandTraits *traits,
-                        const Obstacles *obstacles, double filled, double duration) {
+// `filled` and `poured` are bulk volumes. What is poured lies still after about one and a half of its falls, and a
+// moving object may wake any of the sand.
+static SandWork work_of(const World *world, const SandMethod *method, const SandPlan *plan, const Obstacles *obstacles,
+                        double filled, double poured, double duration) {
+    const SandTraits *traits = &plan->traits;
     bool is_still = obstacles_part_count(obstacles) == 1;
-    double loose =
-        filled / traits->volume + (double)world->granular.grains.count / count_of(method, traits, traits->volume);
+    double falling = poured > 0 ? poured * fmin(1.5 * traits->fastest / GRAVITY / plan->nozzle.seconds, 1) : 0;
+    double loose = (filled + falling) / traits->volume +
+                   (double)world->granular.grains.count / count_of(method, traits, traits->volume);
     return (SandWork){duration, is_still ? fmax(1 - loose, 0) : 0,
                       is_still && method->solver->needs(traits).divided > 0};
 }
@@ -304,7 +307,7 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
     expect_extremes(world, options, mould, &plan);
     expect_bodies(world, obstacles, traits);
     if (!check_work(ctx, method, traits,
-                    work_of(world, method, traits, obstacles, mould ? mould->volume : 0, duration)))
+                    work_of(world, method, &plan, obstacles, mould ? mould->volume : 0, amount, duration)))
         return false;
     plan.parcel = (float)sand_recipe(method, traits).diameter;
     plan.nozzle.grains = pours ? llround(fmax(count_of(method, traits, amount), 1)) : 0;

@@ -153,7 +153,9 @@ static bool lay_lake(Context *ctx, World *world, const StageOptions *stage, cons
     Vec3 size = sub3(basin->area.high, basin->area.low);
     bool divides = waves_may_divide(world, o) && !stage->is_shown;
     double cells = (size.x / cell + 5.0) * (size.y / cell + 5.0),
-           each = divides ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES) : SHOWN_BYTES,
+           each = o->is_gauge ? WHOLE_BYTES
+                  : divides   ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES)
+                              : SHOWN_BYTES,
            room = fmin(ctx->memory_limit / each, 1e9);
     context_expect(ctx, FOR_GRID, cells * each);
     if (cells > room)

@@ -91,7 +91,8 @@ static bool lay_level(Context *ctx, World *world, const StageOptions *stage, dou
                       .extent = NAN,
                       .pour = {NAN},
                       .flow = NAN,
-                      .amount = NAN};
+                      .amount = NAN,
+                      .is_gauge = true};
     StageOptions own = *stage;
     Scenery whole = {world->model.scene, world->rays, scene_bounds(&world->model.scene)};
     if (stage->bodies.path || scene_duration(&whole.scene) > 0) // the vessel itself may move

@@ -15,7 +15,8 @@ typedef struct WavesOptions {
     bool spray;
     double wind, wind_from, fetch, swell, swell_period, swell_from;
     WaterLook look;
-    bool is_icy; // it then has more open sea round a ship, and fewer cells; not in the table
+    bool is_icy;   // it then has more open sea round a ship, and fewer cells; not in the table
+    bool is_gauge; // the lake only finds where a liquid's level lies, and is never stepped or shown; likewise
 } WavesOptions;
 
 extern const Process waves_process;

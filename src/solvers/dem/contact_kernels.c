@@ -50,26 +50,25 @@ WIDE_INLINE void scatter(Springs *springs, Side mine, Side its, const uint32_t *
 }
 
 // A row of pairs asks for a third as many balls, since that is about their ratio in a heap.
-WIDE_INLINE void ask_for_balls(const Errands *errands, size_t row) {
+WIDE_INLINE void ask_for_balls(const Lookahead *wanted, size_t row) {
     enum { LINE = 64, LINES = WIDTH / 4, PER_LEASH_LINE = sizeof(Ball) / sizeof(Quad) };
     for (size_t at = row * LINES * LINE; at < (row + 1) * LINES * LINE; at += LINE) {
-        if (at < errands->written_count * sizeof(Ball)) {
-            __builtin_prefetch((const char *)errands->written + at, 1, 2);
-            __builtin_prefetch((const char *)errands->leashes + at / PER_LEASH_LINE, 0, 2);
+        if (at < wanted->written_count * sizeof(Ball)) {
+            __builtin_prefetch((const char *)wanted->written + at, 1, 2);
+            __builtin_prefetch((const char *)wanted->leashes + at / PER_LEASH_LINE, 0, 2);
         }
-        if (at < errands->read_count * sizeof(Ball))
-            __builtin_prefetch((const char *)errands->read + at, 0, 2);
+        if (at < wanted->read_count * sizeof(Ball))
+            __builtin_prefetch((const char *)wanted->read + at, 0, 2);
     }
 }
 
-WIDE_INLINE void ask_for_halo(const Ball *balls, const Errands *errands, size_t row) {
-    for (size_t k = row * WIDTH / 3; k < (row + 1) * WIDTH / 3 && k < errands->halo_count; k++)
-        __builtin_prefetch(&balls[errands->halo[k]].place, 0, 2),
-            __builtin_prefetch(&balls[errands->halo[k]].spin, 0, 2);
+WIDE_INLINE void ask_for_halo(const Ball *balls, const Lookahead *wanted, size_t row) {
+    for (size_t k = row * WIDTH / 3; k < (row + 1) * WIDTH / 3 && k < wanted->halo_count; k++)
+        __builtin_prefetch(&balls[wanted->halo[k]].place, 0, 2), __builtin_prefetch(&balls[wanted->halo[k]].spin, 0, 2);
 }
 
 void KERNEL(dem_press)(const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], uint32_t *list, size_t count,
-                       Errands errands) {
+                       Lookahead wanted) {
     enum { BATCH = PADDING / 2 / WIDTH };
     const ContactRules law = contact_rules_of(dem);
     const Side mine = sides[0], its = sides[1];
@@ -88,9 +87,9 @@ void KERNEL(dem_press)(const Dem *dem, Grip grip, Pairs *pairs, const Side sides
             contact_measure(&law, contacts + row);
         }
         for (size_t row = 0; row < rows; row++)
-            ask_for_balls(&errands, t / WIDTH + row), contact_press(&law, contacts + row);
+            ask_for_balls(&wanted, t / WIDTH + row), contact_press(&law, contacts + row);
         for (size_t row = 0; row < rows; row++)
-            ask_for_halo(mine.balls, &errands, t / WIDTH + row), contact_rub(&law, grip.sliding, contacts + row);
+            ask_for_halo(mine.balls, &wanted, t / WIDTH + row), contact_rub(&law, grip.sliding, contacts + row);
         for (size_t row = 0; grip.rolling > 0 && row < rows; row++)
             contact_resist_rolling(&law, grip.rolling, contacts + row);
         for (size_t row = 0, at = t; row < rows; row++, at += WIDTH)

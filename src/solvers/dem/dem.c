@@ -245,15 +245,15 @@ static void fetch_balls(const Dem *dem, const Chunk *chunk) {
         fetch(&balls[halo[k]].place), fetch(&balls[halo[k]].spin);
 }
 
-static Errands errands_of(const Dem *dem, const Chunk *chunk, const Chunk *ahead) {
-    Errands errands = {.written = dem->next.items + chunk->start,
-                       .leashes = dem->leashes.items + chunk->start,
-                       .written_count = chunk->count};
+static Lookahead look_ahead(const Dem *dem, const Chunk *chunk, const Chunk *ahead) {
+    Lookahead wanted = {.written = dem->next.items + chunk->start,
+                        .leashes = dem->leashes.items + chunk->start,
+                        .written_count = chunk->count};
     if (ahead) {
-        errands.read = dem->now.items + ahead->start, errands.read_count = ahead->count;
-        errands.halo = ahead->halo.items, errands.halo_count = ahead->halo.count;
+        wanted.read = dem->now.items + ahead->start, wanted.read_count = ahead->count;
+        wanted.halo = ahead->halo.items, wanted.halo_count = ahead->halo.count;
     }
-    return errands;
+    return wanted;
 }
 
 // `ahead` is the chunk that this thread steps next, or NULL.
@@ -264,7 +264,7 @@ static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead,
     fetch_balls(dem, chunk);
     if ((survey && !walls_survey_moving(ctx, dem, chunk)) || !walls_press(ctx, dem, chunk, side) ||
         !pairs_press(ctx, dem, dem->law.grains, &chunk->pairs, (Side[]){side, side}, &chunk->touching,
-                     errands_of(dem, chunk, ahead)) ||
+                     look_ahead(dem, chunk, ahead)) ||
         !ARRAY_RESERVE(ctx, &chunk->strays, CHUNK))
         return;
     PICK_KERNEL(dem_move, instruction_set())(dem, chunk, loads);

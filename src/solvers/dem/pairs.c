@@ -130,12 +130,12 @@ bool pairs_add(Context *ctx, Pairs *pairs, Pair ends, Springs springs) {
 }
 
 bool pairs_press(Context *ctx, const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], Indices *scratch,
-                 Errands errands) {
+                 Lookahead wanted) {
     InstructionSet isa = instruction_set();
     if (!ARRAY_RESERVE(ctx, scratch, pairs->ends.count + PADDING))
         return false;
     size_t count = PICK_KERNEL(dem_find, isa)(&dem->law, pairs, sides, scratch->items);
-    PICK_KERNEL(dem_press, isa)(dem, grip, pairs, sides, scratch->items, count, errands);
+    PICK_KERNEL(dem_press, isa)(dem, grip, pairs, sides, scratch->items, count, wanted);
     return true;
 }
 

@@ -75,12 +75,12 @@ typedef struct Chunk {
 } Chunk;
 
 // What a thread will want next. The contact law asks for it bit by bit, so that memory answers while it computes.
-typedef struct Errands {
+typedef struct Lookahead {
     const Ball *written, *read; // the chunk's own after the step, and those of the chunk that follows
     const Quad *leashes;
     const uint32_t *halo; // of that which follows
     size_t written_count, read_count, halo_count;
-} Errands;
+} Lookahead;
 
 // Up to eight leashes in one cell of the grid.
 typedef struct Bucket {
@@ -183,7 +183,7 @@ void dem_device_close(Dem *dem);
 
 // Adds the forces of the pairs that are listed. The list has room for PADDING more.
 typedef void DemPress(const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], uint32_t *list, size_t count,
-                      Errands errands);
+                      Lookahead wanted);
 DECLARE_KERNEL(DemPress, dem_press);
 
 // dem_kernels.c
@@ -204,7 +204,7 @@ Quad leash_of(const Dem *dem, const Ball *ball, bool strayed);
 void pairs_plan_grid(Dem *dem, Box box); // for leashes whose centres are there
 bool pairs_add(Context *ctx, Pairs *pairs, Pair ends, Springs springs);
 bool pairs_press(Context *ctx, const Dem *dem, Grip grip, Pairs *pairs, const Side sides[2], Indices *scratch,
-                 Errands errands);
+                 Lookahead wanted);
 bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches);
 bool pairs_file_leash(Context *ctx, Dem *dem, uint32_t ball); // in the grid, after it has changed
 bool pairs_follow_strays(Context *ctx, Dem *dem);

@@ -214,7 +214,7 @@ bool walls_press(Context *ctx, const Dem *dem, Chunk *chunk, Side grains) {
         return false;
     Load *loads = memset(chunk->ghost_loads.items, 0, (count + 1) * sizeof(Load));
     Side sides[2] = {grains, {chunk->ghosts.items, loads, 0, count}};
-    if (!pairs_press(ctx, dem, dem->law.walls, &chunk->wall_pairs, sides, &chunk->touching, (Errands){0}))
+    if (!pairs_press(ctx, dem, dem->law.walls, &chunk->wall_pairs, sides, &chunk->touching, (Lookahead){0}))
         return false;
     for (uint32_t k = 0; dem->parts.count > 1 && k < count; k++)
         shove(dem, chunk, chunk->planes.items[k].part, quad_xyz(chunk->ghosts.items[k].place),

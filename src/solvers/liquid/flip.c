@@ -117,10 +117,11 @@ static bool check_memory(Context *ctx, const LiquidSolver *s) {
     const double per_mote = 130, per_cell = 85;
     double bytes = per_mote * (double)s->liquid->motes.count + per_cell * BRICK_NODES * (double)s->census.bricks.count;
     context_expect(ctx, FOR_PARTICLES, bytes);
-    return bytes <= ctx->memory_limit || bad_input(ctx,
-                                                   "--memory-limit: the particles spread until their grid outgrows it; "
-                                                   "give a wider --spacing than %.2gmm, or a shorter --duration",
-                                                   1e3 * s->liquid->spacing);
+    return bytes <= ctx->memory_limit ||
+           bad_input(ctx,
+                     "--memory-limit: the particles spread until their grid outgrows it; give a higher limit, or "
+                     "--spacing %.2gmm, which needs about a quarter as much",
+                     2e3 * s->liquid->spacing);
 }
 
 bool flip_transfer(Context *ctx, LiquidSolver *s, float dt, Projection *project) {
