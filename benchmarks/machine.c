@@ -1,10 +1,10 @@
 // The machine's limits with all cores: its rate of arithmetic, its memory's bandwidth, and how long a line of cache
 // takes to pass between two cores.
-#include <omp.h>
 #include <stdio.h>
 
 #include "base/system.h"
 #include "compute/kernel.h"
+#include "compute/parallel.h"
 
 enum { TRIES = 7, CHAINS = 12, ROUNDS = 20000000, FLOATS = 1 << 26, PASSES = 200000 };
 
@@ -55,7 +55,7 @@ static double seconds_a_pass(void) {
     static atomic_int turn;
     double start = system_seconds();
     PRAGMA(omp parallel num_threads(system_cores() > 1 ? 2 : 1))
-    for (int k = omp_get_thread_num(); k < PASSES; k += omp_get_num_threads()) {
+    for (int k = stint_of(2).index, stride = 2 / (int)(stint_of(2).end - stint_of(2).first); k < PASSES; k += stride) {
         while (atomic_load_explicit(&turn, memory_order_acquire) != k)
             continue;
         atomic_store_explicit(&turn, k + 1, memory_order_release);

@@ -1,8 +1,11 @@
 // Cutting a loop into a run for each thread.
 #include "compute/parallel.h"
 
-#include <omp.h>
 #include <string.h>
+
+// From omp.h, which belongs to each compiler, and so is missing for clang-tidy.
+int omp_get_thread_num(void);
+int omp_get_num_threads(void);
 
 int stint_threads(const Context *ctx, size_t grain, size_t count) {
     size_t most = count / grain, threads = (size_t)(ctx->threads < MOST_STINTS ? ctx->threads : MOST_STINTS);

@@ -211,7 +211,7 @@ static size_t run_pass(Simplifier *s, size_t most) {
         for (int rank = 0; rank < RANKS; rank++)
             s->ranks[u] += choice.target == NO_INDEX || choice.cost > rank_limits[rank];
     }
-    for (uint8_t rank = 0; rank < RANKS; rank++)
+    for (int rank = 0; rank < RANKS; rank++)
         for (const uint8_t *at = s->ranks; made < most && (at = memchr(at, rank, count - (size_t)(at - s->ranks)));
              at++) {
             uint32_t u = (uint32_t)(at - s->ranks);

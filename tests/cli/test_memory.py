@@ -56,7 +56,8 @@ def test_a_splash_too_wide_to_mesh_can_still_be_written_as_particles(sastrugi):
     command = ("convert", "splash.sastrugi", "--memory-limit", "60MB")
     assert "spread so widely" in sastrugi(*command, "-o", "out.glb", code=2).stderr
     sastrugi(*command, "--particles", "out.ply")
-    assert "out.ply" in sastrugi.files() and "out.glb" not in sastrugi.files()
+    assert "out.ply" in sastrugi.files()
+    assert "out.glb" not in sastrugi.files()
 
 
 def test_a_splash_that_passes_the_limit_in_all_is_warned_of(sastrugi):
