@@ -1,5 +1,6 @@
 // The machine's limits with all cores: its rate of arithmetic, its memory's bandwidth, and how long a line of cache
 // takes to pass between two cores.
+#include <math.h>
 #include <stdio.h>
 
 #include "base/system.h"
