@@ -83,11 +83,12 @@ static json_t *add_attributes(GltfWriter *writer, Mesh *mesh, const float *cover
 }
 
 static uint32_t add_mesh(GltfWriter *writer, const Instance *instance, const Affine *baked) {
-    const Mesh *original = &writer->model->scene.meshes.items[instance->mesh];
+    Mesh original = writer->model->scene.meshes.items[instance->mesh];
+    original.velocities = NULL;
     const Flipbook *book = gltf_flipbook_of(writer, instance);
     Mesh mesh;
     uint32_t index = NO_INDEX;
-    if (!mesh_copy(writer->ctx, &mesh, original))
+    if (!mesh_copy(writer->ctx, &mesh, &original))
         return NO_INDEX;
     if (complete_uvs(writer->ctx, &writer->model->scene.materials.items[mesh.material], &mesh)) {
         mesh_transform(writer->ctx, &mesh, baked);
@@ -100,7 +101,7 @@ static uint32_t add_mesh(GltfWriter *writer, const Instance *instance, const Aff
         gltf_append(writer, json, "primitives", primitive);
         index = gltf_append(writer, writer->json, "meshes", json);
     }
-    mesh_free(&mesh);
+    gltf_keep_mesh(writer, &mesh);
     return index;
 }
 

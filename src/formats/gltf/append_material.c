@@ -15,7 +15,7 @@ static uint32_t add_image(GltfWriter *writer, uint32_t index) {
                  json_string(picture_extension(&file)[0] == 'p' ? "image/png" : "image/jpeg"));
         writer->images[index] = gltf_append(writer, writer->json, "images", json);
     }
-    ARRAY_FREE(&file);
+    gltf_keep(writer, file.items);
     return writer->images[index];
 }
 

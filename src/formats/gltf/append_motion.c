@@ -10,8 +10,8 @@ const Flipbook *gltf_flipbook_of(const GltfWriter *writer, const Instance *insta
 }
 
 static json_t *add_target(GltfWriter *writer, const Mesh *first, const Mesh *frame, const Affine *baked) {
-    Mesh moves;
-    if (!mesh_copy(writer->ctx, &moves, frame))
+    Mesh moves, shape = {frame->name, frame->vertex_count, 0, frame->positions, frame->normals};
+    if (!mesh_copy(writer->ctx, &moves, &shape))
         return NULL;
     mesh_transform(writer->ctx, &moves, baked);
     for (size_t v = 0; v < moves.vertex_count; v++) {
@@ -23,7 +23,7 @@ static json_t *add_target(GltfWriter *writer, const Mesh *first, const Mesh *fra
     gltf_set(writer, target, "POSITION", gltf_add_positions(writer, &moves));
     if (moves.normals)
         gltf_set(writer, target, "NORMAL", gltf_add_attribute(writer, moves.normals, moves.vertex_count, 3));
-    mesh_free(&moves);
+    gltf_keep_mesh(writer, &moves);
     return target;
 }
 
@@ -56,8 +56,8 @@ static void add_sampler(GltfWriter *writer, json_t *json, const Animation *anima
         json_int_t second = gltf_append(writer, writer->json, "accessors", output);
         gltf_append(writer, json, "samplers", json_pack("{sI sI}", "input", first, "output", second));
     }
-    free(times);
-    free(weights);
+    gltf_keep(writer, times);
+    gltf_keep(writer, weights);
 }
 
 void gltf_add_sequence(GltfWriter *writer, uint32_t input, const char *name, const Indices *nodes) {

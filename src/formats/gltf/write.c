@@ -2,7 +2,6 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "compute/parallel.h"
 #include "formats/gltf/writer.h"
 
 static void check_built(GltfWriter *writer, int status) {
@@ -50,11 +49,25 @@ static size_t padding(size_t size) {
     return (4 - size % 4) % 4;
 }
 
+void gltf_keep(GltfWriter *writer, void *block) {
+    if (block && !ARRAY_PUSH(writer->ctx, &writer->kept, block))
+        free(block);
+}
+
+void gltf_keep_mesh(GltfWriter *writer, Mesh *mesh) {
+    void *blocks[] = {mesh->positions, mesh->normals, mesh->tangents, mesh->colours, mesh->triangles};
+    for (size_t k = 0; k < COUNT_OF(blocks); k++)
+        gltf_keep(writer, blocks[k]);
+    for (int set = 0; set < UV_SETS; set++)
+        gltf_keep(writer, mesh->uvs[set]);
+    mesh_free(&(Mesh){mesh->name, .velocities = mesh->velocities});
+    *mesh = (Mesh){0};
+}
+
 size_t gltf_add_bytes(GltfWriter *writer, const void *data, size_t size) {
-    bytes_append(writer->ctx, &writer->binary, "\0\0\0", padding(writer->binary.count));
-    size_t offset = writer->binary.count;
-    if (size && ARRAY_RESERVE(writer->ctx, &writer->binary, offset + size))
-        parallel_copy(writer->ctx, writer->binary.items + offset, data, size), writer->binary.count += size;
+    size_t offset = writer->binary_size += padding(writer->binary_size);
+    if (size && ARRAY_PUSH(writer->ctx, &writer->pieces, (GltfPiece){data, size}))
+        writer->binary_size += size;
     return offset;
 }
 
@@ -133,12 +146,13 @@ static bool assemble(GltfWriter *writer, bool added_only) {
             return false;
     if (!gltf_append_instances(writer, NO_INDEX, "sastrugi"))
         return false;
-    if (writer->binary.count == 0)
-        return true;
+    if (writer->binary_size == 0)
+        return context_running(writer->ctx);
+    writer->binary_size += padding(writer->binary_size);
     if (!json_array_size(json_object_get(writer->json, "buffers")))
         gltf_append(writer, writer->json, "buffers", json_object());
     json_t *buffer = json_array_get(json_object_get(writer->json, "buffers"), 0);
-    gltf_set(writer, buffer, "byteLength", json_integer((json_int_t)writer->binary.count));
+    gltf_set(writer, buffer, "byteLength", json_integer((json_int_t)writer->binary_size));
     if (writer->placeholder_size)
         gltf_append(writer, writer->json, "buffers",
                     json_pack("{sI s{s{sb}}}", "byteLength", (json_int_t)writer->placeholder_size, "extensions",
@@ -146,11 +160,16 @@ static bool assemble(GltfWriter *writer, bool added_only) {
     return context_running(writer->ctx);
 }
 
-static void put_chunk(FILE *stream, uint32_t type, const void *data, size_t size, const char *filler) {
+static void put_pieces(FILE *stream, const GltfPiece *pieces, size_t count, const char *filler) {
+    for (size_t k = 0; k < count; k++) {
+        fwrite(pieces[k].data, 1, pieces[k].size, stream);
+        fwrite(filler, 1, padding(pieces[k].size), stream);
+    }
+}
+
+static void begin_chunk(FILE *stream, uint32_t type, size_t size) {
     uint32_t header[] = {(uint32_t)(size + padding(size)), type};
     fwrite(header, sizeof header, 1, stream);
-    fwrite(data, 1, size, stream);
-    fwrite(filler, 1, padding(size), stream);
 }
 
 static bool write_glb(GltfWriter *writer, Target *target) {
@@ -158,14 +177,16 @@ static bool write_glb(GltfWriter *writer, Target *target) {
     check_built(writer, !text);
     if (!text)
         return false;
-    size_t length = strlen(text), binary = writer->binary.count;
-    size_t total = 20 + length + padding(length) + (binary ? 8 + binary + padding(binary) : 0);
+    size_t length = strlen(text), binary = writer->binary_size;
+    size_t total = 20 + length + padding(length) + (binary ? 8 + binary : 0);
     if (total <= UINT32_MAX) {
         uint32_t header[] = {GLB_MAGIC, 2, (uint32_t)total};
         fwrite(header, sizeof header, 1, target->stream);
-        put_chunk(target->stream, GLB_JSON, text, length, "   ");
+        begin_chunk(target->stream, GLB_JSON, length);
+        put_pieces(target->stream, &(GltfPiece){text, length}, 1, "   ");
         if (binary)
-            put_chunk(target->stream, GLB_BIN, writer->binary.items, binary, "\0\0\0");
+            begin_chunk(target->stream, GLB_BIN, binary);
+        put_pieces(target->stream, writer->pieces.items, writer->pieces.count, "\0\0\0");
     }
     free(text);
     return total <= UINT32_MAX ||
@@ -183,12 +204,12 @@ static json_t *escaped_uri(Context *ctx, const char *name) {
 }
 
 static bool write_separate(GltfWriter *writer, Target *target) {
-    if (writer->binary.count) {
+    if (writer->binary_size) {
         const char *name = NULL;
         FILE *stream = target_open_side(target, ".bin", &name);
         if (!stream)
             return false;
-        fwrite(writer->binary.items, 1, writer->binary.count, stream);
+        put_pieces(stream, writer->pieces.items, writer->pieces.count, "\0\0\0");
         gltf_set(writer, json_array_get(json_object_get(writer->json, "buffers"), 0), "uri",
                  escaped_uri(writer->ctx, name));
     }
@@ -217,7 +238,9 @@ bool gltf_write(Target *target) {
     bool ok = !pool.failed && assemble(&writer, target->added_only) &&
               (packed ? write_glb(&writer, target) : write_separate(&writer, target));
     json_decref(writer.json);
-    ARRAY_FREE(&writer.binary);
+    for (size_t k = 0; k < writer.kept.count; k++)
+        free(writer.kept.items[k]);
+    ARRAY_FREE(&writer.kept), ARRAY_FREE(&writer.pieces);
     pool_free(&pool);
     return ok;
 }

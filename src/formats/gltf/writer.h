@@ -4,11 +4,19 @@
 #include "formats/gltf/document.h"
 #include "formats/target.h"
 
+// Bytes of the buffer, which start at a multiple of four.
+typedef struct GltfPiece {
+    const void *data;
+    size_t size;
+} GltfPiece;
+
 typedef struct GltfWriter {
     Context *ctx;
     const Model *model;
     json_t *json;
-    Bytes binary;                          // the one buffer with data
+    ARRAY(GltfPiece) pieces; // of the one buffer with data
+    size_t binary_size;
+    ARRAY(void *) kept; // blocks that pieces lie in
     size_t placeholder_size;               // of a second buffer without data, for compressed views
     Affine from_world;                     // to the output's frame
     uint32_t *meshes, *materials, *images; // by index in the scene: the output's index, or NO_INDEX until written
@@ -24,7 +32,10 @@ json_t *gltf_child(GltfWriter *writer, json_t *object, const char *key); // an o
 json_t *gltf_named(GltfWriter *writer, const char *name);                // a new object with that "name"
 // Lists a name once in "extensionsUsed" or "extensionsRequired".
 void gltf_declare(GltfWriter *writer, const char *list, const char *extension);
-// Appends bytes to the buffer at a multiple of four, and returns their offset.
+// Takes over a block from malloc, or a mesh's arrays, and frees them when the file is written.
+void gltf_keep(GltfWriter *writer, void *block);
+void gltf_keep_mesh(GltfWriter *writer, Mesh *mesh);
+// Appends bytes to the buffer, and returns their offset. They are not copied, and must last until the file is written.
 size_t gltf_add_bytes(GltfWriter *writer, const void *data, size_t size);
 // The same with a buffer view, whose index is returned. `target` may be 0.
 uint32_t gltf_add_view(GltfWriter *writer, const void *data, size_t size, int target);
