@@ -233,6 +233,30 @@ static void wind_drives_rain_onto_one_side_of_a_pane(void **state) {
         assert_true(b->store->list.items[i].normal.y < 0);
 }
 
+static size_t count_touching(const Droplets *store) {
+    size_t count = 0;
+    for (const Droplet *a = store->list.items; a < store->list.items + store->list.count; a++)
+        for (const Droplet *b = store->list.items; b < a && a->motion == DROPLET_RESTS; b++)
+            count += b->motion == DROPLET_RESTS && length3(sub3(a->position, b->position)) < a->radius + b->radius;
+    return count;
+}
+
+// So many drops are shared among lanes, and the wind drives them and their trails over the edges.
+static void lanes_leave_no_seam(void **state) {
+    Bench *b = *state;
+    add_pane(b);
+    b->store->region.low.y = -0.01f, b->store->region.high.y = 0.01f;
+    b->store->law.trail = 1, b->store->law.wet_time = 3;
+    b->shower.rate = 3e-5, b->shower.wind = vec3(12, 5, 0);
+    pass(b, 6);
+    assert_true(b->store->list.count > 5000 && b->store->knots.count > 1000);
+    assert_int_equal(count_touching(b->store), 0);
+    for (const Knot *knots = b->store->knots.items, *knot = knots; knot < knots + b->store->knots.count; knot++)
+        if (knot->next != NO_INDEX)
+            assert_true(knot < knots + knot->next && knot->next < b->store->knots.count &&
+                        length3(sub3(knot->position, knots[knot->next].position)) < 0.02f);
+}
+
 static void check_mesh(Bench *b, Mesh *mesh) {
     assert_ok(&b->ctx, droplets_mesh(&b->ctx, &b->world, b->world.rays, QUALITY_NORMAL, false, SIZE_MAX, mesh));
     assert_closed(mesh);
@@ -285,6 +309,7 @@ int main(void) {
                                        bench_test(an_impact_flattens_a_drop_which_recoils_and_a_hard_one_splashes),
                                        bench_test(rain_arrives_at_its_rate_but_not_under_a_roof),
                                        bench_test(wind_drives_rain_onto_one_side_of_a_pane),
+                                       bench_test(lanes_leave_no_seam),
                                        bench_test(a_cap_has_its_contact_angle_and_no_gap),
                                        bench_test(a_wet_pane_is_closed_and_holds_its_water)};
     return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,6 +1,11 @@
 // Fitting hulls to the surface and to their volumes, and adding their triangles.
 #include "export/droplets/parts.h"
 
+void shaper_free(Shaper *s) {
+    ARRAY_FREE(&s->points), ARRAY_FREE(&s->corners);
+    ARRAY_FREE(&s->positions), ARRAY_FREE(&s->normals), ARRAY_FREE(&s->velocities);
+}
+
 int shaper_sides(const Shaper *s, float radius) {
     return (int)clampf(s->fineness * powf(1000 * radius / s->store->law.scale, 0.6f), LEAST_SIDES, MOST_SIDES);
 }

@@ -1,10 +1,10 @@
 // Adding all the drops to the scene.
-#include <string.h>
-
+#include "compute/parallel.h"
 #include "compute/sort.h"
 #include "export/droplets/parts.h"
 
 static const float FINENESS[] = {8, 12, 18}; // by quality
+enum { BATCH = 64 }; // bodies that a thread shapes at once
 
 static Material clear_water(void) {
     Material material = material_plain(vec3(1, 1, 1), 0);
@@ -63,56 +63,100 @@ static bool tie(Pool *pool, const Droplets *store, Ties *ties) {
     return sort_order(pool->ctx, keys, drops, ties->order);
 }
 
-// Takes back the last body if it was one too many.
-static bool keep_within(Shaper *s, size_t most_triangles, size_t *vertices, size_t *corners) {
-    bool fits = s->corners.count / 3 <= most_triangles;
-    if (fits)
-        *vertices = s->positions.count, *corners = s->corners.count;
-    s->positions.count = s->normals.count = s->velocities.count = *vertices, s->corners.count = *corners;
-    return fits && context_running(s->ctx);
+// Bodies are numbered with trails first, by knot, and then drops by weight.
+static void shape_body(Shaper *s, const Ties *ties, size_t body) {
+    const Droplets *store = s->store;
+    if (body < store->knots.count) {
+        if (store->knots.items[body].mass > 0 && !ties->followed[body])
+            shape_rivulet(s, (uint32_t)body, ties->heads);
+        return;
+    }
+    uint32_t index = ties->order[body - store->knots.count];
+    const Droplet *drop = &store->list.items[index];
+    if (drop->knot == NO_INDEX || ties->heads[drop->knot] != index)
+        (drop->motion == DROPLET_FLIES ? shape_ball : shape_cap)(s, drop);
 }
 
-// Trails come first, and then drops by weight. False when some were left out.
-static bool shape_all(Shaper *s, const Ties *ties, size_t most_triangles) {
-    const Droplets *store = s->store;
-    size_t vertices = 0, corners = 0;
-    bool whole = context_running(s->ctx);
-    for (uint32_t k = 0; whole && k < store->knots.count; k++)
-        if (store->knots.items[k].mass > 0 && !ties->followed[k]) {
-            shape_rivulet(s, k, ties->heads);
-            whole = keep_within(s, most_triangles, &vertices, &corners);
+// Shapes a batch anew, as far as it fits. False when some was left out.
+static bool shape_batch(Shaper *s, const Ties *ties, size_t batch, size_t most_triangles) {
+    size_t bodies = s->store->knots.count + s->store->list.count;
+    s->positions.count = s->normals.count = s->velocities.count = s->corners.count = 0;
+    for (size_t body = batch * BATCH; body < (batch + 1) * BATCH && body < bodies; body++) {
+        size_t vertices = s->positions.count, corners = s->corners.count;
+        shape_body(s, ties, body);
+        if (s->corners.count / 3 > most_triangles) {
+            s->positions.count = vertices, s->corners.count = corners;
+            return false;
         }
-    for (size_t n = 0; whole && n < store->list.count; n++) {
-        const Droplet *drop = &store->list.items[ties->order[n]];
-        if (drop->knot == NO_INDEX || ties->heads[drop->knot] != ties->order[n])
-            (drop->motion == DROPLET_FLIES ? shape_ball : shape_cap)(s, drop);
-        whole = keep_within(s, most_triangles, &vertices, &corners);
     }
-    return whole;
+    return true;
+}
+
+// The triangles of a batch, with their place in the mesh.
+typedef struct Batch {
+    Shaper shaper;
+    size_t first_vertex, first_triangle;
+} Batch;
+
+// Gives how many batches are of use. The one after them has the totals.
+static size_t shape_all(Shaper plain, const Ties *ties, size_t most_triangles, Batch *batches, size_t count,
+                        bool *whole) {
+    enum { AT_ONCE = 256 }; // which bounds the work beyond `most_triangles`
+    size_t used = 0;
+    for (*whole = true; *whole && used < count && context_running(plain.ctx);) {
+        size_t end = used + AT_ONCE < count ? used + AT_ONCE : count;
+        PARALLEL_FOR(plain.ctx, 1)
+        for (size_t b = used; b < end; b++) {
+            Shaper own = plain;
+            shaper_free(&batches[b].shaper);
+            shape_batch(&own, ties, b, SIZE_MAX);
+            batches[b].shaper = own;
+        }
+        for (Batch *b = &batches[used]; *whole && used < end; b++, used++) {
+            if (b->shaper.corners.count / 3 > most_triangles - b->first_triangle)
+                *whole = shape_batch(&b->shaper, ties, used, most_triangles - b->first_triangle);
+            b[1].first_vertex = b->first_vertex + b->shaper.positions.count;
+            b[1].first_triangle = b->first_triangle + b->shaper.corners.count / 3;
+        }
+    }
+    return used;
+}
+
+static void place_batch(const Batch *batch, Mesh *mesh) {
+    const Shaper *s = &batch->shaper;
+    for (size_t v = 0, to = batch->first_vertex; v < s->positions.count; v++, to++) {
+        mesh->positions[to] = s->positions.items[v];
+        mesh->normals[to] = s->normals.items[v];
+        mesh->velocities[to] = s->velocities.items[v];
+    }
+    for (size_t k = 0; k < s->corners.count; k++)
+        mesh->triangles[batch->first_triangle + k / 3][k % 3] = (uint32_t)batch->first_vertex + s->corners.items[k];
 }
 
 bool droplets_mesh(Context *ctx, const World *world, const Rays *walls, Quality quality, bool drawn,
                    size_t most_triangles, Mesh *mesh) {
-    Shaper s = {ctx, &world->droplets, &world->model.scene, walls, FINENESS[quality], drawn};
+    Shaper plain = {ctx, &world->droplets, &world->model.scene, walls, FINENESS[quality], drawn};
+    size_t count = (plain.store->knots.count + plain.store->list.count + BATCH - 1) / BATCH, used = 0;
     Pool pool = {ctx};
+    Batch *batches = POOL_NEW(&pool, Batch, count + 1);
     Ties ties;
-    if (tie(&pool, s.store, &ties) && !shape_all(&s, &ties, most_triangles)) {
-        s.fineness /= 2;
-        s.positions.count = s.normals.count = s.velocities.count = s.corners.count = 0;
-        if (!shape_all(&s, &ties, most_triangles) && context_running(ctx))
-            context_warn(ctx, "--max-triangles: the smallest drops are left out; raise it, or write --maps");
+    bool whole = true;
+    if (tie(&pool, plain.store, &ties))
+        used = shape_all(plain, &ties, most_triangles, batches, count, &whole);
+    if (!whole) {
+        plain.fineness /= 2;
+        used = shape_all(plain, &ties, most_triangles, batches, count, &whole);
     }
-    if (context_running(ctx) &&
-        mesh_create(ctx, mesh, "sastrugi_water", s.positions.count, s.corners.count / 3,
-                    MESH_NORMALS | MESH_VELOCITIES) &&
-        s.corners.count) {
-        memcpy(mesh->positions, s.positions.items, s.positions.count * sizeof(Vec3));
-        memcpy(mesh->normals, s.normals.items, s.positions.count * sizeof(Vec3));
-        memcpy(mesh->velocities, s.velocities.items, s.positions.count * sizeof(Vec3));
-        memcpy(mesh->triangles, s.corners.items, s.corners.count * sizeof(uint32_t));
+    if (!whole && context_running(ctx))
+        context_warn(ctx, "--max-triangles: the smallest drops are left out; raise it, or write --maps");
+    if (context_running(ctx) && mesh_create(ctx, mesh, "sastrugi_water", batches[used].first_vertex,
+                                            batches[used].first_triangle, MESH_NORMALS | MESH_VELOCITIES)) {
+        PARALLEL_FOR(ctx, 16)
+        for (size_t b = 0; b < used; b++)
+            place_batch(&batches[b], mesh);
     }
-    ARRAY_FREE(&s.points), ARRAY_FREE(&s.corners);
-    ARRAY_FREE(&s.positions), ARRAY_FREE(&s.normals), ARRAY_FREE(&s.velocities);
+    for (size_t b = 0; batches && b < count; b++)
+        shaper_free(&batches[b].shaper);
     pool_free(&pool);
     return context_running(ctx);
 }

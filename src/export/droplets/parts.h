@@ -26,6 +26,7 @@ enum { LEAST_SIDES = 5, MOST_SIDES = 48 };
 
 // hulls.c
 
+void shaper_free(Shaper *s);
 int shaper_sides(const Shaper *s, float radius);
 // The point of the surface that lies an offset away from another, or nearer where a wall or an edge comes first. It is
 // a little under the surface, so that no air comes between.

@@ -17,66 +17,63 @@ size_t finder_cover(const Wetter *w, const Droplet *drop, Vec3 points[MOST_COVER
     return count;
 }
 
-void finder_free(Finder *finder) {
-    buckets_free(&finder->buckets);
-    ARRAY_FREE(&finder->owners);
-    finder->room = 0;
+void finder_reserve(Wetter *w, Finding what, size_t entries) {
+    Finder *finder = &w->finders[what];
+    if (entries <= finder->room)
+        return;
+    size_t room = entries + entries / 2 + 64;
+    if (!finder->room)
+        finder->low = INFINITY, finder->high = -INFINITY;
+    if (ARRAY_RESERVE(w->ctx, &finder->owners, room) &&
+        buckets_grow(w->ctx, &finder->buckets, finder->owners.count, room, FINDER_REACH * w->law->scale))
+        finder->room = room;
 }
 
-static bool make_room(Wetter *w, Finder *finder, size_t entries) {
-    finder_free(finder);
-    size_t room = entries + entries / 2 + 4096;
-    bool ok = buckets_open(w->ctx, &finder->buckets, room, FINDER_REACH * w->law->scale) &&
-              ARRAY_RESERVE(w->ctx, &finder->owners, room);
-    finder->room = ok ? room : 0;
-    return ok;
-}
-
-static bool file(Finder *finder, uint32_t owner, const Vec3 *points, size_t count) {
-    if (finder->owners.count + count > finder->room)
-        return false;
-    for (size_t k = 0; k < count; k++) {
+static void file(Wetter *w, Finding what, uint32_t owner, const Vec3 *points, size_t count) {
+    Finder *finder = &w->finders[what];
+    finder_reserve(w, what, finder->owners.count + count);
+    for (size_t k = 0; k < count && finder->owners.count < finder->room; k++) {
+        float across = wetter_across(w, points[k]);
+        finder->low = minf(finder->low, across), finder->high = maxf(finder->high, across);
         buckets_add(&finder->buckets, (uint32_t)finder->owners.count, points[k]);
         finder->owners.items[finder->owners.count++] = owner;
     }
-    return true;
-}
-
-static size_t entries_of(const Wetter *w, size_t index, Vec3 points[MOST_COVER]) {
-    const Droplet *drop = &w->store->list.items[index];
-    return drop->mass > 0 && drop->motion != DROPLET_FLIES ? finder_cover(w, drop, points) : 0;
-}
-
-static bool file_all_drops(Wetter *w) {
-    Vec3 points[MOST_COVER];
-    size_t entries = 0;
-    for (size_t i = 0; i < w->store->list.count; i++)
-        entries += entries_of(w, i, points);
-    bool ok = make_room(w, &w->drops, entries);
-    for (uint32_t i = 0; ok && i < w->store->list.count; i++)
-        file(&w->drops, i, points, entries_of(w, i, points));
-    return ok;
-}
-
-static bool file_all_knots(Wetter *w) {
-    bool ok = make_room(w, &w->knots, w->store->knots.count);
-    for (uint32_t i = 0; ok && i < w->store->knots.count; i++)
-        if (w->store->knots.items[i].length > 0)
-            file(&w->knots, i, &w->store->knots.items[i].position, 1);
-    return ok;
-}
-
-bool finders_open(Wetter *w) {
-    return file_all_drops(w) && file_all_knots(w);
 }
 
 void finder_file_drop(Wetter *w, uint32_t index) {
+    const Droplet *drop = wetter_drop(w, index);
     Vec3 points[MOST_COVER];
-    if (!file(&w->drops, index, points, entries_of(w, index, points)))
-        file_all_drops(w);
+    if (drop->mass == 0 || drop->motion == DROPLET_FLIES)
+        return;
+    file(w, FIND_DROPS, index, points, finder_cover(w, drop, points));
+    if (!wetter_contains(w, drop->position, drop->radius))
+        (void)ARRAY_PUSH(w->ctx, &w->bordering, index);
 }
 
 void finder_file_knot(Wetter *w, uint32_t index) {
-    if (!file(&w->knots, index, &w->store->knots.items[index].position, 1))
-        file_all_knots(w);
+    file(w, FIND_KNOTS, index, &wetter_knot(w, index)->position, 1);
+}
+
+Search finder_search(const Wetter *w, Finding what, Vec3 point, float radius) {
+    return (Search){w, what, point, radius, w->other_count + 1};
+}
+
+uint32_t search_next(Search *search) {
+    const Wetter *w = search->w;
+    for (;;) {
+        uint32_t entry = search->finder ? nearby_next(&search->nearby) : NO_INDEX;
+        if (entry != NO_INDEX)
+            return search->finder->owners.items[entry];
+        if (!search->lanes_left)
+            return NO_INDEX;
+        size_t lane = --search->lanes_left;
+        const Wetter *owner = lane == w->other_count ? w : &w->others[lane];
+        const Finder *finder = &owner->finders[search->what];
+        float across = wetter_across(w, search->point), reach = search->radius;
+        bool is_near = across > finder->low - reach && across < finder->high + reach && finder->owners.count &&
+                       owner != w->ignored;
+        search->finder = is_near ? finder : NULL;
+        if (is_near)
+            search->nearby = buckets_within(&finder->buckets, search->point, reach);
+    }
 }

@@ -23,16 +23,17 @@ static void cast_off(Wetter *w, const Droplet *parent, double mass, Vec3 out, ui
         satellite.velocity = scale3(along3(out, parent->normal, 0.2f + 0.6f * random_unit(key, 2)),
                                     length3(parent->velocity) * (0.05f + 0.2f * random_unit(key, 3)));
     }
-    if (droplets_add(w->ctx, w->store, satellite) && stays)
-        droplet_settle(w, (uint32_t)w->store->list.count - 1);
+    uint32_t index = wetter_add(w, satellite);
+    if (index != NO_INDEX && stays)
+        droplet_settle(w, index);
 }
 
 void droplet_strike(Wetter *w, uint32_t index, Vec3 way, const Hit *hit, double time) {
-    Droplet drop = w->store->list.items[index];
+    Droplet drop = *wetter_drop(w, index);
     drop.position = along3(drop.position, way, hit->distance);
     drop.normal = scale3(hit->normal, dot3(hit->normal, way) > 0 ? -1 : 1);
     if (!wetter_holds(w, hit->at.instance, drop.position)) {
-        wetter_lose(w, &w->store->list.items[index]);
+        wetter_lose(w, wetter_drop(w, index));
         return;
     }
     Impact impact = droplet_impact(w->law, drop.mass, fabsf(dot3(drop.velocity, drop.normal)));
@@ -50,13 +51,13 @@ void droplet_strike(Wetter *w, uint32_t index, Vec3 way, const Hit *hit, double 
         cast_off(w, &drop, mass, unit3(out), own);
     }
     drop.velocity = vec3(0, 0, 0); // the surface takes its momentum while it is thin
-    w->store->list.items[index] = drop;
+    *wetter_drop(w, index) = drop;
     droplet_settle(w, index);
 }
 
 // The drag is that which gives it its speed of fall.
 void droplet_fly(Wetter *w, uint32_t index, float seconds) {
-    Droplet *drop = &w->store->list.items[index];
+    Droplet *drop = wetter_drop(w, index);
     Vec3 wind = scale3(w->shower->wind, 0.5f * droplet_pace(w->law)), relative = sub3(drop->velocity, wind);
     float terminal = droplet_fall_speed(w->law, 2 * droplet_ball_radius(drop->mass));
     float braking = 1 + seconds * (float)GRAVITY * length3(relative) / square(terminal);
@@ -65,7 +66,7 @@ void droplet_fly(Wetter *w, uint32_t index, float seconds) {
     Vec3 travel = scale3(add3(before, drop->velocity), seconds / 2), way = unit3(travel);
     Hit hit;
     if (rays_hit(w->rays, drop->position, way, length3(travel) + 2 * rays_margin(drop->position), &hit)) {
-        droplet_strike(w, index, way, &hit, w->store->time);
+        droplet_strike(w, index, way, &hit, w->time);
         return;
     }
     drop->position = add3(drop->position, travel);

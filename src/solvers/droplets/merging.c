@@ -14,16 +14,14 @@ static bool touch(const Wetter *w, const Droplet *a, const Droplet *b) {
                          along3(along3(gap, b->normal, 0.3f * b->radius), a->normal, -0.3f * a->radius), 1);
 }
 
-static Droplet *find_touching(const Wetter *w, const Droplet *drop) {
+Droplet *droplet_find_touching(const Wetter *w, const Droplet *drop) {
     Vec3 points[MOST_COVER];
-    size_t count = w->drops.room ? finder_cover(w, drop, points) : 0;
-    for (size_t k = 0; k < count; k++) {
-        Nearby nearby = buckets_near(&w->drops.buckets, points[k]);
-        for (uint32_t entry; (entry = nearby_next(&nearby)) != NO_INDEX;) {
-            Droplet *other = &w->store->list.items[w->drops.owners.items[entry]];
-            if (touch(w, drop, other))
-                return other;
-        }
+    float half = FINDER_REACH / 2 * w->law->scale;
+    for (size_t k = 0, count = finder_cover(w, drop, points); k < count; k++) {
+        Search search = finder_search(w, FIND_DROPS, points[k], half + minf(drop->radius, half));
+        for (uint32_t index; (index = search_next(&search)) != NO_INDEX;)
+            if (touch(w, drop, wetter_drop(w, index)))
+                return wetter_drop(w, index);
     }
     return NULL;
 }
@@ -60,7 +58,7 @@ static void merge(Wetter *w, Droplet *drop, Droplet *other) {
     float excess = heavy.radius / (widest * w->law->scale);
     if (excess > 1) {
         double kept = heavy.mass / (excess * square(excess));
-        w->account->out += heavy.mass - kept;
+        w->account.out += heavy.mass - kept;
         heavy.mass = kept;
         heavy.radius = droplet_rest_radius(w->law, kept, heavy.normal);
     }
@@ -69,6 +67,6 @@ static void merge(Wetter *w, Droplet *drop, Droplet *other) {
 }
 
 void droplet_coalesce(Wetter *w, Droplet *drop) {
-    for (Droplet *other; (other = find_touching(w, drop));)
+    for (Droplet *other; (other = droplet_find_touching(w, drop));)
         merge(w, drop, other);
 }

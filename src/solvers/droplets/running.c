@@ -84,7 +84,7 @@ static void spill(Wetter *w, Droplet *drop) {
 }
 
 void droplet_settle(Wetter *w, uint32_t index) {
-    Droplet *drop = &w->store->list.items[index];
+    Droplet *drop = wetter_drop(w, index);
     drop->motion = DROPLET_RESTS;
     drop->radius = droplet_rest_radius(w->law, drop->mass, drop->normal);
     droplet_coalesce(w, drop);
@@ -152,7 +152,7 @@ static bool stride(Wetter *w, Droplet *drop, float length) {
 }
 
 void droplet_run(Wetter *w, uint32_t index, float seconds) {
-    Droplet *drop = &w->store->list.items[index];
+    Droplet *drop = wetter_drop(w, index);
     Vec3 wind = wind_on(w, drop);
     float least = 1e-3f * droplet_pace(w->law); // m/s: slower drops are pinned again
     bool goes_on = true;

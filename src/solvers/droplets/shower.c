@@ -1,8 +1,18 @@
 // Rain with Marshall and Palmer's sizes enters the region by its top and its windward sides.
+#include "compute/parallel.h"
 #include "materials/flakes.h"
 #include "solvers/droplets/parts.h"
 
 static const float LARGEST = 5.5e-3f; // m: larger raindrops break up
+
+// Candidates for raindrops, of which those are kept that enter the region.
+typedef struct Rainfall {
+    float slope, least, most; // of the exponential of diameters
+    float gust;               // the greatest stray speed along each level axis
+    Vec3 faces;               // the region's areas, across each axis
+    float greatest_sweep;     // m3/s
+    double per_second;
+} Rainfall;
 
 static float diameter_at(const Rainfall *rainfall, float share) {
     return rainfall->least -
@@ -25,7 +35,7 @@ static double mean_flux(const DropletLaw *law, const Rainfall *rainfall) {
     return flux / count;
 }
 
-Rainfall shower_plan(const Wetter *w) {
+static Rainfall plan_rainfall(const Wetter *w) {
     const Shower *shower = w->shower;
     float scale = w->law->scale, pace = droplet_pace(w->law);
     Vec3 size = box_size(w->store->region);
@@ -40,7 +50,7 @@ Rainfall shower_plan(const Wetter *w) {
 }
 
 // A face is chosen by the volume of air that it sweeps. False for a candidate that enters by none.
-static bool enter(const Wetter *w, const Rainfall *rainfall, uint64_t key, Droplet *drop) {
+static bool enter(const Wetter *w, const Rainfall *rainfall, uint64_t key, Landing *drop) {
     float diameter = diameter_at(rainfall, random_unit(key, 0));
     Vec3 stray = vec3(random_unit(key, 1) - random_unit(key, 2), random_unit(key, 3) - random_unit(key, 4), 0);
     Vec3 velocity = raised(along3(scale3(w->shower->wind, droplet_pace(w->law)), stray, rainfall->gust),
@@ -56,30 +66,54 @@ static bool enter(const Wetter *w, const Rainfall *rainfall, uint64_t key, Dropl
         at.y = velocity.y < 0;
     else
         at.z = 1;
-    *drop = (Droplet){.mass = mass_of(diameter),
-                      .position = add3(w->store->region.low, mul3(at, box_size(w->store->region))),
-                      .normal = {0, 0, 1},
-                      .velocity = velocity,
-                      .motion = DROPLET_FLIES};
+    *drop = (Landing){mass_of(diameter), add3(w->store->region.low, mul3(at, box_size(w->store->region))), velocity};
     return true;
 }
 
-// Only the rain that lands is counted. What stands outside the region shelters it all the same.
-void shower_fall(Wetter *w, const Rainfall *rainfall, double seconds) {
-    uint64_t tick = wetter_key(w, -2), count = (uint64_t)(rainfall->per_second * seconds + random_unit(tick, 0));
-    for (uint64_t k = 1; k <= count && context_running(w->ctx); k++) {
-        uint64_t key = random_key(tick, k);
-        Droplet drop;
-        Hit hit;
-        if (!enter(w, rainfall, key, &drop))
+// What stands outside the region shelters it all the same.
+static Landing aim(const Wetter *w, const Rainfall *rainfall, uint64_t key) {
+    Landing drop;
+    if (!enter(w, rainfall, key, &drop))
+        return (Landing){0};
+    Vec3 way = unit3(drop.velocity);
+    if (!rays_hit(w->rays, drop.position, way, INFINITY, &drop.hit))
+        return (Landing){0};
+    Vec3 point = along3(drop.position, way, drop.hit.distance);
+    if (!wetter_holds(w, drop.hit.at.instance, point) ||
+        rays_blocked(w->rays, drop.position, scale3(way, -1), INFINITY))
+        return (Landing){0};
+    drop.across = wetter_across(w, point), drop.lateness = random_unit(key, 9);
+    return drop;
+}
+
+bool shower_aim(const Wetter *whole, Pool *pool, Span *span) {
+    Rainfall rainfall = plan_rainfall(whole);
+    uint64_t key = wetter_key(whole, -2);
+    size_t count = 0;
+    span->tick_ends = POOL_NEW(pool, size_t, span->ticks);
+    for (size_t tick = 0; !pool->failed && tick < span->ticks; tick++)
+        span->tick_ends[tick] = count += (size_t)(rainfall.per_second * span->tick + random_unit(key, tick));
+    span->landings = POOL_NEW(pool, Landing, count);
+    if (pool->failed)
+        return false;
+    PARALLEL_FOR_MANY(whole->ctx, 8, count)
+    for (size_t k = 0; k < count; k++)
+        span->landings[k] = aim(whole, &rainfall, random_key(key, k));
+    return true;
+}
+
+// Only the rain that lands is counted.
+void shower_fall(Wetter *w) {
+    const Span *span = w->span;
+    for (size_t k = w->tick ? span->tick_ends[w->tick - 1] : 0; k < span->tick_ends[w->tick]; k++) {
+        const Landing *drop = &span->landings[k];
+        if (drop->across < w->low || drop->across >= w->high || drop->mass == 0)
             continue;
-        Vec3 way = unit3(drop.velocity);
-        if (!rays_hit(w->rays, drop.position, way, INFINITY, &hit) ||
-            !wetter_holds(w, hit.at.instance, along3(drop.position, way, hit.distance)) ||
-            rays_blocked(w->rays, drop.position, scale3(way, -1), INFINITY) || !droplets_add(w->ctx, w->store, drop))
-            continue;
-        w->account->in += drop.mass;
-        droplet_strike(w, (uint32_t)w->store->list.count - 1, way, &hit,
-                       w->store->time - seconds * random_unit(key, 9));
+        uint32_t index = wetter_add(w, (Droplet){.mass = drop->mass, .position = drop->position, .normal = {0, 0, 1},
+                                                 .velocity = drop->velocity, .motion = DROPLET_FLIES});
+        if (index == NO_INDEX)
+            return;
+        w->account.in += drop->mass;
+        droplet_strike(w, index, unit3(drop->velocity), &drop->hit, w->time - span->tick * drop->lateness);
     }
 }
