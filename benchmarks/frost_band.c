@@ -16,7 +16,7 @@ int main(int argc, char **argv) {
     bool ok = pane_create(&ctx, &pane, SIDE, SIDE);
     for (size_t c = 0; ok && c < pane_cells(&pane); c++)
         pane.freezing[c] = 1;
-    pane.habit = (Habit){ok ? 1.45f * pane_measure(&pane) : 1, 1.2f};
+    pane.habit = (Habit){ok ? 1.45f * pane_measure(&ctx, &pane) : 1, 1.2f};
     ok = ok && pane_sow(&ctx, &pane, (Sowing){1, 1}) && phase_open(&ctx, &field, &pane, phase_of_frost(&pane.habit));
     field.whole = argc > 1;
     double start = system_seconds();

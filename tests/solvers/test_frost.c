@@ -12,7 +12,7 @@ static Pane cold_pane(Context *ctx, int width, int height) {
     for (size_t c = 0; c < pane_cells(&pane); c++)
         pane.freezing[c] = 1;
     pane.habit = (Habit){(float)width / 2, 1, 0.9f};
-    pane_measure(&pane);
+    pane_measure(ctx, &pane);
     return pane;
 }
 
@@ -190,7 +190,7 @@ static void ferns_compete_and_stay_where_it_freezes(void **state) {
     Pane pane = cold_pane(&ctx, 400, 300);
     for (size_t c = 0; c < pane_cells(&pane); c++)
         pane.freezing[c] = c % 400 < 300 ? 1 : 0;
-    pane_measure(&pane);
+    pane_measure(&ctx, &pane);
     assert_ok(&ctx, pane_sow(&ctx, &pane, (Sowing){1}) && pane_grow_ferns(&ctx, &pane));
     assert_int_equal(frozen_between(&pane, 300, 400), 0);
     assert_between((double)frozen_between(&pane, 0, 300) / (300 * 300), 0.4, 0.9);

@@ -207,8 +207,9 @@ static bool claim_texels(Context *ctx, Tiling *tiling, const FrostSheet *sheet) 
             moved[c / 3].corners[c % 3] = sub2(tiling->footprints[c / 3].corners[c % 3], vec2(0, (float)top));
         uint32_t *page = texels_claim(ctx, moved, count, sheet->width, 1.5f);
         ok = page != NULL;
-        for (size_t t = 0; ok && t < side * side && top * side + t < texels; t++)
-            tiling->owners[top * side + t] = page[t];
+        size_t rows = (size_t)sheet->height - top < side ? (size_t)sheet->height - top : side;
+        if (ok)
+            parallel_copy(ctx, tiling->owners + top * side, page, rows * side * sizeof *page);
         free(page);
     }
     free(moved);

@@ -71,11 +71,12 @@ static bool grow_pane(Context *ctx, const FrostSurvey *survey, const Tiling *til
         return false;
     chill_pane(ctx, survey, tiling, sheet, c, pane);
     pane->key = random_key(random_key(ctx->seed, 121), c);
-    pane->habit = habit_on(survey, &tiling->atlas.charts.items[c], chart->texel, pane_measure(pane));
+    pane->habit = habit_on(survey, &tiling->atlas.charts.items[c], chart->texel, pane_measure(ctx, pane));
     if (!sow(ctx, survey, is_seen_from_behind(survey, &tiling->atlas.charts.items[c]), pane) ||
         !(method == BY_NEEDLES ? pane_grow_ferns(ctx, pane) : pane_grow_dendrites(ctx, pane, method == BY_HYBRID)) ||
         !pane_finish(ctx, pane))
         return false;
+    PARALLEL_FOR(ctx, 32)
     for (int y = 0; y < pane->height; y++)
         for (int x = 0; x < pane->width; x++) {
             size_t cell = pane_cell(pane, x, y), texel = chart_texel_index(sheet, chart, x, y);

@@ -43,13 +43,13 @@ static float place_patch(const FrostSurvey *survey, const Tiling *tiling, FrostS
 }
 
 // The patches of a chart share its triangles' true area.
-static void place_chart(const FrostSurvey *survey, const Tiling *tiling, FrostSheet *sheet, size_t c) {
+static void share_area(const FrostSurvey *survey, const Tiling *tiling, const float *covers, FrostSheet *sheet, size_t c) {
     const FrostChart *chart = &sheet->charts.items[c];
     const Chart *laid = &tiling->atlas.charts.items[c];
     double covered = 0, area = 0;
     int count = (int)chart_patch_count(sheet, chart);
     for (int p = 0; p < count; p++)
-        covered += place_patch(survey, tiling, sheet, chart, p);
+        covered += covers[chart->first_patch + (size_t)p];
     for (size_t m = laid->first; m < laid->first + laid->count; m++) {
         const Facet *facet = &tiling->facets.items[tiling->atlas.members.items[m]];
         Vec3 corners[3];
@@ -60,19 +60,31 @@ static void place_chart(const FrostSurvey *survey, const Tiling *tiling, FrostSh
         sheet->patches.items[chart->first_patch + (size_t)p].area *= (float)(area / covered);
 }
 
+static const FrostChart *chart_of_patch(const FrostSheet *sheet, size_t patch) {
+    size_t low = 0, high = sheet->charts.count;
+    while (high - low > 1)
+        *(sheet->charts.items[(low + high) / 2].first_patch <= patch ? &low : &high) = (low + high) / 2;
+    return &sheet->charts.items[low];
+}
+
 bool survey_patches(Context *ctx, const FrostSurvey *survey, const Tiling *tiling, FrostSheet *sheet) {
     const FrostChart *last = &sheet->charts.items[sheet->charts.count - 1];
     size_t count = last->first_patch + chart_patch_count(sheet, last);
     Pool pool = {ctx};
     Lookout *points = POOL_NEW(&pool, Lookout, count);
-    float *views = POOL_NEW(&pool, float, count);
+    float *views = POOL_NEW(&pool, float, count), *covers = POOL_NEW(&pool, float, count);
     bool ok = !pool.failed && (sheet->patches.items = NEW(ctx, FrostPatch, count));
     if (ok) {
         sheet->patches.count = sheet->patches.capacity = count;
-        PARALLEL_FOR(ctx, 1)
-        for (size_t c = 0; c < sheet->charts.count; c++)
+        PARALLEL_FOR(ctx, 32)
+        for (size_t p = 0; p < count; p++) {
+            const FrostChart *chart = chart_of_patch(sheet, p);
             if (context_running(ctx))
-                place_chart(survey, tiling, sheet, c);
+                covers[p] = place_patch(survey, tiling, sheet, chart, (int)(p - chart->first_patch));
+        }
+        PARALLEL_FOR(ctx, 16)
+        for (size_t c = 0; c < sheet->charts.count; c++)
+            share_area(survey, tiling, covers, sheet, c);
         size_t used = 0;
         for (size_t p = 0; p < count; p++)
             if (sheet->patches.items[p].area > 0)

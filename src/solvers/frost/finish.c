@@ -36,18 +36,22 @@ static void gather(Context *ctx, const Pane *pane, bool down, const float *const
 }
 
 // The last stragglers are hurried, so that they do not set the pace of all.
-static void scale_arrivals(Pane *pane) {
+static void scale_arrivals(const Context *ctx, Pane *pane) {
     enum { BINS = 1024 };
+    uint32_t shares[MOST_STINTS][BINS + 1] = {0};
     size_t counts[BINS + 1] = {0}, frozen = 0, bin = 0;
-    float last = 1e-6f;
-    for (size_t c = 0; c < pane_cells(pane); c++)
-        last = pane->arrival[c] < NEVER ? maxf(last, pane->arrival[c]) : last;
-    for (size_t c = 0; c < pane_cells(pane); c++)
-        if (pane->arrival[c] < NEVER)
-            counts[(size_t)(pane->arrival[c] / last * BINS)]++, frozen++;
+    float last = maxf(pane_greatest(ctx, pane, pane->arrival), 1e-6f);
+    PARALLEL_STINTS (ctx, own, PANE_STINT, pane_cells(pane))
+        for (size_t c = own.first; c < own.end; c++)
+            if (pane->arrival[c] < NEVER)
+                shares[own.index][(size_t)(pane->arrival[c] / last * BINS)]++;
+    for (int k = 0; k < MOST_STINTS; k++)
+        for (int b = 0; b <= BINS; b++)
+            counts[b] += shares[k][b], frozen += shares[k][b];
     for (size_t sum = counts[0]; (float)sum < COVERED * (float)frozen;)
         sum += counts[++bin];
     float most = last * (float)(bin + 1) / BINS;
+    PARALLEL_FOR_MANY(ctx, PANE_STINT, pane_cells(pane))
     for (size_t c = 0; c < pane_cells(pane); c++) {
         float share = pane->arrival[c] / most;
         if (pane->arrival[c] < NEVER)
@@ -81,7 +85,7 @@ bool pane_finish(Context *ctx, Pane *pane) {
     for (int k = 0; k < 2; k++)
         across[k] = POOL_NEW(&pool, float, pane_cells(pane)), round[k] = POOL_NEW(&pool, float, pane_cells(pane));
     if (!pool.failed) {
-        scale_arrivals(pane);
+        scale_arrivals(ctx, pane);
         gather(ctx, pane, false, (const float *const[]){pane->relief, pane->arrival}, across);
         gather(ctx, pane, true, (const float *const[]){across[0], across[1]}, round);
         PARALLEL_FOR(ctx, 32)

@@ -1,5 +1,6 @@
 // Where crystals start: along a pane's edge, in its scratches, and where a picture says.
 #include "base/random.h"
+#include "compute/parallel.h"
 #include "solvers/frost/pane.h"
 
 static const float EDGE_GAP = 0.11f, SCRATCH_GAP = 0.012f, PICTURE_GAP = 0.03f; // between nuclei, in lengths of a fern
@@ -58,14 +59,12 @@ static bool scratch(Context *ctx, Pane *pane, uint64_t key) {
     return true;
 }
 
-float pane_measure(Pane *pane) {
+float pane_measure(const Context *ctx, Pane *pane) {
+    PARALLEL_FOR_MANY(ctx, PANE_STINT, pane_cells(pane))
     for (size_t c = 0; c < pane_cells(pane); c++)
         pane->inset[c] = pane->freezing[c] > 0 ? NEVER : 0;
     pane_spread_distances(pane, pane->inset);
-    float widest = 0;
-    for (size_t c = 0; c < pane_cells(pane); c++)
-        widest = maxf(widest, pane->inset[c]);
-    return widest;
+    return pane_greatest(ctx, pane, pane->inset);
 }
 
 bool pane_sow(Context *ctx, Pane *pane, Sowing sowing) {

@@ -33,6 +33,8 @@ typedef struct Pane {
     float *relief;  // its thickness, 0 to 1
 } Pane;
 
+enum { PANE_STINT = 1 << 13 }; // cells that are worth a thread
+
 // Fill `freezing` after this, and then measure and sow. Free it even when this fails.
 bool pane_create(Context *ctx, Pane *pane, int width, int height);
 void pane_free(Pane *pane);
@@ -53,6 +55,9 @@ static inline size_t pane_cell_at(const Pane *pane, Vec2 at) {
 // Lowers each value to the least sum of any other and the distance to it. All is 0 beyond the grid.
 void pane_spread_distances(const Pane *pane, float *distances);
 
+// Of the values below NEVER, and at least 0.
+float pane_greatest(const Context *ctx, const Pane *pane, const float *values);
+
 typedef struct Sowing {
     float edges; // a factor on the usual number of nuclei along the edge
     int scratches;
@@ -60,7 +65,7 @@ typedef struct Sowing {
 } Sowing;
 
 // These are in nuclei.c. The first fills `inset`, and returns its greatest value.
-float pane_measure(Pane *pane);
+float pane_measure(const Context *ctx, Pane *pane);
 bool pane_sow(Context *ctx, Pane *pane, Sowing sowing);
 
 // The methods fill `arrival`. This one tracks the tips of needles, and fills `relief` too: ferns.c.
