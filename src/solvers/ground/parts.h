@@ -10,8 +10,15 @@ typedef struct Tread {
     float ceiling;     // the object's lowest surface there
     Vec3 velocity;     // of that
     uint32_t distance; // in posts, from the nearest that is not shut in; 0 for those
+    float thrown;      // the load that flies off
     double excess;     // the load on its way out
 } Tread;
+
+// What lies round a tread that is shut in, by way.
+typedef struct Surround {
+    uint32_t places[8]; // a post of the rim, a tread, or NO_INDEX
+    uint8_t rim;        // a bit for each of the first kind
+} Surround;
 
 // The lowest point of an object over a post.
 typedef struct Sole {
@@ -42,10 +49,11 @@ struct Tracker {
     float step;      // s
     Barriers barriers;
     ARRAY(Tread) treads;
-    ARRAY(Vec3) backs;   // by barrier: to where it was half a step ago
-    ARRAY(Sole) soles;   // by post
-    ARRAY(Stamp) stamps; // by plot
-    ARRAY(Lot) lots;     // by tuft
+    ARRAY(Surround) surrounds; // by tread
+    ARRAY(Vec3) backs;         // by barrier: to where it was half a step ago
+    ARRAY(Sole) soles;         // by post
+    ARRAY(Stamp) stamps;       // by plot
+    ARRAY(Lot) lots;           // by tuft
     Indices queue;
     ARRAY(float) firmness; // by post: a factor on its slopes, or 0 until that is needed
 };
@@ -60,7 +68,7 @@ static inline Tread *tread_at(const Tracker *t, uint32_t post) { // or NULL
 // The eight neighbours; those along the axes come first.
 static const int8_t WAYS[8][2] = {{1, 0}, {-1, 0}, {0, 1}, {0, -1}, {1, 1}, {-1, -1}, {1, -1}, {-1, 1}};
 
-// treads.c
+// treads.c. It leaves the trodden plots in `queue`.
 bool treads_find(Context *ctx, Tracker *t);
 // press.c
 bool treads_press(Context *ctx, Tracker *t);

@@ -16,6 +16,7 @@ void tracker_close(Tracker *t) {
         return;
     ARRAY_FREE(&t->barriers);
     ARRAY_FREE(&t->treads);
+    ARRAY_FREE(&t->surrounds);
     ARRAY_FREE(&t->backs);
     ARRAY_FREE(&t->soles);
     ARRAY_FREE(&t->lots);
