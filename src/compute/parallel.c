@@ -25,6 +25,19 @@ size_t stints_close_up(const Stint kept[MOST_STINTS], void *items, size_t size) 
     return count;
 }
 
+Stints stints_weigh(const Context *ctx, int first, int end, size_t grain, int fewest, StintWeight *weight, const void *user) {
+    size_t total = 0, sum = 0;
+    for (int item = first; item < end; item++)
+        total += weight(user, item);
+    size_t wanted = (size_t)stint_threads(ctx, grain, total);
+    Stints stints = {ctx->threads, 1, {first}};
+    for (int item = first; (size_t)stints.count < wanted && item <= end - fewest; sum += weight(user, item++))
+        if (sum * wanted >= total * (size_t)stints.count && item >= stints.firsts[stints.count - 1] + fewest)
+            stints.firsts[stints.count++] = item;
+    stints.firsts[stints.count] = end;
+    return stints;
+}
+
 double parallel_sum(const Context *ctx, size_t grain, size_t count, StintSum *sum, const void *user) {
     double sums[MOST_STINTS], total = 0;
     PARALLEL_FOR_MANY(ctx, grain, count)

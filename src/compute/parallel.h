@@ -49,6 +49,20 @@ static inline Stint stint_part(size_t count, int index) {
     return (Stint){count * (size_t)index / MOST_STINTS, count * (size_t)(index + 1) / MOST_STINTS, index};
 }
 
+// Runs of about equal weight, one for each thread. A loop that is repeated keeps its items in the same cores' caches.
+typedef struct Stints {
+    int threads, count;
+    int firsts[MOST_STINTS + 1];
+} Stints;
+typedef size_t StintWeight(const void *user, int item);
+// Of the items from `first` to `end`. None has less than about `grain` of weight, or fewer items than `fewest`.
+Stints stints_weigh(const Context *ctx, int first, int end, size_t grain, int fewest, StintWeight *weight, const void *user);
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define PARALLEL_WEIGHED(stints, index)                                                                                \
+    PRAGMA(omp parallel for schedule(static, 1) num_threads((stints).threads) if ((stints).count > 1))                   \
+    for (int index = 0; index < (stints).count; index++)
+// NOLINTEND(bugprone-macro-parentheses)
+
 // memcpy and memset. New memory costs more to touch than to write, and threads share that too.
 void parallel_copy(const Context *ctx, void *to, const void *from, size_t size);
 void parallel_fill(const Context *ctx, void *to, int byte, size_t size);

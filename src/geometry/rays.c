@@ -216,6 +216,15 @@ Rays *rays_build_for_light(Context *ctx, const Scene *scene, float shutter) {
     return build(ctx, scene, true, shutter, false);
 }
 
+Rays *rays_share(Context *ctx, const Rays *other, const Scene *scene) {
+    Rays *rays = NEW(ctx, Rays, 1);
+    if (rays) {
+        *rays = (Rays){scene, other->device, other->top};
+        rtcRetainDevice(rays->device), rtcRetainScene(rays->top);
+    }
+    return rays;
+}
+
 void rays_free(Rays *rays) {
     if (!rays)
         return;

@@ -1,6 +1,8 @@
 // Wetting, drying and reading the map.
 #include "geometry/wet_map.h"
 
+#include "compute/parallel.h"
+
 #include "base/random.h"
 #include "base/spline.h"
 
@@ -40,9 +42,11 @@ void wet_map_splash(WetMap *map, Vec3 point, Vec3 normal) {
     wet_map_soak(map, in_front(map, point, normal), point.z - 2 * map->cell, point.z + map->cell);
 }
 
-void wet_map_dry(WetMap *map, double seconds) {
+void wet_map_dry(const Context *ctx, WetMap *map, double seconds) {
     float kept = expf(-(float)seconds / FILM_TIME), lost = DAMP * (float)seconds / DRYING_TIME;
-    for (size_t i = 0; i < (size_t)map->columns * (size_t)map->rows; i++) {
+    size_t count = (size_t)map->columns * (size_t)map->rows;
+    PARALLEL_FOR_MANY(ctx, 2048, count)
+    for (size_t i = 0; i < count; i++) {
         float *wetness = &map->bands[i].wetness;
         *wetness = maxf(minf(*wetness, DAMP + (*wetness - DAMP) * kept) - lost, 0);
     }

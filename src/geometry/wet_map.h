@@ -21,7 +21,7 @@ bool wet_map_create(Context *ctx, Vec2 corner, float cell, int columns, int rows
 void wet_map_soak(WetMap *map, Vec2 point, float low, float high);
 // Soaks a spot on a surface, where that will be read.
 void wet_map_splash(WetMap *map, Vec3 point, Vec3 normal);
-void wet_map_dry(WetMap *map, double seconds);
+void wet_map_dry(const Context *ctx, WetMap *map, double seconds);
 // For a map that particles have wetted: closes the gaps between their tracks, and fades those that stick out.
 bool wet_map_round(Context *ctx, WetMap *map);
 void wet_map_free(WetMap *map);

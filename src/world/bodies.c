@@ -174,7 +174,7 @@ Obstacles *world_open_obstacles(Context *ctx, World *world, const StageOptions *
     return obstacles;
 }
 
-bool world_open_scenery(Context *ctx, const World *world, const Obstacles *obstacles, Scenery *scenery) {
+bool world_open_scenery(Context *ctx, World *world, const Obstacles *obstacles, Scenery *scenery) {
     const Scene *whole = &world->model.scene;
     *scenery = (Scenery){.scene = *whole};
     Scene *scene = &scenery->scene;
@@ -191,6 +191,11 @@ bool world_open_scenery(Context *ctx, const World *world, const Obstacles *obsta
     if (!context_running(ctx))
         return false;
     scenery->bounds = scene_bounds(scene);
+    bool is_whole = scene->instances.count == whole->instances.count;
+    for (size_t i = 0; is_whole && i < scene->instances.count; i++)
+        is_whole = !scene_has_holes(scene, i);
+    if (is_whole)
+        return world_index(ctx, world) && (scenery->rays = rays_share(ctx, world->rays, scene)) != NULL;
     return (scenery->rays = (world->fields.count ? rays_build_for_terrain : rays_build)(ctx, scene)) != NULL;
 }
 

@@ -16,7 +16,7 @@ typedef struct Scenery {
     Box bounds;
 } Scenery;
 
-bool world_open_scenery(Context *ctx, const World *world, const Obstacles *obstacles, Scenery *scenery);
+bool world_open_scenery(Context *ctx, World *world, const Obstacles *obstacles, Scenery *scenery);
 void scenery_close(Scenery *scenery);
 
 // Where the objects that a route has carried are now; empty without any.

@@ -212,11 +212,15 @@ bool water_land(Context *ctx, World *world, Water *water, const Step *step) {
 }
 
 static void take_from_snow(World *world, const Water *water, const Places *places) {
+    enum { LEAD = 16 };
     const ContactLists *lists = &water->contacts.of_place;
     for (size_t i = 0; i < places->count; i++) {
         Matter liquid = places->liquid[i];
         if (liquid.water == 0 && liquid.enthalpy == 0)
             continue;
+        if (i + LEAD < places->count) // the surfels under places that follow each other lie far apart
+            FOR_CONTACTS (*lists, c, places->first + i + LEAD)
+                __builtin_prefetch(&world->coat.runoff.wettings[c->other], 1);
         double left = 1; // the last contact takes what rounding leaves
         FOR_CONTACTS (*lists, c, places->first + i) {
             double share = c + 1 == lists->items + lists->first[places->first + i + 1] ? left : fmin(c->share, left);

@@ -72,7 +72,7 @@ static void wet_the_shore(Context *ctx, Waters *waters, double seconds) {
     WetMap own = waters->wet; // which is divided as the lake is
     if (held.is_divided)
         own.bands += held.first, own.rows = (int)(held.count / (size_t)lake->columns);
-    wet_map_dry(&own, seconds);
+    wet_map_dry(ctx, &own, seconds);
     PARALLEL_FOR_MANY(ctx, 2048, held.count) // the map has the lake's cells
     for (size_t c = held.first; c < held.first + held.count; c++)
         if (lake->depth[c] > 3 * lake_dryness(lake))

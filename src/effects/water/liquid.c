@@ -110,7 +110,7 @@ static bool wet_the_scene(Context *ctx, Waters *waters, const Rays *rays, double
     PARALLEL_FOR(ctx, 4096)
     for (size_t i = 0; i < count; i++)
         lies[i] = motes[i].touches && rays_blocked(rays, motes[i].position, vec3(0, 0, -1), 4 * spacing);
-    wet_map_dry(&waters->wet, seconds);
+    wet_map_dry(ctx, &waters->wet, seconds);
     for (size_t i = 0; i < count; i++)
         if (lies[i])
             wet_map_soak(&waters->wet, plan(motes[i].position), motes[i].position.z - 3 * spacing,

@@ -187,12 +187,13 @@ static void shade_band(Context *ctx, const Study *s, int top) {
 }
 
 // Ranking the scores makes snow hide about the share of texels that a cell's cover tells.
-static void rank_scores(const Study *s) {
+static void rank_scores(const Context *ctx, const Study *s) {
     size_t count = (size_t)s->texels.size[0] * (size_t)s->texels.size[1], lower[SCORE_BINS + 1] = {0};
     for (size_t t = 0; t < count; t++)
         lower[s->scores[t] + 1]++;
     for (int bin = 0; bin < SCORE_BINS; bin++)
         lower[bin + 1] += lower[bin];
+    PARALLEL_FOR_MANY(ctx, 4096, count)
     for (size_t t = 0; t < count; t++)
         s->portrait->texels[t].order = (uint8_t)(255 * (lower[s->scores[t]] + lower[s->scores[t] + 1]) / (2 * count));
 }
@@ -220,7 +221,7 @@ static bool draw(Context *ctx, const Scene *scene, const Field *field, Study *s)
         if (context_running(ctx))
             shade_band(ctx, s, top);
     if (ok)
-        rank_scores(s);
+        rank_scores(ctx, s);
     pool_free(&pool);
     return ok && context_running(ctx);
 }

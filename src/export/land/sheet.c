@@ -1,4 +1,5 @@
 // The mesh of a terrain's portrait.
+#include "compute/parallel.h"
 #include "export/land/parts.h"
 #include "formats/terrain/ground.h"
 
@@ -27,15 +28,16 @@ static bool build_graded(Context *ctx, const Relief *relief, const Portrait *por
     uint32_t *vertex_of = NEW(ctx, uint32_t, width * height);
     bool ok = vertex_of && mesh_create(ctx, mesh, name, width * height, 2 * width * height, 0);
     Affine to_mesh = affine_inverse(to_world);
-    for (size_t y = 0, v = 0; ok && y < height; y++)
-        for (size_t x = 0; x < width; x++, v++) {
+    PARALLEL_FOR(ctx, 16)
+    for (size_t y = 0; y < (ok ? height : 0); y++)
+        for (size_t x = 0, v = y * width; x < width; x++, v++) {
             Vec2 at = vec2(axis_cell(&axes[0], (float)x / (float)(width - 1)),
                            axis_cell(&axes[1], (float)y / (float)(height - 1)));
             vertex_of[v] = isnan(portrait->heights[v]) ? NO_INDEX : (uint32_t)v;
             mesh->positions[v] = affine_point(&to_mesh, at_height(relief_to_world(relief, at), portrait->heights[v]));
         }
     if (ok)
-        terrain_join_vertices(mesh, vertex_of, width, height, cross2(relief->across, relief->down) < 0);
+        terrain_join_vertices(ctx, mesh, vertex_of, width, height, cross2(relief->across, relief->down) < 0);
     free(vertex_of);
     return ok && mesh_drop_unused_vertices(ctx, mesh) && mesh_compute_normals(ctx, mesh);
 }

@@ -8,14 +8,16 @@
 static const double BYTES_PER_CELL = 90; // the grid, the mesh, and what builds it
 
 // Adds the triangles between four centres, given anticlockwise. The cut follows the diagonal that rises less, which
-// keeps ridges and gullies unbroken.
+// keeps ridges and gullies unbroken. A mesh without triangles only counts them.
 static void add_quad(Mesh *mesh, const uint32_t corners[4]) {
     int missing = 0, last_missing = 0;
     for (int k = 0; k < 4; k++)
         if (corners[k] == NO_INDEX)
             missing++, last_missing = k;
-    if (missing > 1)
+    if (missing > 1 || !mesh->triangles) {
+        mesh->triangle_count += missing > 1 ? 0 : (size_t)(2 - missing);
         return;
+    }
     const Vec3 *p = mesh->positions;
     int first = missing ? last_missing + 1
                         : fabsf(p[corners[0]].z - p[corners[2]].z) > fabsf(p[corners[1]].z - p[corners[3]].z);
@@ -24,16 +26,26 @@ static void add_quad(Mesh *mesh, const uint32_t corners[4]) {
             mesh->triangles[mesh->triangle_count][k] = corners[(first + 2 * t + k) % 4];
 }
 
-void terrain_join_vertices(Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height, bool north_up) {
-    mesh->triangle_count = 0;
-    for (size_t y = 0; y + 1 < height; y++)
-        for (size_t x = 0; x + 1 < width; x++) {
-            const uint32_t *v = vertex_of + y * width + x;
-            add_quad(mesh, (uint32_t[]){v[0], v[north_up ? width : 1], v[width + 1], v[north_up ? 1 : width]});
+void terrain_join_vertices(const Context *ctx, Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height, bool north_up) {
+    size_t made[MOST_STINTS + 1] = {0};
+    for (int pass = 0; pass < 2; pass++) { // the first counts
+        PARALLEL_FOR_MANY(ctx, 4096, width * height)
+        for (int k = 0; k < MOST_STINTS; k++) {
+            Stint rows = stint_part(height - 1, k);
+            Mesh own = {.positions = mesh->positions, .triangles = pass ? mesh->triangles + made[k] : NULL};
+            for (size_t y = rows.first; y < rows.end; y++)
+                for (const uint32_t *v = vertex_of + y * width; v + 1 < vertex_of + (y + 1) * width; v++)
+                    add_quad(&own, (uint32_t[]){v[0], v[north_up ? width : 1], v[width + 1], v[north_up ? 1 : width]});
+            if (!pass)
+                made[k + 1] = own.triangle_count;
         }
+        for (int k = 0; !pass && k < MOST_STINTS; k++)
+            made[k + 1] += made[k];
+    }
+    mesh->triangle_count = made[MOST_STINTS];
 }
 
-static void fill_mesh(const Grid *grid, const Affine *to_mesh, uint32_t *vertex_of, Mesh *mesh) {
+static void fill_mesh(const Context *ctx, const Grid *grid, const Affine *to_mesh, uint32_t *vertex_of, Mesh *mesh) {
     size_t width = (size_t)grid->width;
     uint32_t count = 0;
     for (int y = 0; y < grid->height; y++)
@@ -46,7 +58,7 @@ static void fill_mesh(const Grid *grid, const Affine *to_mesh, uint32_t *vertex_
             mesh->positions[count] = affine_point(to_mesh, at_height(centre, height));
             mesh->uvs[0][count++] = vec2(centre.x / (float)grid->width, centre.y / (float)grid->height);
         }
-    terrain_join_vertices(mesh, vertex_of, width, (size_t)grid->height, affine_determinant(to_mesh) < 0);
+    terrain_join_vertices(ctx, mesh, vertex_of, width, (size_t)grid->height, affine_determinant(to_mesh) < 0);
 }
 
 // Gentle ground is turf, which dries with height and gives way to scree. Steep ground is rock. The heights are those of
@@ -129,7 +141,7 @@ static bool build_mesh(Context *ctx, const char *path, const Terrain *terrain, c
     bool ok = vertex_of && name &&
               mesh_create(ctx, mesh, name, vertices, 2 * vertices, MESH_UVS | (coloured ? MESH_COLOURS : 0));
     if (ok)
-        fill_mesh(grid, to_mesh, vertex_of, mesh);
+        fill_mesh(ctx, grid, to_mesh, vertex_of, mesh);
     ok = ok && mesh_compute_normals(ctx, mesh);
     if (ok && coloured)
         colour_by_slope(ctx, terrain, vertex_of, mesh);

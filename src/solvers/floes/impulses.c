@@ -87,6 +87,7 @@ bool pack_solve_presses(Context *ctx, Pack *pack, float seconds) {
         free(order);
         return false;
     }
+    PARALLEL_FOR_MANY(ctx, 64, pack->presses.count)
     for (size_t k = 0; k < pack->presses.count; k++) {
         Press *p = &presses[k];
         Vec2 sum = add2(mobility(&slabs[p->slabs[0]], p->point, p->normal),

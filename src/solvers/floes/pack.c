@@ -98,6 +98,7 @@ bool pack_advance(Context *ctx, Pack *pack, float seconds, float share) {
         !pack_solve_presses(ctx, pack, seconds))
         return false;
     load_walls(pack, seconds, share);
+    PARALLEL_FOR_MANY(ctx, 128, pack->count)
     for (size_t i = 0; i < pack->count; i++)
         move(&floes->list.items[i], &pack->slabs.items[i], seconds);
     floes->drifted = add2(floes->drifted, scale2(floes_free_drift(&pack->law), seconds));

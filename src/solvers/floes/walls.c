@@ -1,4 +1,5 @@
 // Waterlines of unrepaired meshes, as convex outlines.
+#include "compute/parallel.h"
 #include "compute/sort.h"
 #include "solvers/floes/parts.h"
 
@@ -104,7 +105,6 @@ static void find_motion(const Obstacles *obstacles, const Barriers *near, Wall *
 
 bool walls_add_moving(Context *ctx, const Obstacles *obstacles, Box area, float draft, Walls *walls) {
     Barriers near = {0};
-    Points points = {0};
     float level = area.high.z;
     bool ok = true;
     for (size_t part = STILL_PART + 1; ok && part < obstacles_part_count(obstacles); part++) {
@@ -112,15 +112,19 @@ bool walls_add_moving(Context *ctx, const Obstacles *obstacles, Box area, float 
         Box band = obstacles_part(obstacles, part).bounds;
         band.low.z = level - wall.drop, band.high.z = level;
         near.count = 0;
-        ok = obstacles_gather_part(ctx, obstacles, part, band, &near) &&
-             outline_at(ctx, &near, level, 0.03f * draft, &points, &wall.outline) &&
-             outline_at(ctx, &near, band.low.z, 0.03f * draft, &points, &wall.below);
+        ok = obstacles_gather_part(ctx, obstacles, part, band, &near);
+        PARALLEL_FOR_MANY(ctx, 16, near.count)
+        for (int low = 0; low < 2; low++) {
+            Points points = {0};
+            outline_at(ctx, &near, low ? band.low.z : level, 0.03f * draft, &points, low ? &wall.below : &wall.outline);
+            ARRAY_FREE(&points);
+        }
+        ok = ok && context_running(ctx);
         if (ok && wall.outline.count > 2) {
             find_motion(obstacles, &near, &wall);
             ok = ARRAY_PUSH(ctx, walls, wall);
         }
     }
     ARRAY_FREE(&near);
-    ARRAY_FREE(&points);
     return ok;
 }

@@ -85,13 +85,20 @@ static bool list_steep(Context *ctx, Slide *slide, float repose) {
     Pool pool = {ctx};
     uint32_t *found = POOL_NEW(&pool, uint32_t, cells);
     uint64_t *keys = POOL_NEW(&pool, uint64_t, cells);
-    size_t count = 0;
-    for (size_t i = slide->first ? slide->first - width : 0; !pool.failed && i < cells && i < slide->end + width; i++) {
-        float slope = isnan(surface[i]) ? 0 : length2(relief_gradient(&slide->surface, i));
-        if (slope > 0.3f * repose)
-            slide->shed[i] = smoothstep(0.75f * repose, repose, slope), keys[count] = sort_key_of(-surface[i]),
-            found[count++] = (uint32_t)i;
+    size_t first = slide->first ? slide->first - width : 0, end = slide->end + width < cells ? slide->end + width : cells;
+    Stint kept[MOST_STINTS] = {0};
+    PARALLEL_STINTS (ctx, own, 4096, pool.failed ? 0 : end - first) {
+        size_t next = own.first;
+        for (size_t i = first + own.first; i < first + own.end; i++) {
+            float slope = isnan(surface[i]) ? 0 : length2(relief_gradient(&slide->surface, i));
+            if (slope > 0.3f * repose)
+                slide->shed[i] = smoothstep(0.75f * repose, repose, slope), keys[next] = sort_key_of(-surface[i]),
+                found[next++] = (uint32_t)i;
+        }
+        kept[own.index] = (Stint){own.first, next};
     }
+    stints_close_up(kept, keys, sizeof *keys);
+    size_t count = stints_close_up(kept, found, sizeof *found);
     bool ok = !pool.failed && sort_order(ctx, keys, count, slide->steep);
     for (slide->steep_count = 0; ok && slide->steep_count < count; slide->steep_count++)
         slide->steep[slide->steep_count] = found[slide->steep[slide->steep_count]];
@@ -147,8 +154,11 @@ bool balance_shed_snow(Context *ctx, const Relief *bed, const double *thickness,
                    POOL_NEW(&pool, float, cells),
                    POOL_NEW(&pool, uint32_t, cells)};
     slide.surface.height = end - first, slide.surface.ground = POOL_NEW(&pool, float, cells);
-    for (size_t i = 0; !pool.failed && i < cells; i++)
+    PARALLEL_FOR_MANY(ctx, 2048, cells)
+    for (size_t i = 0; i < (pool.failed ? 0 : cells); i++) {
         slide.surface.ground[i] = bed->ground[slide.skipped + i] + (float)thickness[slide.skipped + i];
+        slide.load[i] = slide.leaving[i] = 0; // a page that is read first faults twice
+    }
     bool ok = !pool.failed && list_steep(ctx, &slide, repose / hidden_steepness(bed));
     if (ok && is_split)
         ok = route_strips(ctx, &slide, strip, law, line + slide.skipped);

@@ -29,7 +29,8 @@ struct IceFlow {
     InstructionSet isa;
     Row *rows;         // from row -1 to the one past the last
     int (*reached)[2]; // likewise: the first and last column with ice or a gain
-    size_t active;     // cells in all spans
+    size_t active; // cells in all spans
+    Stints bands;      // of the own rows
     double step;       // the last one's length; 0 before the first
     FlowPace pace;
     FlowDevice device; // unused without a context in its stock
@@ -107,6 +108,11 @@ static bool is_live(const FlowGrid *g, ptrdiff_t i) {
     return g->ice[i] > 0 || mass_balance_at(g->rules.balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
 }
 
+static size_t row_work(const void *rows, int y) {
+    const Row *row = (const Row *)rows + y;
+    return row->end > row->first ? (size_t)(row->end - row->first + LANES) : 0;
+}
+
 // Ice spreads by at most a cell in a step, so the spans hold it until the next survey. They never shrink, which keeps
 // the fluxes outside them zero. Beyond an open edge they run on over sinks, to a whole number of vectors.
 static void survey_spans(Context *ctx, IceFlow *flow, bool whole_rows) {
@@ -139,6 +145,7 @@ static void survey_spans(Context *ctx, IceFlow *flow, bool whole_rows) {
         row->end = ring ? (last + 1 + LANES) / LANES * LANES - 1 : last + 1;
         flow->active += (size_t)(row->end - row->first);
     }
+    flow->bands = stints_weigh(ctx, flow->own.first, flow->own.end, FEWEST_SHARED_CELLS / 2, 1, row_work, flow->rows);
 }
 
 // A wall has the ice of the cell beside it, so that nothing slopes across it.
@@ -176,19 +183,20 @@ static void pass_over_row(IceFlow *flow, Pass pass, int y) {
 
 // On a small grid, even a parallel loop that declines to share its work costs as much as the pass. A strip finds the
 // fluxes from the row before it too, just as that row's rank does.
-static void pass_over_rows(Context *ctx, IceFlow *flow, Pass pass) {
-    const int first = flow->own.first - (pass.faces && flow->own.first > 0), end = flow->own.end;
-    if (flow->active < FEWEST_SHARED_CELLS || ctx->threads == 1) {
-        for (int y = first; y < end; y++)
+static void pass_over_rows(IceFlow *flow, Pass pass) {
+    if (pass.faces && flow->own.first > 0)
+        pass_over_row(flow, pass, flow->own.first - 1);
+    if (flow->bands.count <= 1) {
+        for (int y = flow->own.first; y < flow->own.end; y++)
             pass_over_row(flow, pass, y);
         return;
     }
-    PRAGMA(omp parallel for schedule(static, 32) num_threads(ctx->threads))
-    for (int y = first; y < end; y++)
-        pass_over_row(flow, pass, y);
+    PARALLEL_WEIGHED (flow->bands, b)
+        for (int y = flow->bands.firsts[b]; y < flow->bands.firsts[b + 1]; y++)
+            pass_over_row(flow, pass, y);
 }
 
-static void find_fluxes(Context *ctx, IceFlow *flow, double years, bool on_device) {
+static void find_fluxes(IceFlow *flow, double years, bool on_device) {
     float growth = flow->step > 0 ? (float)(years / flow->step) : 0;
     flow->step = years, flow->pace = (FlowPace){0};
     if (on_device) {
@@ -197,7 +205,7 @@ static void find_fluxes(Context *ctx, IceFlow *flow, double years, bool on_devic
     }
     if (flow->setup.walled)
         mirror_walls(flow);
-    pass_over_rows(ctx, flow, (Pass){PICK_KERNEL(ice_flow_faces, flow->isa), NULL, (float)years, growth});
+    pass_over_rows(flow, (Pass){PICK_KERNEL(ice_flow_faces, flow->isa), NULL, (float)years, growth});
     for (const Row *row = flow->rows + flow->own.first; row < flow->rows + flow->own.end; row++)
         flow->pace = flow_faster(flow->pace, row->pace);
 }
@@ -322,16 +330,16 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
         survey_spans(ctx, flow, true);
     else if (!begin_on_device(ctx, flow))
         return false;
-    find_fluxes(ctx, flow, PROBE, ctx->device); // they start as the law has them
+    find_fluxes(flow, PROBE, ctx->device); // they start as the law has them
     meet_neighbours(ctx, flow);
     double left = years;
     for (size_t steps = 1; left > PROBE && context_running(ctx); steps++) {
         double step = left / ceil(left / choose_step(flow, left) - 1e-9);
-        find_fluxes(ctx, flow, step, ctx->device);
+        find_fluxes(flow, step, ctx->device);
         if (ctx->device)
             flow_device_settle_cells(&flow->device, (float)step);
         else
-            pass_over_rows(ctx, flow, (Pass){NULL, PICK_KERNEL(ice_flow_cells, flow->isa), (float)step});
+            pass_over_rows(flow, (Pass){NULL, PICK_KERNEL(ice_flow_cells, flow->isa), (float)step});
         meet_neighbours(ctx, flow);
         left -= step;
         account->steps++, account->cell_steps += (double)flow->active;
@@ -347,7 +355,7 @@ bool ice_flow_advance(Context *ctx, IceFlow *flow, const float *line, const floa
 void ice_flow_measure(Context *ctx, IceFlow *flow, float *across, float *down) {
     const FlowGrid *g = &flow->grid;
     survey_spans(ctx, flow, true);
-    find_fluxes(ctx, flow, PROBE, false);
+    find_fluxes(flow, PROBE, false);
     Vec2 scale = scale2(g->rules.cell, (float)(0.5 / (QUANTA * PROBE)));
     for (int y = 0; y < flow->bed->height; y++)
         for (int x = 0; x < flow->bed->width; x++) {

@@ -1,4 +1,6 @@
 // Moving the level set. Speeds are smooth along the surface and equal across the band, so no voxel shows in it.
+#include <string.h>
+
 #include "solvers/stefan/parts.h"
 
 static const float KEPT = 1.5f; // nearer levels are only ever shifted
@@ -252,6 +254,11 @@ bool surface_recede(Context *ctx, Stefan *s) {
     return context_running(ctx);
 }
 
+static void smooth_layer(const float *restrict from, float *restrict to, size_t north, size_t layer) {
+    for (size_t c = north; c < layer - north; c++)
+        to[c] = (from[c - 1] + from[c + 1] + from[c - north] + from[c + north] + 2 * from[c]) * (1.0f / 6);
+}
+
 // The lid rises most over the deepest water, and bends smoothly. The result is in the first layer of `work[1]`.
 static void find_lift(Context *ctx, Stefan *s) {
     const Icework *ice = s->ice;
@@ -264,12 +271,10 @@ static void find_lift(Context *ctx, Stefan *s) {
             for (size_t x = 0; x < north; x++)
                 if (ice->level[first + x] < 0)
                     lift[row + x] += level_fill(ice->level[first + x]) - icework_solid(ice, first + x);
-    int rounds = (int)minf(square(0.16f * ice->thickness / grid->spacing), 400) + 1;
+    int rounds = (int)minf(square(0.16f * ice->thickness / grid->spacing), 400) / 2 + 1;
     for (int round = 0; round < rounds; round++)
-        for (size_t k = north; k < layer - north; k++) {
-            size_t c = round % 2 ? layer - 1 - k : k;
-            lift[c] = (lift[c - 1] + lift[c + 1] + lift[c - north] + lift[c + north] + 4 * lift[c]) / 8;
-        }
+        smooth_layer(lift, lift + layer, north, layer), smooth_layer(lift + layer, lift, north, layer);
+    memset(lift + layer, 0, layer * sizeof *lift);
     for (size_t c = 0; c < layer; c++)
         most = maxf(most, lift[c]);
     for (size_t c = 0; c < layer; c++)

@@ -140,10 +140,15 @@ static inline Reach *end_reach(const Waves *w) {
     return w->reaches + w->held.end - (w->held.end == w->lake->rows);
 }
 
-// Over the rows that are held, and can hold water. Few cells are not worth sharing.
+// The rows that are held and can hold water, as each thread gets them; counted from the first.
+Stints waves_bands(const Context *ctx, const Waves *w);
+// Over those rows.
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_ROWS(ctx, w, reach)                                                                                        \
-    PRAGMA(omp parallel for schedule(static, 8) num_threads((ctx)->threads) if ((w)->cells > 4000))                    \
-    for (Reach *reach = first_reach(w); reach < end_reach(w); reach++) // NOLINT
+    for (Stints bands = waves_bands(ctx, w); bands.count; bands.count = 0) \
+    PARALLEL_WEIGHED(bands, band) \
+    for (Reach *reach = first_reach(w) + bands.firsts[band]; reach < first_reach(w) + bands.firsts[band + 1]; reach++)
+// NOLINTEND(bugprone-macro-parentheses)
 
 // What methods with velocities on faces know of one.
 typedef struct Gate {

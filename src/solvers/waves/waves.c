@@ -3,6 +3,16 @@
 
 enum { MARGIN = 3, MOST_QUICK_STEPS = 6 }; // cells that are worked beyond the water; steps between slow processes
 
+static size_t row_work(const void *reaches, int row) {
+    const Reach *reach = (const Reach *)reaches + row;
+    return reach->first < reach->end ? reach->end - reach->first + 16 : 0;
+}
+
+Stints waves_bands(const Context *ctx, const Waves *w) {
+    enum { FEWEST_CELLS = 2000, FEWEST_ROWS = 16 }; // the last leaves room for the wedges of seven kernels
+    return stints_weigh(ctx, 0, (int)(end_reach(w) - first_reach(w)), FEWEST_CELLS, FEWEST_ROWS, row_work, first_reach(w));
+}
+
 void waves_each_row(Context *ctx, const Waves *w, WaveRow *row, float dt) {
     FOR_ROWS(ctx, w, reach)
     if (reach->first < reach->end)
@@ -23,19 +33,16 @@ static void sweep_trapezium(const Waves *w, WaveRow *const *kernels, int count, 
 
 // Bands narrow from one kernel to the next, and so need nothing of each other. The wedges between them follow.
 void waves_sweep_rows(Context *ctx, const Waves *w, WaveRow *const *kernels, int count, float dt) {
-    int rows = (int)(end_reach(w) - first_reach(w)), most = rows / (2 * count + 2);
-    int bands = ctx->threads == 1 || most < 2 || w->cells <= 4000 ? 1
-                : 4 * ctx->threads < most                         ? 4 * ctx->threads
-                                                                  : most;
-    PRAGMA(omp parallel num_threads(ctx->threads) if (bands > 1)) {
-        PRAGMA(omp for schedule(dynamic, 1))
-        for (int b = 0; b < bands; b++)
-            sweep_trapezium(w, kernels, count, (Strip){rows * b / bands, rows * (b + 1) / bands},
-                            (Strip){b > 0, b + 1 < bands}, dt);
-        PRAGMA(omp for schedule(dynamic, 1) nowait)
-        for (int b = 1; b < bands; b++)
+    const Stints bands = waves_bands(ctx, w);
+    PRAGMA(omp parallel num_threads(ctx->threads) if (bands.count > 1)) {
+        PRAGMA(omp for schedule(static, 1))
+        for (int b = 0; b < bands.count; b++)
+            sweep_trapezium(w, kernels, count, (Strip){bands.firsts[b], bands.firsts[b + 1]},
+                            (Strip){b > 0, b + 1 < bands.count}, dt);
+        PRAGMA(omp for schedule(static, 1) nowait)
+        for (int b = 1; b < bands.count; b++)
             for (int k = 1; k < count; k++)
-                sweep_trapezium(w, kernels + k, 1, (Strip){rows * b / bands - k, rows * b / bands + k}, (Strip){0}, dt);
+                sweep_trapezium(w, kernels + k, 1, (Strip){bands.firsts[b] - k, bands.firsts[b] + k}, (Strip){0}, dt);
     }
 }
 
