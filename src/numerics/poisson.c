@@ -73,13 +73,15 @@ static bool find_parents(Context *ctx, Poisson *poisson, PoissonLevel *fine, Poi
 }
 
 // Each part sums the rows of a run of coarse cells, always in their order.
-static void sum_part(const PoissonLevel *fine, PoissonLevel *coarse, uint32_t first, uint32_t end) {
-    memset(coarse->children.items + 4 * (size_t)first, 0xff, 4 * sizeof(uint32_t) * (end - first));
-    for (uint32_t r = first; r < end; r++)
-        coarse->rows.items[r] = (PoissonRow){{r, r, r, r, r, r}};
+static void sum_part(const PoissonLevel *fine, PoissonLevel *coarse, const Stint own[2]) {
+    for (const Stint *run = own; run < own + 2; run++) {
+        memset(coarse->children.items + 4 * run->first, 0xff, 4 * sizeof(uint32_t) * (run->end - run->first));
+        for (uint32_t r = (uint32_t)run->first; r < run->end; r++)
+            coarse->rows.items[r] = (PoissonRow){{r, r, r, r, r, r}};
+    }
     for (uint32_t r = 0; r < fine->rows.count; r++) {
         uint32_t parent = fine->parents.items[r];
-        if (parent - first >= end - first)
+        if (!stint_has(own[parent >= coarse->evens], parent))
             continue;
         const PoissonRow *row = &fine->rows.items[r];
         const int32_t *at = fine->cells.items[r].at;
@@ -97,8 +99,8 @@ static void sum_part(const PoissonLevel *fine, PoissonLevel *coarse, uint32_t fi
 }
 
 static void sum_rows(Context *ctx, const PoissonLevel *fine, PoissonLevel *coarse) {
-    PARALLEL_STINTS (ctx, own, 2 * CHUNK, coarse->rows.count)
-        sum_part(fine, coarse, (uint32_t)own.first, (uint32_t)own.end);
+    PARALLEL_STINTS (ctx, own, CHUNK / 2, coarse->rows.count)
+        sum_part(fine, coarse, (Stint[]){poisson_run(coarse, 0, own, coarse->rows.count), poisson_run(coarse, 1, own, coarse->rows.count)});
 }
 
 static void find_levels(Context *ctx, Poisson *poisson) {
@@ -127,18 +129,13 @@ static void sweep(Context *ctx, const PoissonLevel *level, size_t first, size_t 
 }
 
 static void descend(Context *ctx, const PoissonLevel *level, bool last, const float *b, float *x) {
-    PARALLEL_FOR_MANY(ctx, CHUNK, level->evens)
-    for (size_t r = 0; r < level->evens; r++)
-        x[r] = poisson_relaxed(&level->rows.items[r], b[r], 0);
-    PARALLEL_FOR_MANY(ctx, CHUNK, level->rows.count - level->evens)
-    for (size_t r = level->evens; r < level->rows.count; r++)
-        x[r] = 0;
+    FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
+        x[r] = odd ? 0 : poisson_relaxed(&level->rows.items[r], b[r], 0);
     sweep(ctx, level, level->evens, level->rows.count, b, x);
     if (last)
         return;
     const PoissonLevel *coarse = level + 1;
-    PARALLEL_FOR_MANY(ctx, CHUNK / 4, coarse->rows.count)
-    for (size_t r = 0; r < coarse->rows.count; r++)
+    FOR_POISSON_ROWS(ctx, coarse, CHUNK / 4, r)
         coarse->work.items[r] = poisson_restricted(level->rows.items, coarse->children.items + 4 * r, x);
 }
 
@@ -162,10 +159,14 @@ static void cycle(Context *ctx, const Poisson *poisson, const float *b, float *x
     }
 }
 
-static double dot_of_part(const void *vectors, Stint part) {
-    const float *a = ((const float *const *)vectors)[0] + part.first,
-                *b = ((const float *const *)vectors)[1] + part.first;
-    size_t count = part.end - part.first;
+typedef struct Dot {
+    const PoissonLevel *level;
+    const float *a, *b;
+} Dot;
+
+static double dot_of_run(const Dot *dot, Stint run) {
+    const float *a = dot->a + run.first, *b = dot->b + run.first;
+    size_t count = run.end - run.first;
     double sums[8] = {0};
     size_t whole = count / 8 * 8;
     for (size_t i = 0; i < whole; i += 8)
@@ -176,8 +177,14 @@ static double dot_of_part(const void *vectors, Stint part) {
     return sums[0] + sums[1] + sums[2] + sums[3] + sums[4] + sums[5] + sums[6] + sums[7];
 }
 
-static double dot(Context *ctx, const float *a, const float *b, size_t count) {
-    return parallel_sum(ctx, 4 * CHUNK, count, dot_of_part, (const float *[]){a, b});
+static double dot_of_part(const void *user, Stint part) {
+    const Dot *dot = user;
+    Stint share = {(size_t)part.index, (size_t)part.index + 1};
+    return dot_of_run(dot, poisson_run(dot->level, 0, share, MOST_STINTS)) + dot_of_run(dot, poisson_run(dot->level, 1, share, MOST_STINTS));
+}
+
+static double dot(Context *ctx, const PoissonLevel *level, const float *a, const float *b) {
+    return parallel_sum(ctx, 2 * CHUNK, level->rows.count, dot_of_part, &(Dot){level, a, b});
 }
 
 void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tolerance, PoissonExtra *extra,
@@ -185,29 +192,25 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
     const PoissonLevel *level = poisson->levels;
     size_t count = level->rows.count;
     float *way = level->work.items, *image = way + count;
-    double enough = fmax(dot(ctx, b, b, count) * tolerance * tolerance, 1e-24), last = INFINITY;
-    PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
-    for (size_t r = 0; r < count; r++)
+    double enough = fmax(dot(ctx, level, b, b) * tolerance * tolerance, 1e-24), last = INFINITY;
+    FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
         x[r] = way[r] = 0;
     int most = poisson->most_iterations ? poisson->most_iterations : MOST_ITERATIONS;
-    for (int k = 0; k < most && dot(ctx, b, b, count) > enough; k++, poisson->iterations++) {
+    for (int k = 0; k < most && dot(ctx, level, b, b) > enough; k++, poisson->iterations++) {
         cycle(ctx, poisson, b, image);
-        double size = dot(ctx, b, image, count);
+        double size = dot(ctx, level, b, image);
         float kept = (float)(size / last);
-        PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
-        for (size_t r = 0; r < count; r++)
+        FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
             way[r] = image[r] + kept * way[r];
-        PARALLEL_FOR_MANY(ctx, CHUNK, count)
-        for (size_t r = 0; r < count; r++)
+        FOR_POISSON_ROWS(ctx, level, CHUNK, r)
             image[r] = level->rows.items[r].diagonal * way[r] - poisson_neighbours(&level->rows.items[r], way);
         if (extra)
             extra(user, way, image);
-        double curvature = dot(ctx, way, image, count);
+        double curvature = dot(ctx, level, way, image);
         if (!(curvature > 0 && size > 0))
             break;
         float length = (float)(size / curvature);
-        PARALLEL_FOR_MANY(ctx, 4 * CHUNK, count)
-        for (size_t r = 0; r < count; r++)
+        FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
             x[r] += length * way[r], b[r] -= length * image[r];
         last = size;
     }

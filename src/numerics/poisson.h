@@ -5,6 +5,7 @@
 #pragma once
 
 #include "base/memory.h"
+#include "compute/parallel.h"
 #include "numerics/poisson_physics.h"
 
 typedef struct PoissonCell {
@@ -41,3 +42,18 @@ bool poisson_prepare(Context *ctx, Poisson *poisson);
 void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tolerance, PoissonExtra *extra,
                    void *user);
 void poisson_free(Poisson *poisson);
+
+// Sweeps give each thread a run of the even rows and one of the odd, which lie in the same place. Loops over all rows
+// do so too, or they would draw half of them from another core's cache.
+static inline Stint poisson_run(const PoissonLevel *level, int odd, Stint share, size_t shares) {
+    size_t first = odd ? level->evens : 0, count = odd ? level->rows.count - level->evens : level->evens;
+    return (Stint){first + count * share.first / shares, first + count * share.end / shares};
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define FOR_POISSON_ROWS(ctx, level, grain, r)                                                                             \
+    PRAGMA(omp parallel num_threads((ctx)->threads) if ((level)->rows.count > 4 * (size_t)(grain)))                    \
+    for (int odd = 0; odd < 2; odd++)                                                                                  \
+        for (Stint run = poisson_run(level, odd, stint_of(1 << 16), 1 << 16); !run.index; run.index++)                      \
+            for (size_t r = run.first; r < run.end; r++)
+// NOLINTEND(bugprone-macro-parentheses)

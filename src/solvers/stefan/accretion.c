@@ -76,7 +76,7 @@ double rivulets_freeze(Context *ctx, Rivulets *r, double most) {
     mark_tips(r);
     if (!surface_find_band(ctx, s))
         return 0;
-    PARALLEL_FOR(ctx, 4096)
+    PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
     for (size_t b = 0; b < s->band.count; b++)
         s->shifts.items[b] = grown_level(r, s->band.items[b]) - s->ice->level[s->band.items[b]];
     for (size_t i = 0, count = voxels_count(&s->ice->grid); i < count; i++)

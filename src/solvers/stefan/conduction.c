@@ -35,7 +35,7 @@ static bool is_liquid(const Conduction *c, size_t i) {
 static bool classify(Context *ctx, Conduction *c) {
     const Icework *ice = c->ice;
     atomic_bool varies = false;
-    PARALLEL_FOR(ctx, 65536)
+    PARALLEL_FOR(ctx, 8192)
     for (size_t i = 0; i < voxels_count(&ice->grid); i++) {
         c->s->rows[i] = level_fill(ice->level[i]) == 0 ? EMPTY : is_mixed(ice, i) ? PINNED : 0;
         double temperature = c->s->rows[i] ? 0 : voxel_temperature(ice, i);
@@ -142,8 +142,7 @@ static size_t voxel_of(const Conduction *c, size_t row) {
 static void assemble(Context *ctx, Conduction *c) {
     PoissonRow *rows = c->s->poisson.levels[0].rows.items;
     double scale = 1 / (c->seconds * c->unit);
-    PARALLEL_FOR(ctx, 4096)
-    for (size_t r = 0; r < c->count; r++) {
+    FOR_POISSON_ROWS(ctx, c->s->poisson.levels, 1024, r) {
         size_t i = voxel_of(c, r);
         PoissonRow row = {.diagonal = (float)(capacity(c, i) * scale)};
         float source = (float)((c->ice->heat[i] - heat_at(c, i, c->temperature[i])) * scale);
@@ -200,8 +199,7 @@ static bool solve(Context *ctx, Conduction *c) {
     double residual = parallel_sum(ctx, 4096, c->count, residual_of, c);
     double stiffness = parallel_sum(ctx, 4096, c->count, stiffness_of, poisson->levels[0].rows.items);
     float shift = stiffness > 0 ? (float)(residual / stiffness) : 0;
-    PARALLEL_FOR(ctx, 16384)
-    for (size_t r = 0; r < c->count; r++)
+    FOR_POISSON_ROWS(ctx, c->s->poisson.levels, 1024, r)
         c->temperature[voxel_of(c, r)] += c->changes.items[r] + shift;
     return true;
 }
@@ -298,8 +296,7 @@ static bool apply(Context *ctx, Conduction *c, double *heat) {
     }
     if (!feed_front(ctx, c, s->work[1]))
         return false;
-    PARALLEL_FOR(ctx, 16384)
-    for (size_t r = 0; r < c->count; r++) {
+    FOR_POISSON_ROWS(ctx, c->s->poisson.levels, 1024, r) {
         size_t i = voxel_of(c, r);
         c->ice->heat[i] = heat_at(c, i, c->temperature[i]), c->temperature[i] = 0;
     }

@@ -8,7 +8,7 @@
 // Sets `shifts` to an erosion by a segment from each voxel, or to a dilation.
 static void sweep_segment(Context *ctx, Stefan *s, bool erodes, float length) {
     const Icework *ice = s->ice;
-    PARALLEL_FOR(ctx, 4096)
+    PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
     for (size_t b = 0; b < s->band.count; b++) {
         Vec3 place = voxels_place(&ice->grid, s->band.items[b]), point = voxels_to_world(&ice->grid, place);
         Vec3 offset = sub3(ice->heater, point);
@@ -23,7 +23,7 @@ static void sweep_segment(Context *ctx, Stefan *s, bool erodes, float length) {
 static void erode_by_ball(Context *ctx, Stefan *s, float radius) {
     const Icework *ice = s->ice;
     const StefanLaw *law = &s->setup.law;
-    PARALLEL_FOR(ctx, 4096)
+    PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
     for (size_t b = 0; b < s->band.count; b++) {
         size_t i = s->band.items[b];
         Vec3 foot = surface_foot(s, i), point = voxels_to_world(&ice->grid, foot);

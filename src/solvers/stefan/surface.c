@@ -171,7 +171,7 @@ static size_t fullest_neighbour(const Icework *ice, size_t i) {
 static void fill_empty_voxels(Context *ctx, Stefan *s, float factor, const float *fresh) {
     Icework *ice = s->ice;
     double latent = icework_latent(ice);
-    PARALLEL_FOR(ctx, 8192)
+    PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
     for (size_t b = 0; b < s->band.count; b++) {
         size_t i = s->band.items[b];
         float fill = level_fill(shifted(s, b, factor));
@@ -188,7 +188,7 @@ void surface_shift(Context *ctx, Stefan *s, float factor, const float *fresh) {
     Icework *ice = s->ice;
     double latent = icework_latent(ice);
     fill_empty_voxels(ctx, s, factor, fresh);
-    PARALLEL_FOR(ctx, 8192)
+    PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
     for (size_t b = 0; b < s->band.count; b++) {
         size_t i = s->band.items[b];
         double was = level_fill(ice->level[i]), fill = level_fill(ice->level[i] = shifted(s, b, factor));
@@ -202,7 +202,7 @@ void surface_shift(Context *ctx, Stefan *s, float factor, const float *fresh) {
 void surface_redistance(Context *ctx, Stefan *s, int rounds) {
     Icework *ice = s->ice;
     for (int round = 0; round < rounds; round++) {
-        PARALLEL_FOR(ctx, 8192)
+        PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
         for (size_t b = 0; b < s->band.count; b++) {
             size_t i = s->band.items[b];
             float level = ice->level[i];
@@ -211,7 +211,7 @@ void surface_redistance(Context *ctx, Stefan *s, int rounds) {
                                 : is_stale          ? level + 0.5f
                                                     : level;
         }
-        PARALLEL_FOR(ctx, 8192)
+        PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
         for (size_t b = 0; b < s->band.count; b++)
             ice->level[s->band.items[b]] = s->spare.items[b];
     }
@@ -307,7 +307,7 @@ bool surface_heave(Context *ctx, Stefan *s) {
         return true;
     find_lift(ctx, s);
     size_t layer = voxels_stride(grid, 2), ceiling = voxels_index(grid, 0, 0, grid->size[2] - ICE_MARGIN + 1);
-    PARALLEL_FOR(ctx, 4096)
+    PARALLEL_FOR_MANY(ctx, 1024, s->band.count)
     for (size_t b = 0; b < s->band.count; b++) {
         size_t i = s->band.items[b];
         float upward = voxels_slope(grid, ice->level, i).z;
