@@ -69,7 +69,7 @@ static bool find_hosts(Context *ctx, Sleep *sleep) {
             if (column == NO_INDEX || !bed_surround(ctx, &sleep->index, column))
                 return false;
         }
-    PARALLEL_FOR(ctx, 4096)
+    PARALLEL_FOR(ctx, 512)
     for (size_t i = 0; i < grains->count; i++)
         sleep->residents.host.items[i] = bed_host(&sleep->index, grains->items[i].position);
     return true;
@@ -148,7 +148,7 @@ static float slope_of(const Sleep *sleep, uint32_t s) {
 static void exchange(Context *ctx, Sleep *sleep, float seconds) {
     SandBed *bed = &sleep->store->bed;
     float *rises = sleep->levels.items;
-    PARALLEL_FOR(ctx, 1024)
+    PARALLEL_FOR(ctx, 128)
     for (size_t k = 0; k < sleep->active.count; k++) {
         uint32_t s = sleep->active.items[k];
         float run = minf(sleep->law.rate * sleep->layers.items[s].depth * seconds, bed->cell);
@@ -193,7 +193,7 @@ static float highest_top(const Sleep *sleep, uint32_t s) {
 static bool move_tops(Context *ctx, Sleep *sleep) {
     Granular *store = sleep->store;
     float *levels = sleep->levels.items, slack = SLACK * sleep->law.diameter;
-    PARALLEL_FOR(ctx, 1024)
+    PARALLEL_FOR(ctx, 128)
     for (uint32_t s = 0; s < store->bed.stacks.count; s++) {
         const Stack *stack = store->bed.stacks.items + s;
         float level = highest_top(sleep, s);
@@ -239,7 +239,7 @@ bool sleep_exchange(Context *ctx, Sleep *sleep, double seconds) {
         !ARRAY_RESERVE(ctx, &sleep->layers, bed->stacks.count + 1) ||
         !ARRAY_RESERVE(ctx, &sleep->levels, bed->stacks.count + 1))
         return false;
-    PARALLEL_FOR(ctx, 1024)
+    PARALLEL_FOR(ctx, 128)
     for (uint32_t s = 0; s < bed->stacks.count; s++)
         sleep->layers.items[s] = isinf(bed->stacks.items[s].floor) ? (Layer){0} : cast_ray(sleep, s);
     sleep->active.count = 0;
