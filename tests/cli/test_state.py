@@ -2,12 +2,13 @@
 
 import json
 import struct
+import subprocess
 import zlib
 from pathlib import Path
 
 import pytest
 import trimesh
-from conftest import ROOT
+from conftest import PROGRAM, ROOT
 from readers import validator_errors
 
 COARSE = ["--quality", "draft", "--spacing", "10cm"]
@@ -73,6 +74,27 @@ def test_damage_is_named_and_nothing_is_written(sastrugi, slab):
     assert "drop --units" in sastrugi("snow", "good.sastrugi", "--ground", "-o", "out.glb", code=2).stderr
     assert "never overwritten" in sastrugi("snow", "good.sastrugi", "-o", "good.sastrugi", code=2).stderr
     assert not Path("out.glb").exists()
+
+
+def built_in_runs():
+    """Each method and each preset of every effect that leaves a world."""
+    for effect in json.loads(subprocess.check_output([PROGRAM, "list", "--json"]))["effects"]:
+        options = [f"--method={method['name']}" for method in effect["methods"][1:]]
+        options += [f"--preset={preset['name']}" for preset in effect["presets"][1:]]
+        for option in ["--seed=0", *options] if not effect["name"].startswith("photo") else []:
+            run = f"{effect['name']} {option}"
+            yield pytest.param(run, marks=[] if run == "waves --seed=0" else pytest.mark.long)
+
+
+@pytest.mark.parametrize("run", list(built_in_runs()))
+def test_a_whole_run_s_state_opens_with_all_its_matter(sastrugi, run):
+    sastrugi(*run.split(), "-o", "made.sastrugi", "--report", "made.json")
+    sastrugi("convert", "made.sastrugi", "-o", "copy.sastrugi", "--report", "copy.json")
+    made, copy = (json.loads(Path(name).read_text("utf-8"))["ledger"] for name in ("made.json", "copy.json"))
+    for name, account in made.items():
+        assert copy[name] == pytest.approx(account, rel=1e-9)
+    for matter in made["water"], made["mineral"]:
+        assert matter["stored_kg"] == pytest.approx(matter["in_kg"] - matter["out_kg"], abs=1e-6 * matter["in_kg"])
 
 
 @pytest.mark.parametrize("sample", sorted(ROOT.glob("tests/states/*.sastrugi")), ids=lambda path: path.stem)

@@ -14,7 +14,7 @@ bool spray_add(Context *ctx, Sprays *sprays, Vec3 position, Vec3 velocity, doubl
 
 // Most of what is thrown off skims along the surface, and a little flies high.
 static Vec3 rebound(const SprayLaw *law, Vec3 velocity, Vec3 normal, uint64_t key) {
-    float closing = -dot3(velocity, normal), luck = random_unit(key, 0);
+    float closing = maxf(-dot3(velocity, normal), 0), luck = random_unit(key, 0);
     Vec3 sliding = along3(velocity, normal, closing);
     sliding = scale3(sliding, maxf(1 - law->friction * closing / (length3(sliding) + 1e-9f), 0));
     Vec3 way = direction_about(normal, 1 - 0.7f * square(random_unit(key, 1)), random_unit(key, 2));
@@ -64,7 +64,7 @@ static bool find_impact(const SprayLaw *law, Vec3 from, Vec3 move, float dt, Imp
     if (hits) {
         Vec3 normal = scale3(hit.normal, dot3(hit.normal, move) > 0 ? -1 : 1);
         *impact =
-            (Impact){{minf(hit.distance, 1), normal}, maxf(hit.distance - gap / -dot3(move, normal), 0), gap, true};
+            (Impact){{minf(hit.distance, 1), normal}, maxf(hit.distance - gap / fabsf(dot3(move, normal)), 0), gap, true};
     }
     return hits;
 }
