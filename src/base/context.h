@@ -29,6 +29,9 @@ typedef enum MemoryUse {
     FOR_AIR,
     FOR_GRID,
     FOR_PARTICLES,
+    FOR_SCRATCH,   // what a solver's lists grow to as it runs: the walls near its matter, or its equations
+    FOR_LOADED,    // the grids and particles of a state, which a solver's estimate includes
+    FOR_SURFACING, // of those; it takes the place of what the solver has freed
     FOR_MESH,
     FOR_TERRAIN,
     FOR_CLOUD,

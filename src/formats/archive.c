@@ -223,6 +223,7 @@ bool archive_optional_flag(Archive *archive, const char *name, bool exists) {
 }
 
 static void *allocate(Archive *archive, uint64_t count, size_t size) {
+    archive->taken += (double)count * (double)size;
     if (count < UINT32_MAX && (double)count * (double)size < archive->ctx->memory_limit)
         return memory_new(archive->ctx, count + 1, size);
     context_record(archive->ctx, STATUS_BAD_INPUT, "%s: needs over %.0f MB for one field; raise --memory-limit",

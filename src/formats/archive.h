@@ -47,6 +47,7 @@ typedef struct Archive {
     uint64_t written; // fields
     FILE *source;     // that is read, a field at a time
     size_t size;      // of that, bytes
+    double taken;     // bytes of memory, for the fields that have been read
     // Arrays that ranks divide; or NULL. Writing fetches them from the others, and reading takes this rank's share.
     const struct Portions *portions;
     ARRAY(struct ArchiveField) fields; // by name

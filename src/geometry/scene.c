@@ -138,6 +138,15 @@ Box scene_bounds(const Scene *scene) {
     return box;
 }
 
+// A picture's file is kept twice, in its document and by itself. Its pixels count once they have been decoded.
+double scene_memory(const Scene *scene) {
+    double bytes = 17e6 + 160 * (double)scene_triangle_count(scene);
+    for (const Image *image = scene->images.items; image < scene->images.items + scene->images.count; image++)
+        if (image->encoded.count)
+            bytes += 2 * (double)image->encoded.count + (image->rgba ? 4.0 * image->width * image->height : 0);
+    return bytes;
+}
+
 size_t scene_triangle_count(const Scene *scene) {
     size_t count = 0;
     for (size_t i = 0; i < scene->instances.count; i++)

@@ -167,9 +167,7 @@ Box scene_instance_bounds(const Scene *scene, size_t instance);
 Box scene_bounds(const Scene *scene);
 size_t scene_triangle_count(const Scene *scene); // of every instance
 // What the program needs with a scene and its rays before any effect starts, in bytes.
-static inline double scene_memory(const Scene *scene) {
-    return 30e6 + 160 * (double)scene_triangle_count(scene);
-}
+double scene_memory(const Scene *scene);
 void scene_triangle(const Scene *scene, size_t instance, size_t triangle, Vec3 corners[3]);
 
 Vec2 scene_uv(const Scene *scene, Anchor at, int uv_set);                 // (0, 0) when the mesh lacks the set

@@ -189,7 +189,7 @@ bool metaballs_surface(Context *ctx, const Metaballs *balls, LiquidSurface *surf
               dress_vertices(ctx, &s, &surface->body);
     if (ok)
         fatten_beads(balls, surface);
-    context_expect(ctx, FOR_PARTICLES, // in place of the solver's
+    context_expect(ctx, FOR_SURFACING,
                    BYTES_PER_BALL * (double)balls->count + sizeof(CellMean) * BRICK_NODES * (double)s.census.peopled +
                        bulk_memory(&field, &surface->body.mesh));
     bulk_field_free(&field);

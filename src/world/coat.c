@@ -17,6 +17,12 @@ Matter coat_total_of_all(const Coat *coat) {
     return matter_sum(matter_sum(total, coat->plaster.matter), icicles_total(&coat->icicles));
 }
 
+void coat_expect_memory(Context *ctx, const Coat *coat) {
+    const double per_site = 620, per_surfel = 330; // peak use, measured, from reading to writing
+    context_expect(ctx, FOR_SITES, per_site * (double)coat->sites.list.count);
+    context_expect(ctx, FOR_SURFELS, per_surfel * (double)coat->skin.surfels.list.count);
+}
+
 void coat_free(Coat *coat) {
     sites_free(&coat->sites);
     skin_free(&coat->skin);

@@ -41,4 +41,5 @@ Matter coat_total_of_all(const Coat *coat);
 static inline float coat_depth(const Coat *coat, size_t site) {
     return coat->loose ? (float)(coat->loose[site].volume / coat->sites.list.items[site].area) : 0;
 }
+void coat_expect_memory(Context *ctx, const Coat *coat); // of the sites and surfels that it has
 void coat_free(Coat *coat);

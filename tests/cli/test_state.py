@@ -79,7 +79,7 @@ def test_damage_is_named_and_nothing_is_written(sastrugi, slab):
 def built_in_runs():
     """Each method and each preset of every effect that leaves a world."""
     for effect in json.loads(subprocess.check_output([PROGRAM, "list", "--json"]))["effects"]:
-        options = [f"--method={method['name']}" for method in effect["methods"][1:]]
+        options = [f"--method={method}" for method in effect["methods"][1:]]
         options += [f"--preset={preset['name']}" for preset in effect["presets"][1:]]
         for option in ["--seed=0", *options] if not effect["name"].startswith("photo") else []:
             run = f"{effect['name']} {option}"

@@ -137,13 +137,13 @@ bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float
 }
 
 bool arena_check_memory(Context *ctx, const World *world, double bytes_per_point, double seconds) {
-    const double bytes_per_column = 470; // most of them for its triangles
     const Churn *churn = &world->churn;
     if (!churn->plots.posts.count)
         return true;
-    double columns = bytes_per_column * (double)churn->plots.posts.count,
+    double columns = SHOWN_POST_BYTES * (double)churn->plots.posts.count,
            points = bytes_per_point * (double)churn->clods.points.count;
-    context_expect(ctx, FOR_GRID, columns), context_expect(ctx, FOR_PARTICLES, points);
+    context_expect(ctx, FOR_GRID, POST_BYTES * (double)churn->plots.posts.count);
+    context_expect(ctx, FOR_PARTICLES, points);
     return columns + points <= ctx->memory_limit ||
            bad_input(ctx,
                      "--memory-limit: the disturbed ground outgrows it after %.3g s; give a shorter --duration, a "

@@ -4,11 +4,12 @@
 #include "solvers/droplets/laws.h"
 #include "world/icework/icework.h"
 
-static const float TRUE_SIZE_AREA = 1.2f;                  // m2 that get drops of their true size by default
-static const float SMALLEST[] = {6e-4f, 4e-4f, 3e-4f};     // raindrop, m, by quality
-static const double USUAL_RATE = 15e-3 / 3600;             // m/s, of the rain before a run that has none
-static const double PRIOR_TIME = 200, PRIOR_STEP = 1;      // s at true size: the longest lead-in, and its steps
-static const double BYTES_PER_AREA = 8e8, MOST_RAIN = 0.5; // for a m2 at true size, with its meshes; and m3 in all
+static const float TRUE_SIZE_AREA = 1.2f;                    // m2 that get drops of their true size by default
+static const float SMALLEST[] = {6e-4f, 4e-4f, 3e-4f};       // raindrop, m, by quality
+static const double USUAL_RATE = 15e-3 / 3600;               // m/s, of the rain before a run that has none
+static const double PRIOR_TIME = 200, PRIOR_STEP = 1;        // s at true size: the longest lead-in, and its steps
+static const double DROPS_PER_AREA = 1.3e5, MOST_RAIN = 0.5; // on a m2 at true size; and m3 in all
+static const double BYTES_PER_DROP = 330;
 #define WHERE_HINT "rain on less with --only or --extent, or raise --drop-scale"
 
 // The top of a box, and the sides that slanting rain meets.
@@ -54,7 +55,7 @@ static bool choose_region(Context *ctx, World *world, const DropletsOptions *o) 
     return true;
 }
 
-static bool choose_scale(Context *ctx, Droplets *store, DropletsOptions *o, bool fresh) {
+static bool choose_scale(Context *ctx, Droplets *store, const StageOptions *stage, DropletsOptions *o, bool fresh) {
     float area = exposed_area(store->region);
     if (!fresh && !isnan(o->scale) && (float)o->scale != store->law.scale)
         return bad_input(ctx, "--drop-scale: the drops that are there have a scale of %g; leave it out",
@@ -65,17 +66,18 @@ static bool choose_scale(Context *ctx, Droplets *store, DropletsOptions *o, bool
                      "part with --centre and --extent, or give --drop-scale 1",
                      o->scale);
     store->law.scale = fresh ? (float)o->scale : store->law.scale;
-    double needed = BYTES_PER_AREA * area / square(store->law.scale);
-    context_expect(ctx, FOR_PARTICLES, needed);
+    double count = DROPS_PER_AREA * area / square(store->law.scale),
+           needed = count * (BYTES_PER_DROP + (stage->is_shown ? droplet_mesh_bytes(stage->quality) : 0));
+    context_expect(ctx, FOR_PARTICLES, count * BYTES_PER_DROP);
     return needed <= ctx->memory_limit ||
            bad_input(ctx,
                      "--drop-scale: so many drops need about %.0f MB, which is over --memory-limit; " WHERE_HINT
                      " to %.0f",
-                     needed / 1e6, ceil(sqrt(BYTES_PER_AREA * area / ctx->memory_limit)));
+                     needed / 1e6, ceil(store->law.scale * sqrt(needed / ctx->memory_limit)));
 }
 
 // Drops that are there keep their surface and place, but for what the user gives anew.
-static bool plan_drops(Context *ctx, World *world, DropletsOptions *o) {
+static bool plan_drops(Context *ctx, World *world, const StageOptions *stage, DropletsOptions *o) {
     Droplets *store = &world->droplets;
     DropletLaw *law = &store->law;
     bool fresh = !droplets_exist(store);
@@ -97,7 +99,7 @@ static bool plan_drops(Context *ctx, World *world, DropletsOptions *o) {
         else
             *traits[t].option = *traits[t].kept / traits[t].unit;
     return ((!fresh && !o->only.count && isnan(o->extent)) || choose_region(ctx, world, o)) &&
-           choose_scale(ctx, store, o, fresh);
+           choose_scale(ctx, store, stage, o, fresh);
 }
 
 static bool pass_time(Context *ctx, World *world, const Shower *shower, double seconds) {
@@ -139,7 +141,7 @@ static bool open_droplets(Context *ctx, World *world, StageOptions *stage, void 
     Droplets *store = &world->droplets;
     Shower *shower = *opened = NEW(ctx, Shower, 1);
     bool fresh = !droplets_exist(store);
-    if (!shower || !check_options(ctx, world, stage, o) || (!stage->resumed && !plan_drops(ctx, world, o)))
+    if (!shower || !check_options(ctx, world, stage, o) || (!stage->resumed && !plan_drops(ctx, world, stage, o)))
         return false;
     Vec2 wind = scale2(weather_downwind(&(Weather){.wind_from = o->wind_from}), (float)o->wind);
     double rate = o->rain / WATER_DENSITY, scale = o->scale = store->law.scale;

@@ -5,7 +5,7 @@
 
 // Peak use, measured: for each of a terrain's cells, from reading it to writing its maps; and for each of the
 // glacier's, in its store and in the flow, which ranks divide.
-static const double TERRAIN_BYTES = 90, STORE_BYTES = 36, FLOW_BYTES = 64;
+static const double TERRAIN_BYTES = 90, STORE_BYTES = 24, FLOW_BYTES = 48;
 static const double SLIPPERINESS = 5.7e-20; // m2/(Pa3 s), a usual value for valley glaciers
 
 // A map of one massif has a third of its ground above the line. A wider one has more lowland, and gets less.

@@ -193,13 +193,15 @@ typedef struct SandWork {
     double duration; // s
     double settling; // the share of the sand that has time to come to rest, and so need not all be awake at once
     bool divides;    // among ranks
+    bool is_shown;
 } SandWork;
 
 static double bytes_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, SandWork work) {
     SandNeeds needs = method->solver->needs(traits);
     double awake = 1 - needs.asleep * work.settling, divided = work.divides ? needs.divided : 0;
     return count_of(method, traits, traits->volume) *
-           cluster_bytes(ctx, awake * (needs.bytes - divided) + BYTES_OF_OUTPUTS, awake * divided);
+           cluster_bytes(ctx, awake * (needs.bytes - divided) + (work.is_shown ? BYTES_OF_OUTPUTS : 0),
+                         awake * divided);
 }
 
 // As a share of the limit.
@@ -306,8 +308,9 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
         return false;
     expect_extremes(world, options, mould, &plan);
     expect_bodies(world, obstacles, traits);
-    if (!check_work(ctx, method, traits,
-                    work_of(world, method, &plan, obstacles, mould ? mould->volume : 0, amount, duration)))
+    SandWork work = work_of(world, method, &plan, obstacles, mould ? mould->volume : 0, amount, duration);
+    work.is_shown = stage->is_shown;
+    if (!check_work(ctx, method, traits, work))
         return false;
     plan.parcel = (float)sand_recipe(method, traits).diameter;
     plan.nozzle.grains = pours ? llround(fmax(count_of(method, traits, amount), 1)) : 0;

@@ -11,8 +11,9 @@
 static const double USUAL_CELLS[] = {2.5e4, 9e4, 3.2e5};   // by quality
 static const double SHOWN_BYTES = 350;                     // for each cell of a lake, with its mesh
 static const double WHOLE_BYTES = 45, DIVIDED_BYTES = 140; // for each cell of a lake that ranks may divide
-static const float SKETCH_CELLS = 200;                     // across a first look at the scene
-static const float LEAST_HOLLOW = 0.01f;                   // of the subject's plan, for a basin
+static const double WET_SHARE = 0.5; // of a lake that starts dry; the solver's planes take memory only where it is wet
+static const float SKETCH_CELLS = 200;   // across a first look at the scene
+static const float LEAST_HOLLOW = 0.01f; // of the subject's plan, for a basin
 
 typedef struct Basin {
     Box area;
@@ -157,7 +158,8 @@ static bool lay_lake(Context *ctx, World *world, const StageOptions *stage, cons
                   : divides   ? cluster_bytes(ctx, WHOLE_BYTES, DIVIDED_BYTES)
                               : SHOWN_BYTES,
            room = fmin(ctx->memory_limit / each, 1e9);
-    context_expect(ctx, FOR_GRID, cells * each);
+    context_expect(ctx, FOR_GRID,
+                   cells * fmin(each, WHOLE_BYTES + DIVIDED_BYTES * (wants_level(world, o) ? 1 : WET_SHARE)));
     if (cells > room)
         return bad_input(ctx,
                          "--spacing: %.3g cells do not fit in %.3g GB of memory; give --spacing %.2gm or more, a "

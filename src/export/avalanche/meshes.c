@@ -41,7 +41,7 @@ static bool lay_sheet(Context *ctx, const Debris *debris, Sheet *sheet) {
 }
 
 static bool thicken(Context *ctx, Debris *debris, const Sheet *sheet, float wetness, Mesh *mesh) {
-    context_expect(ctx, FOR_MESH, BYTES_PER_NODE * (double)sheet->vertices.count);
+    context_expect(ctx, FOR_SURFACING, BYTES_PER_NODE * (double)sheet->vertices.count);
     Vec3 *outer = NEW(ctx, Vec3, sheet->vertices.count);
     for (size_t v = 0; outer && v < sheet->vertices.count; v++)
         outer[v] = raised(sheet->vertices.items[v].position, sheet->vertices.items[v].depth);

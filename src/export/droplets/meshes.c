@@ -4,7 +4,7 @@
 #include "export/droplets/parts.h"
 
 static const float FINENESS[] = {8, 12, 18}; // by quality
-enum { BATCH = 64 }; // bodies that a thread shapes at once
+enum { BATCH = 64 };                         // bodies that a thread shapes at once
 
 static Material clear_water(void) {
     Material material = material_plain(vec3(1, 1, 1), 0);
@@ -141,6 +141,8 @@ bool droplets_mesh(Context *ctx, const World *world, const Rays *walls, Quality 
     Batch *batches = POOL_NEW(&pool, Batch, count + 1);
     Ties ties;
     bool whole = true;
+    context_expect(ctx, FOR_MESH,
+                   fmin(droplet_mesh_bytes(quality) * (double)plain.store->list.count, 90.0 * (double)most_triangles));
     if (tie(&pool, plain.store, &ties))
         used = shape_all(plain, &ties, most_triangles, batches, count, &whole);
     if (!whole) {

@@ -141,7 +141,7 @@ bool icework_add_meshes(Context *ctx, World *world, size_t most_triangles, Appea
     float cell = ice->grid.spacing, carved;
     Appearance within = {0};
     bool ok = ice_surface_mesh(ctx, world, &body, &carved);
-    context_expect(ctx, FOR_GRID, BYTES_PER_TRIANGLE * (double)body.triangle_count); // in place of the solver's
+    context_expect(ctx, FOR_SURFACING, BYTES_PER_TRIANGLE * (double)body.triangle_count);
     ok = ok && mesh_simplify_evenly(ctx, &body, 0.04f * cell, share_of(most_triangles, 0.7)) &&
          puddle_mesh(ctx, world, &water) && add_body(ctx, world, &body, carved, added) &&
          mesh_simplify_evenly(ctx, &water, 3e-5f, share_of(most_triangles, 0.1)) &&

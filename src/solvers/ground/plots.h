@@ -5,6 +5,7 @@
 #include "geometry/bricks.h"
 
 enum { PLOT_SIDE = 8, PLOT_POSTS = 64, MOST_LEVELS = 6 };
+enum { POST_BYTES = 150, SHOWN_POST_BYTES = 470 }; // peak use: while it is pressed, and while it is meshed
 
 // A column of matter. It is void, and takes none, where no cover lay.
 typedef struct Post {

@@ -22,6 +22,10 @@ static void find_touches(Context *ctx, LiquidSolver *s, size_t brick) {
     Parish *parish = &s->parishes.items[brick];
     float reach = s->setup.method->reach * s->liquid->spacing;
     Nearest guess = {0};
+    size_t motes = s->census.starts.items[(brick + 1) * BRICK_NODES] - s->census.starts.items[brick * BRICK_NODES];
+    if (4 * motes < parish->most_motes) // bricks change their numbers, so each list would come to fit the fullest
+        ARRAY_FREE(&parish->touches), ARRAY_FREE(&parish->pairs), parish->most_motes = 0;
+    parish->most_motes = motes > parish->most_motes ? motes : parish->most_motes;
     parish->touches.count = 0;
     FOR_POINTS(&s->census, brick, i) {
         Ties *ties = &s->ties.items[i];

@@ -13,7 +13,8 @@
 typedef struct Parish {
     ARRAY(Touch) touches;
     ARRAY(Pair) pairs;
-    bool has_gone; // some are drained or lost
+    size_t most_motes; // for which they have had room
+    bool has_gone;     // some are drained or lost
 } Parish;
 
 // A particle's places in those lists.

@@ -126,6 +126,7 @@ static bool number_rows(Context *ctx, Conduction *c) {
     for (int odd = 0; odd < 2; odd++)
         for (int k = 0; k < MOST_STINTS; k++)
             c->count += counts[k][odd], counts[k][odd] = c->count - counts[k][odd];
+    context_expect(ctx, FOR_SCRATCH, 170 * (double)c->count); // with the coarser levels
     if (!poisson_resize(ctx, poisson, c->count, counts[0][1]))
         return false;
     PARALLEL_FOR(ctx, 1)
@@ -142,7 +143,7 @@ static size_t voxel_of(const Conduction *c, size_t row) {
 static void assemble(Context *ctx, Conduction *c) {
     PoissonRow *rows = c->s->poisson.levels[0].rows.items;
     double scale = 1 / (c->seconds * c->unit);
-    FOR_POISSON_ROWS(ctx, c->s->poisson.levels, 1024, r) {
+    FOR_POISSON_ROWS (ctx, c->s->poisson.levels, 1024, r) {
         size_t i = voxel_of(c, r);
         PoissonRow row = {.diagonal = (float)(capacity(c, i) * scale)};
         float source = (float)((c->ice->heat[i] - heat_at(c, i, c->temperature[i])) * scale);
@@ -199,7 +200,7 @@ static bool solve(Context *ctx, Conduction *c) {
     double residual = parallel_sum(ctx, 4096, c->count, residual_of, c);
     double stiffness = parallel_sum(ctx, 4096, c->count, stiffness_of, poisson->levels[0].rows.items);
     float shift = stiffness > 0 ? (float)(residual / stiffness) : 0;
-    FOR_POISSON_ROWS(ctx, c->s->poisson.levels, 1024, r)
+    FOR_POISSON_ROWS (ctx, c->s->poisson.levels, 1024, r)
         c->temperature[voxel_of(c, r)] += c->changes.items[r] + shift;
     return true;
 }
@@ -296,7 +297,7 @@ static bool apply(Context *ctx, Conduction *c, double *heat) {
     }
     if (!feed_front(ctx, c, s->work[1]))
         return false;
-    FOR_POISSON_ROWS(ctx, c->s->poisson.levels, 1024, r) {
+    FOR_POISSON_ROWS (ctx, c->s->poisson.levels, 1024, r) {
         size_t i = voxel_of(c, r);
         c->ice->heat[i] = heat_at(c, i, c->temperature[i]), c->temperature[i] = 0;
     }

@@ -25,8 +25,7 @@ static const double NEAR_SURFACE_WIND = 0.07, TURBULENCE = 0.35;
 // as make this many steps, for each site along a depth.
 static const double MELTING_SHARE = 0.4, MELTING_WORK = 1e7;
 static const double DRIFTING_SHARE = 1.0;
-// Peak use, measured, from reading to writing. Sites on foliage take the most, since they make more triangles.
-static const double BYTES_PER_SITE = 640, MOST_BYTES_PER_SITE = 780;
+static const double MOST_BYTES_PER_SITE = 780; // on foliage, where they make more triangles
 
 Box world_models_bounds(const World *world) {
     const Scene *scene = &world->model.scene;
@@ -331,7 +330,7 @@ static bool fall(Context *ctx, World *world, StageOptions *stage, const SnowOpti
     bool ok = context_running(ctx) && fallen_snow(ctx, &snowfall, &coat->sites, before, &result) &&
               note_landings(ctx, coat, options, before, &result) &&
               (options->rehearsal ? store_nothing(ctx, coat, options, &result) : store(ctx, world, options, &result));
-    context_expect(ctx, FOR_SITES, (double)coat->sites.list.count * BYTES_PER_SITE); // refinement decides how many
+    coat_expect_memory(ctx, coat); // refinement decides how many
     if (ok)
         report(ctx, world, &snowfall, &result, outcome);
     free(before);

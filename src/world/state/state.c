@@ -52,6 +52,7 @@ void archive_matter(Archive *a, World *world) {
     if (archive_flag(a, "has_runoff", coat->runoff.wettings) && archive_expect(a, coat->skin.coverings, "has_runoff"))
         archive_runoff(a, coat->skin.surfels.list.count, &coat->runoff);
     archive_icicles(a, coat->skin.surfels.list.count, coat->runoff.drainage.drips.count, &coat->icicles);
+    double before_bulk = a->taken;
     if (archive_flag(a, "has_sand", sand_is_planned(&world->sand)))
         archive_sand(a, &world->granular, &world->sand);
     if (archive_flag(a, "has_waters", world->waters.plan.exists))
@@ -76,6 +77,8 @@ void archive_matter(Archive *a, World *world) {
     if (archive_optional_flag(a, "has_flurry", flurry_exists(&world->flurry)))
         archive_flurry(a, &world->flurry);
     archive_bodies(a, world->model.scene.instances.count, &world->bodies);
+    if (a->reading)
+        coat_expect_memory(a->ctx, coat), context_expect(a->ctx, FOR_LOADED, a->taken - before_bulk);
     if (archive_has_read(a))
         world_place_bodies(world);
 }
