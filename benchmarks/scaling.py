@@ -95,6 +95,17 @@ def measure(command: Path, arguments: str, folder: Path) -> Measured:
     return Measured(wall, user + system, 1024 * kilobytes, report["estimated_memory_bytes"], report["stages"][0])
 
 
+def compare(usual: Measured, large: Measured, elements: float, steps: float) -> Report:
+    return {
+        "elements": round(elements, 1),
+        "time": round(large.processor / usual.processor / steps, 1),
+        "memory": round(large.peak / usual.peak, 1),
+        "peak_mb": round(large.peak / 1e6),
+        "estimate_usual": round(usual.estimate / usual.peak, 2),
+        "estimate_large": round(large.estimate / large.peak, 2),
+    }
+
+
 def scale_up(command: Path, effect: str, folder: Path) -> Report:
     case = CASES[effect]
     arguments, factor = f"{effect} {case.arguments} -o {case.output}", 10**case.power
@@ -114,21 +125,24 @@ def scale_up(command: Path, effect: str, folder: Path) -> Report:
         counts = growth(case.elements)
     else:
         counts = (large.stage["parameters"][case.option] / usual.stage["parameters"][case.option]) ** (1 / case.power)
-    return {
-        "elements": round(counts, 1),
-        "time": round(large.processor / usual.processor / growth(case.steps), 1),
-        "memory": round(large.peak / usual.peak, 1),
-        "peak_mb": round(large.peak / 1e6),
-        "estimate_usual": round(usual.estimate / usual.peak, 2),
-        "estimate_large": round(large.estimate / large.peak, 2),
-    }
+    return compare(usual, large, counts, growth(case.steps))
+
+
+def scale_picture(command: Path, effect: str, folder: Path) -> Report:
+    """Twelve frames of snow are laid on a picture, and taken off one of them."""
+    runs = []
+    for size in "1280x720", "4048x2277":
+        run([command, "render", "builtin:fence", "--image-size", size, "--samples", "1", "-o", "clear.jpg"], folder)
+        snowing = measure(command, "photo-snow clear.jpg --duration 0.5s -o snowy####.jpg", folder)
+        runs.append(snowing if effect == "photo-snow" else measure(command, f"{effect} snowy0005.jpg -o out.jpg", folder))
+    return compare(runs[0], runs[1], 10, 1)
 
 
 def measure_scaling(command: Path, only: str, runs: int, folder: Path) -> Report:
     rows = {}
     print("effect: growth in elements, in the processor's time a step and in memory; estimates over the peaks")
-    for effect in filter(re.compile(only).fullmatch, CASES):
-        rows[effect] = scale_up(command, effect, folder)
+    for effect in filter(re.compile(only).fullmatch, [*CASES, "photo-snow", "photo-desnow"]):
+        rows[effect] = (scale_up if effect in CASES else scale_picture)(command, effect, folder)
         print(effect, *(f"{name} {value}" for name, value in rows[effect].items()), sep=", ", flush=True)
     return {"name": "scaling", "effects": rows}
 

@@ -106,11 +106,21 @@ static bool read_still(const Darkroom *d, const char *path, Image *image) {
     return ok;
 }
 
+static bool check_memory(const Darkroom *d, const Image *image) {
+    const Part *part = &d->run->parts[0];
+    double bytes = part->effect->retouch->bytes(part->options, image->width, image->height, d->frame_count > 1);
+    context_expect(d->ctx, FOR_PICTURE, bytes);
+    return bytes <= d->ctx->memory_limit ||
+           bad_input(d->ctx,
+                     "--memory-limit: pictures of %d x %d pixels need about %.0f MB; allow that, or make them smaller",
+                     image->width, image->height, ceil(bytes / 1e6));
+}
+
 static bool retouch_and_print(Darkroom *d, Image *image, const char *name, bool is_first) {
     Part *part = &d->run->parts[0];
     Photograph *p = &d->photograph;
     d->mask.count = (size_t)image->width * (size_t)image->height;
-    if (!ARRAY_RESERVE(d->ctx, &d->mask, d->mask.count))
+    if (!check_memory(d, image) || !ARRAY_RESERVE(d->ctx, &d->mask, d->mask.count))
         return false;
     *p = (Photograph){image,
                       d->mask.items,

@@ -47,14 +47,15 @@ static const Parameter run_items[] = {
      0, 100},
     {"threads", RUN(threads), PARAMETER_INTEGER, "auto", "How many threads to use; the result does not depend on it",
      QUANTITY_NONE, 1, 1024, 1, 64},
+    {"memory-limit", RUN(memory_limit), PARAMETER_NUMBER, "auto",
+     "Refine only as far as fits in this, and refuse what cannot; by default the machine's memory", QUANTITY_BYTES, 1,
+     1e15, 2e8, 6.4e10},
     {"device", RUN(device), PARAMETER_CHOICE, "cpu", "Where the solvers run that have kernels for OpenCL",
      .choices = (const char *const[]){"cpu", "opencl", NULL}},
     {"device-number", RUN(device_number), PARAMETER_INTEGER, "auto",
      "Which OpenCL device, as in `sastrugi list --devices`; by default the largest GPU", QUANTITY_NONE, 0, 63, 0, 7},
     {"time-limit", RUN(time_limit), PARAMETER_NUMBER, "auto",
      "Stop refining so as to finish in about this time; by default never", QUANTITY_TIME, 0, 1e7, 1, 600},
-    {"memory-limit", RUN(memory_limit), PARAMETER_NUMBER, "auto",
-     "Refine only as far as fits in this; by default the machine's memory", QUANTITY_BYTES, 1, 1e15, 2e8, 6.4e10},
     {"resume", RUN(resume), PARAMETER_FLAG, "false",
      "Continue the same command from its last checkpoint, if there is one"},
     {"checkpoint-every", RUN(checkpoint_every), PARAMETER_NUMBER, "30s",
@@ -160,7 +161,7 @@ static const Parameter photo_items[] = {
      "Of a film that is made from one picture; by default 4s", QUANTITY_TIME, 0, 3600, 1, 20},
 };
 static const ParameterTable photo_parameters = {"Photographs", photo_items, COUNT_OF(photo_items)};
-static const ParameterTable photo_run_parameters = {"Run", run_items, 2},
+static const ParameterTable photo_run_parameters = {"Run", run_items, 3},
                             report_parameters = {"Run", run_items + COUNT_OF(run_items) - 2, 2};
 
 bool task_at(size_t index, Task *task) {
@@ -325,6 +326,9 @@ static bool add_preset(Context *ctx, const Effect *effect, const Settings *setti
     const Parameter *choice =
         parameter_find(&effect->parameters, effect->preset_option ? effect->preset_option : "preset");
     const char *name = choice ? settings_find(settings, choice->name) : NULL;
+    if (effect->preset_option && !name && (name = settings_find(settings, "preset")) &&
+        !settings_add(ctx, merged, effect->preset_option, name))
+        return false;
     // A series of weather takes the place of the default.
     name = choice && !name && !settings_find(settings, "weather") ? choice->fallback : name;
     for (size_t p = 0; name && p < effect->preset_count; p++)

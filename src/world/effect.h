@@ -110,6 +110,8 @@ enum { MOST_FINDINGS = 4, MOST_REACH = 2 };
 typedef struct Retouch {
     size_t state_size;
     bool (*apply)(Context *ctx, void *options, void *state, const Photograph *photograph);
+    // At its peak, with the picture and the frames round it. `is_clip` tells whether it has any of those.
+    double (*bytes)(const void *options, int width, int height, bool is_clip);
     void (*report)(const void *state, Outcome *outcome);
     void (*close)(void *state);
     const char *const *columns;           // of a table with a row for each picture; up to MOST_FINDINGS, and then NULL
@@ -128,7 +130,7 @@ typedef struct Effect {
     // What built-in scenes bring, by their names, unless the user gives --pour or --fill.
     const Preset *scene_presets;
     size_t scene_preset_count;
-    const char *preset_option; // the choice that picks a preset, if it is not "preset"
+    const char *preset_option; // the choice that picks a preset, if "preset" is only another name for it
     bool retextures;           // it changes the scene's own surfaces; unless it takes time, it then adds no meshes
     bool is_indoors;           // of the shared tables it takes only a quality, and no weather
     const char *const *reads, *const *writes; // channels, ending with NULL

@@ -128,7 +128,7 @@ void world_place_bodies(World *world) {
 }
 
 double world_expected_memory(const Context *ctx, const World *world) {
-    const double spared = 125;        // bytes for each of a terrain's triangles, whose uses count with its cells
+    const double spared = 135;        // bytes for each of a terrain's triangles, whose uses count with its cells
     Scene given = world->model.scene; // without what has been added
     while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
         given.instances.count--;

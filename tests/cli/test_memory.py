@@ -6,9 +6,16 @@ import sys
 from pathlib import Path
 
 import pytest
+from PIL import Image
 
 # A child starts with its parent's peak, so a small process stands between.
 GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.argv[1:]), 0)[2].ru_maxrss * 1024)"
+
+
+def estimate_over_peak(sastrugi, arguments):
+    command = [sastrugi.program, *arguments.split(), "--threads", "2", "--quiet", "--report", "report.json"]
+    peak = int(subprocess.check_output([sys.executable, "-S", "-c", GAUGE, *command]))
+    return json.loads(Path("report.json").read_text("utf-8"))["estimated_memory_bytes"] / peak
 
 
 @pytest.mark.parametrize(
@@ -23,12 +30,30 @@ GAUGE = "import os, sys; print(os.wait4(os.spawnv(os.P_NOWAIT, sys.argv[1], sys.
         "floes --duration 1s -o out.glb",
         "avalanche --duration 5s -o out.tif",
         "snow builtin:mountain -o out.glb",
+        "droplets -o out.glb",
+        "droplets -o out.sastrugi",
+        "sand --method bcre --duration 0.5s -o out.sastrugi",
+        "glacier --duration 2y --spacing 12m -o out.tif",
+        "photo-snow picture.png -o out.jpg",
+        "photo-desnow picture.png -o out.jpg",
     ],
 )
 def test_the_estimate_is_near_the_peak(sastrugi, arguments):
-    command = [sastrugi.program, *arguments.split(), "--threads", "2", "--quiet", "--report", "report.json"]
-    peak = int(subprocess.check_output([sys.executable, "-S", "-c", GAUGE, *command]))
-    assert json.loads(Path("report.json").read_text("utf-8"))["estimated_memory_bytes"] == pytest.approx(peak, rel=0.3)
+    Image.new("RGB", (1600, 900), "grey").save("picture.png")
+    assert estimate_over_peak(sastrugi, arguments) == pytest.approx(1, abs=0.3)
+
+
+@pytest.mark.parametrize("effect", ["snow --quality draft", "droplets", "frost"])
+def test_the_estimate_counts_what_a_state_holds(sastrugi, effect):
+    sastrugi(*effect.split(), "-o", "in.sastrugi")
+    assert estimate_over_peak(sastrugi, "convert in.sastrugi -o out.glb") == pytest.approx(1, abs=0.3)
+
+
+def test_a_photograph_that_cannot_fit_is_refused(sastrugi):
+    Image.new("RGB", (800, 600), "grey").save("picture.png")
+    run = sastrugi("photo-desnow", "picture.png", "--memory-limit", "50MB", "-o", "out.png", code=2)
+    assert "800 x 600 pixels need about" in run.stderr
+    assert list(sastrugi.files()) == ["picture.png"]
 
 
 @pytest.mark.parametrize(

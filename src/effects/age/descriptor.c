@@ -6,6 +6,8 @@
 #define RATE(name, help)                                                                                               \
     { #name, AT(rates.name), PARAMETER_NUMBER, "1", help, QUANTITY_NONE, 0, 10, 0, 3, .group = "Processes" }
 
+static const char *const climate_names[] = {"temperate", "coastal", "industrial", "tropical", "desert", NULL};
+
 static const Parameter parameters[] = {
     {"years", AT(years), PARAMETER_TEXT, "40", "How long it stands outdoors; a list such as 0,10,50 writes each stage",
      .form = "YEARS,..."},
@@ -13,8 +15,9 @@ static const Parameter parameters[] = {
      "What objects or materials with matching names are made of: iron, painted-steel, copper, bronze, zinc, limestone, "
      "granite, concrete, brick, wood, painted-wood, plastic, glass, soil or none",
      .form = "GLOB=NAME"},
+    {"preset", AT(preset), PARAMETER_CHOICE, "auto", "Another name for --climate", .choices = climate_names},
     {"climate", AT(climate), PARAMETER_CHOICE, "temperate", "A named set of values, which other options override",
-     .choices = (const char *const[]){"temperate", "coastal", "industrial", "tropical", "desert", NULL}},
+     .choices = climate_names},
     {"method", AT(method), PARAMETER_CHOICE, "gamma-tons", "How water and dust are followed",
      .choices = (const char *const[]){"gamma-tons", NULL}},
     {"thickness", AT(thickness), PARAMETER_NUMBER, "8mm", "Of iron and steel, which rust eats through", QUANTITY_LENGTH,

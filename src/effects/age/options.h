@@ -6,7 +6,7 @@
 
 typedef struct AgeOptions {
     const char *years;
-    int climate, method;
+    int preset, climate, method;
     Globs material;
     double thickness;
     double rainfall, humidity, sulphur, chloride, dust, sunshine, gusts;

@@ -19,8 +19,10 @@ enum { METHOD_LEARNED = 0, METHOD_BACKGROUND = 5 };
 static const struct Method {
     StillRemover *still;
     VideoRemover *video;
-} methods[] = {{desnow_learned},    {desnow_guided},           {desnow_chroma},        {desnow_cues},
-               {desnow_dictionary}, {NULL, desnow_background}, {NULL, desnow_streaks}, {NULL, desnow_frequency}};
+    double bytes; // for each pixel, measured; without the network
+} methods[] = {{desnow_learned, NULL, 44},  {desnow_guided, NULL, 55},     {desnow_chroma, NULL, 52},
+               {desnow_cues, NULL, 59},     {desnow_dictionary, NULL, 70}, {NULL, desnow_background, 128},
+               {NULL, desnow_streaks, 143}, {NULL, desnow_frequency, 64}};
 
 static const Parameter parameters[] = {
     {"method", offsetof(DesnowOptions, method), PARAMETER_CHOICE, "auto",
@@ -175,13 +177,18 @@ static size_t reach(const void *options) {
     return method < 0 || methods[method].video ? CLIP_REACH : 0;
 }
 
-static const Retouch retouch = {sizeof(State),
-                                apply,
-                                report,
-                                close_desnow,
-                                (const char *const[]){"snowing", "evidence", "hidden_share", "streak_angle_deg", NULL},
-                                reach,
-                                "photo-snow"};
+// A video may be given either default method, frame by frame.
+static double bytes(const void *options, int width, int height, bool is_clip) {
+    int method = ((const DesnowOptions *)options)->method;
+    const struct Method *m = &methods[method >= 0 ? method : is_clip ? METHOD_BACKGROUND : METHOD_LEARNED];
+    double network = m->still ? desnow_network_bytes(width, height) : 0;
+    return network + m->bytes * width * height;
+}
+
+static const Retouch retouch = {
+    sizeof(State), apply,        bytes,
+    report,        close_desnow, (const char *const[]){"snowing", "evidence", "hidden_share", "streak_angle_deg", NULL},
+    reach,         "photo-snow"};
 
 const Effect photo_desnow_effect = {
     .name = "photo-desnow",

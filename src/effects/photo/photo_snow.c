@@ -186,5 +186,12 @@ static void close_snow(void *state) {
     pool_free(&((State *)state)->ambience.canvas.pool);
 }
 
-const Retouch photo_snow_retouch = {sizeof(State), apply, report, close_snow,
-                                    (const char *const[]){"hidden_share", "snow_red", "snow_green", "snow_blue", NULL}};
+static double bytes(const void *options, int width, int height, bool is_clip) {
+    const PhotoSnowOptions *o = options;
+    (void)is_clip;
+    return (12.0 + (o->depth_map ? 14 : 0) + (o->settled > 0 ? 28 : 0)) * width * height;
+}
+
+const Retouch photo_snow_retouch = {
+    sizeof(State), apply,      bytes,
+    report,        close_snow, (const char *const[]){"hidden_share", "snow_red", "snow_green", "snow_blue", NULL}};

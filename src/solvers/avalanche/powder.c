@@ -56,7 +56,7 @@ static void fill_voids(PowderCloud *cloud, float otherwise) {
         ground[i] = !isnan(ground[i]) ? ground[i] : i + row < count ? ground[i + row] : otherwise;
 }
 
-static const double CLOUD_BYTES = 130; // for each cell, with its pressure solver
+static const double CLOUD_BYTES = 30; // for each cell; pressure is solved only near the cloud
 
 bool powder_lay_out(Context *ctx, const Avalanche *a, double cells, PowderCloud *cloud) {
     const Relief *relief = &a->relief;
@@ -75,7 +75,7 @@ bool powder_lay_out(Context *ctx, const Avalanche *a, double cells, PowderCloud 
         cloud->size[k] = (int)maxf(ceilf(component(size, k) / cloud->cell), FEWEST_LAYERS);
     cloud->origin =
         cloud_to_world(cloud, scale2(sub2(plan(box.low), vec2(0.5f * height, 0.8f * height)), 1 / cloud->cell));
-    context_expect(ctx, FOR_SCRATCH, CLOUD_BYTES * cloud->size[0] * cloud->size[1] * cloud->size[2]);
+    context_expect(ctx, FOR_AIR, CLOUD_BYTES * cloud->size[0] * cloud->size[1] * cloud->size[2]);
     if (!cloud_create(ctx, cloud))
         return false;
     for (int y = 0; y <= cloud->size[1]; y++)

@@ -7,6 +7,7 @@
 // Each of these fills `clear` from one picture. `size` is the width of its largest flakes, in pixels.
 typedef bool StillRemover(Canvas *c, Colours snowy, int size, Colours clear);
 StillRemover desnow_learned, desnow_guided, desnow_chroma, desnow_cues, desnow_dictionary;
+double desnow_network_bytes(int width, int height); // that desnow_learned takes beside its planes
 
 // A frame among its neighbours, from a camera that stands still.
 enum { CLIP_REACH = 2, CLIP_FRAMES = 2 * CLIP_REACH + 1 };

@@ -106,6 +106,13 @@ static void run_window(const Canvas *c, const Network *n, Colours snowy, Colours
         }
 }
 
+double desnow_network_bytes(int width, int height) {
+    double values = 0;
+    for (size_t k = 0; k < LAYERS; k++)
+        values += layers[k].channels / (double)(1 << 2 * layers[k].level);
+    return sizeof(float) * values * window_for(width, COARSEST * PIXEL_RUN) * window_for(height, COARSEST);
+}
+
 static bool run_network(const Canvas *c, Colours snowy, Colours clear) {
     int width = window_for(c->width, COARSEST * PIXEL_RUN), height = window_for(c->height, COARSEST);
     Canvas own = canvas_of(c->ctx, c->width, c->height);

@@ -155,7 +155,8 @@ static BcreLaw sand_law(const SandTraits *traits) {
 
 static SandNeeds sand_needs(const SandTraits *traits) {
     BcreLaw law = sand_law(traits);
-    return (SandNeeds){.parcel = law.parcel, .slice = 0.5 * sqrt(law.cell / GRAVITY), .spacing = law.cell, .bytes = 8};
+    return (SandNeeds){
+        .parcel = law.parcel, .slice = 0.5 * sqrt(law.cell / GRAVITY), .spacing = law.cell, .bytes = 45, .asleep = 0.9};
 }
 
 static void *sand_open(Context *ctx, const SandTraits *traits, Granular *store, Obstacles *obstacles) {
