@@ -14,6 +14,7 @@ import limits
 import loading
 import moving_snow
 import scaling
+import threads
 import water
 import wind
 from beside_blender import WORKLOADS, compare
@@ -36,7 +37,7 @@ OTHERS = {
     "frost": frost.compare_frost,
     "glacier": glacier.compare_glacier,
 }
-SURVEYS = {"scaling": scaling.measure_scaling, "threads": scaling.measure_threads, "limits": limits.measure_limits}
+SURVEYS = {"scaling": scaling.measure_scaling, "threads": threads.measure_threads, "limits": limits.measure_limits}
 
 
 def main() -> None:

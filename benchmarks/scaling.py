@@ -1,4 +1,4 @@
-"""The workloads `scaling` and `threads`: every effect at ten times its size, and on two threads against one."""
+"""The workload `scaling`: every effect at ten times its size."""
 
 import json
 import re
@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from checks import Program, least_seconds, require, run
+from checks import require, run
 
 Report = dict[str, Any]
 
@@ -29,7 +29,7 @@ class Case:
 CASES = {
     "snow": Case("", "sites", "spacing", -0.19),
     "drift": Case("--quality draft --wind-cell 1m", "sites", "spacing", -0.45, more="--wind-cell 0.46m"),
-    "wind": Case("", "air_cells", "spacing", -0.5, steps="air_steps"),
+    "wind": Case("", "air_cells", "spacing", -0.5, steps="air_work_steps"),
     "snowfall": Case(
         "--quality draft --count 1e6 --duration 2s --image-size 64x36",
         "particles",
@@ -134,7 +134,8 @@ def scale_picture(command: Path, effect: str, folder: Path) -> Report:
     for size in "1280x720", "4048x2277":
         run([command, "render", "builtin:fence", "--image-size", size, "--samples", "1", "-o", "clear.jpg"], folder)
         snowing = measure(command, "photo-snow clear.jpg --duration 0.5s -o snowy####.jpg", folder)
-        runs.append(snowing if effect == "photo-snow" else measure(command, f"{effect} snowy0005.jpg -o out.jpg", folder))
+        clearing = "photo-desnow snowy0005.jpg --flake-size 12 -o out.jpg"
+        runs.append(snowing if effect == "photo-snow" else measure(command, clearing, folder))
     return compare(runs[0], runs[1], 10, 1)
 
 
@@ -145,14 +146,3 @@ def measure_scaling(command: Path, only: str, runs: int, folder: Path) -> Report
         rows[effect] = (scale_up if effect in CASES else scale_picture)(command, effect, folder)
         print(effect, *(f"{name} {value}" for name, value in rows[effect].items()), sep=", ", flush=True)
     return {"name": "scaling", "effects": rows}
-
-
-def measure_threads(command: Path, only: str, runs: int, folder: Path) -> Report:
-    """Whole commands with every default, from making the scene to writing the output."""
-    rows = {}
-    for effect in filter(re.compile(only).fullmatch, CASES):
-        program: Program = [command, effect, "-o", "out.png" if effect in ("snowfall", "snowflake") else "out.glb"]
-        alone, seconds = least_seconds(program, runs, folder)
-        rows[effect] = {"seconds": round(seconds, 2), "two_over_one": round(alone / seconds, 2)}
-        print(f"{effect}: {alone:.1f} s on one thread, {seconds:.1f} s on two: {alone / seconds:.2f}", flush=True)
-    return {"name": "threads", "effects": rows}

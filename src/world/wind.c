@@ -74,6 +74,7 @@ void airflow_report(const Airflow *flow, const World *world, Outcome *outcome) {
     outcome_add(outcome, "air_cells", (double)air_grid_cells(&flow->air.grid));
     outcome_add(outcome, "air_cell_m", flow->layout.spacing);
     outcome_add(outcome, "air_steps", (double)flow->air.steps);
+    outcome_add(outcome, "air_work_steps", (double)flow->air.steps + flow->air.guessed_steps);
 }
 
 static void scale_field(WindField *field, float speed) {

@@ -80,7 +80,7 @@ def built_in_runs():
     """Each method and each preset of every effect that leaves a world."""
     for effect in json.loads(subprocess.check_output([PROGRAM, "list", "--json"]))["effects"]:
         options = [f"--method={method}" for method in effect["methods"][1:]]
-        options += [f"--preset={preset['name']}" for preset in effect["presets"][1:]]
+        options += [f"--preset={preset['name']} --quality=draft" for preset in effect["presets"][1:]]
         for option in ["--seed=0", *options] if not effect["name"].startswith("photo") else []:
             run = f"{effect['name']} {option}"
             yield pytest.param(run, marks=[] if run == "waves --seed=0" else pytest.mark.long)

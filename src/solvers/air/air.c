@@ -228,6 +228,7 @@ bool air_guess(Context *ctx, Air *air) {
     context_begin_task(ctx, start, share);
     if (ok)
         refine(ctx, &coarse, air);
+    air->guessed_steps = ((double)coarse.steps + coarse.guessed_steps) / 8;
     air_free(&coarse);
     air_grid_free(&grid);
     return ok;
@@ -247,7 +248,7 @@ bool air_impose(Context *ctx, Air *air, const WindField *field) {
                     air->velocity[a][c] =
                         scale * component(to_wind_frame(grid->downwind, wind_at(field, face).velocity), a);
             }
-    air_repeat_edges(air, air->velocity[0]);
+    air_repeat_edges(ctx, air, air->velocity[0]);
     find_turbulence(ctx, air, 80);
     air->steps++;
     return context_running(ctx);

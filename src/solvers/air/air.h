@@ -98,7 +98,8 @@ typedef struct Air {
     float *source, *solution;
     struct Lattice *lattice;
     struct AirDevice *device;
-    size_t steps; // on this grid, so far
+    size_t steps;         // on this grid, so far
+    double guessed_steps; // those on coarser grids, weighed by their cells
 } Air;
 
 static inline ptrdiff_t air_cell(const Air *air, int x, int y, int z) {

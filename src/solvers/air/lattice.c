@@ -140,6 +140,6 @@ bool lattice_advance(Context *ctx, Air *air, int steps) {
                 if (air->open[a][c] > 0 && air->fluid[c - air->stride[a]] > 0)
                     air->velocity[a][c] = scale * (lattice->mean[a][c] + lattice->mean[a][c - air->stride[a]]);
         }
-    air_repeat_edges(air, air->velocity[0]);
+    air_repeat_edges(ctx, air, air->velocity[0]);
     return context_running(ctx);
 }

@@ -23,7 +23,7 @@ bool air_find_inflow(Context *ctx, Air *air);
 void air_fill_with_inflow(Air *air);
 
 // Ghost cells beside and behind the grid repeat their neighbours.
-void air_repeat_edges(const Air *air, float *values);
+void air_repeat_edges(const Context *ctx, const Air *air, float *values);
 void air_find_fluxes(Context *ctx, Air *air);
 bool air_prepare_pressure(Context *ctx, Air *air);
 void air_project(Context *ctx, Air *air, int iterations);
@@ -41,8 +41,9 @@ void lattice_reshape(Context *ctx, Air *air);
 
 // Each writes one layer of `next`, marching downwind.
 typedef void AirSweep(const Air *air, int z);
-DECLARE_KERNEL(AirSweep, air_sweep_momentum);
-DECLARE_KERNEL(AirSweep, air_sweep_turbulence); // energy, dissipation and viscosity
+typedef void AirMarch(const Air *air, int z, int first, int end); // these only from the row `first` to `end`
+DECLARE_KERNEL(AirMarch, air_sweep_momentum);
+DECLARE_KERNEL(AirMarch, air_sweep_turbulence); // energy, dissipation and viscosity
 typedef void HazeSweep(const Air *air, const Haze *haze, int z);
 DECLARE_KERNEL(HazeSweep, air_sweep_haze);
 // Takes the gradient of `next[0]` from one layer's velocities, and adds it to the pressure.

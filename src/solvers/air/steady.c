@@ -3,9 +3,9 @@
 
 #include "solvers/air/parts.h"
 
-void air_repeat_edges(const Air *air, float *values) {
+void air_repeat_edges(const Context *ctx, const Air *air, float *values) {
     const int *size = air->grid.size;
-    for (int z = 0; z < size[2]; z++) {
+    FOR_LAYERS (ctx, air, z) {
         for (int x = 0; x < size[0]; x++) {
             float *row = values + air_cell(air, x, 0, z);
             row[-2] = row[-1] = row[0];
@@ -34,22 +34,30 @@ void air_find_fluxes(Context *ctx, Air *air) {
     }
 }
 
+// Each thread takes a few rows up through its layers at a time, so that the layers beside one are still in the cache.
+static void march(Context *ctx, const Air *air, AirMarch *kernel) {
+    enum { CELLS_AT_ONCE = 1024 };
+    const int length = air->grid.size[0], rows = CELLS_AT_ONCE / (int)air->stride[0] + 1;
+    PARALLEL_STINTS (ctx, layers, air->padded > 16384 ? 1 : SIZE_MAX, (size_t)air->grid.size[2])
+        for (int x = 0; x < length; x += rows)
+            for (size_t z = layers.first; z < layers.end; z++)
+                kernel(air, (int)z, x, x + rows < length ? x + rows : length);
+}
+
 void air_step_momentum(Context *ctx, Air *air) {
-    FOR_LAYERS (ctx, air, z)
-        PICK_KERNEL(air_sweep_momentum, air->isa)(air, z);
+    march(ctx, air, PICK_KERNEL(air_sweep_momentum, air->isa));
     accept(ctx, air, air->velocity, 3);
-    air_repeat_edges(air, air->velocity[0]);
-    air_repeat_edges(air, air->velocity[2]);
+    air_repeat_edges(ctx, air, air->velocity[0]);
+    air_repeat_edges(ctx, air, air->velocity[2]);
     air_find_fluxes(ctx, air);
 }
 
 void air_step_turbulence(Context *ctx, Air *air) {
     float *const fields[] = {air->energy, air->dissipation, air->viscosity};
-    FOR_LAYERS (ctx, air, z)
-        PICK_KERNEL(air_sweep_turbulence, air->isa)(air, z);
+    march(ctx, air, PICK_KERNEL(air_sweep_turbulence, air->isa));
     accept(ctx, air, fields, 3);
     for (int k = 0; k < 3; k++)
-        air_repeat_edges(air, fields[k]);
+        air_repeat_edges(ctx, air, fields[k]);
 }
 
 // Over open ground, what sinks through each face equals what the turbulence lifts.
@@ -78,7 +86,7 @@ bool haze_open(Air *air, float fall_speed, Haze *haze) {
 
 void haze_settle(Context *ctx, Air *air, Haze *haze, int steps) {
     for (int step = 0; step < steps && context_running(ctx); step++) {
-        air_repeat_edges(air, haze->concentration);
+        air_repeat_edges(ctx, air, haze->concentration);
         FOR_LAYERS (ctx, air, z)
             PICK_KERNEL(air_sweep_haze, air->isa)(air, haze, z);
         accept(ctx, air, &haze->concentration, 1);

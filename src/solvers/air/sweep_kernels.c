@@ -5,22 +5,23 @@
 
 #include "solvers/air/sweep_physics.h"
 
-#define FOR_LANES(air, z, at)                                                                                          \
-    for (int x = 0; x < (air)->grid.size[0]; x++)                                                                      \
+#define FOR_LANES_IN(air, z, first, end, at)                                                                           \
+    for (int x = first; x < (end); x++)                                                                                \
         for (At at = {air, air_cell(air, x, 0, z), {x, 0, z}}; /* NOLINT(bugprone-macro-parentheses) */                \
              (at).index[1] < (air)->grid.size[1]; (at).index[1] += WIDTH, (at).cell += WIDTH)
+#define FOR_LANES(air, z, at) FOR_LANES_IN (air, z, 0, (air)->grid.size[0], at)
 
-void KERNEL(air_sweep_momentum)(const Air *air, int z) {
-    FOR_LANES (air, z, at)
+void KERNEL(air_sweep_momentum)(const Air *air, int z, int first, int end) {
+    FOR_LANES_IN (air, z, first, end, at)
         relax_momentum(at, 0);
-    FOR_LANES (air, z, at)
+    FOR_LANES_IN (air, z, first, end, at)
         relax_momentum(at, 1);
-    FOR_LANES (air, z, at)
+    FOR_LANES_IN (air, z, first, end, at)
         relax_momentum(at, 2);
 }
 
-void KERNEL(air_sweep_turbulence)(const Air *air, int z) {
-    FOR_LANES (air, z, at)
+void KERNEL(air_sweep_turbulence)(const Air *air, int z, int first, int end) {
+    FOR_LANES_IN (air, z, first, end, at)
         relax_turbulence(at, KARMAN);
 }
 
