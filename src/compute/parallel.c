@@ -25,7 +25,8 @@ size_t stints_close_up(const Stint kept[MOST_STINTS], void *items, size_t size) 
     return count;
 }
 
-Stints stints_weigh(const Context *ctx, int first, int end, size_t grain, int fewest, StintWeight *weight, const void *user) {
+Stints stints_weigh(const Context *ctx, int first, int end, size_t grain, int fewest, StintWeight *weight,
+                    const void *user) {
     size_t total = 0, sum = 0;
     for (int item = first; item < end; item++)
         total += weight(user, item);

@@ -56,10 +56,11 @@ typedef struct Stints {
 } Stints;
 typedef size_t StintWeight(const void *user, int item);
 // Of the items from `first` to `end`. None has less than about `grain` of weight, or fewer items than `fewest`.
-Stints stints_weigh(const Context *ctx, int first, int end, size_t grain, int fewest, StintWeight *weight, const void *user);
+Stints stints_weigh(const Context *ctx, int first, int end, size_t grain, int fewest, StintWeight *weight,
+                    const void *user);
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define PARALLEL_WEIGHED(stints, index)                                                                                \
-    PRAGMA(omp parallel for schedule(static, 1) num_threads((stints).threads) if ((stints).count > 1))                   \
+    PRAGMA(omp parallel for schedule(static, 1) num_threads((stints).threads) if ((stints).count > 1))                 \
     for (int index = 0; index < (stints).count; index++)
 // NOLINTEND(bugprone-macro-parentheses)
 

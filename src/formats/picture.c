@@ -20,6 +20,7 @@ typedef struct Decoding {
     bool wide;       // a PNG keeps 16 bits a channel
     int bit_depth;   // of a PNG
     char failure[160];
+    bool is_too_large;
 } Decoding;
 
 static bool refuse(Decoding *decoding, const char *cause) {
@@ -37,6 +38,7 @@ static bool allocate_pixels(Decoding *decoding, int64_t width, int64_t height) {
     image->width = (int)width;
     image->height = (int)height;
     image->rgba = (double)size <= decoding->memory_limit ? malloc(size) : NULL;
+    decoding->is_too_large = !image->rgba;
     return image->rgba || refuse(decoding, "its pixels do not fit in memory");
 }
 
@@ -177,8 +179,10 @@ static bool decode(Decoding *decoding) {
 
 bool picture_decode(Context *ctx, Image *image) {
     Decoding decoding = {.image = image, .memory_limit = ctx->memory_limit};
-    return decode(&decoding) || bad_input(ctx, "%s: cannot decode the picture: %s; save it again as PNG or JPEG",
-                                          image->name ? image->name : "picture", decoding.failure);
+    return decode(&decoding) || bad_input(ctx, "%s: cannot decode the picture: %s; %s",
+                                          image->name ? image->name : "picture", decoding.failure,
+                                          decoding.is_too_large ? "raise --memory-limit, or make it smaller"
+                                                                : "save it again as PNG or JPEG");
 }
 
 static void warn_of_failure(Context *ctx, const Decoding *decoding) {

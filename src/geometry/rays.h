@@ -19,7 +19,7 @@ Rays *rays_build_for_terrain(Context *ctx, const Scene *scene);
 // The same for light: a blended material is a hole only where it is wholly clear, and all but sparse swarms are
 // indexed too, as they move while the shutter is open for that many seconds.
 Rays *rays_build_for_light(Context *ctx, const Scene *scene, float shutter);
-// The other's index, for a copy of its scene. That must have no holes, which would be looked up in the first.
+// Lends the index of `other`, which is not one for light, to a copy of its scene. The scene must have no holes.
 Rays *rays_share(Context *ctx, const Rays *other, const Scene *scene);
 void rays_free(Rays *rays);
 const Scene *rays_scene(const Rays *rays);

@@ -100,7 +100,9 @@ static void sum_part(const PoissonLevel *fine, PoissonLevel *coarse, const Stint
 
 static void sum_rows(Context *ctx, const PoissonLevel *fine, PoissonLevel *coarse) {
     PARALLEL_STINTS (ctx, own, CHUNK / 2, coarse->rows.count)
-        sum_part(fine, coarse, (Stint[]){poisson_run(coarse, 0, own, coarse->rows.count), poisson_run(coarse, 1, own, coarse->rows.count)});
+        sum_part(fine, coarse,
+                 (Stint[]){poisson_run(coarse, 0, own, coarse->rows.count),
+                           poisson_run(coarse, 1, own, coarse->rows.count)});
 }
 
 static void find_levels(Context *ctx, Poisson *poisson) {
@@ -129,13 +131,13 @@ static void sweep(Context *ctx, const PoissonLevel *level, size_t first, size_t 
 }
 
 static void descend(Context *ctx, const PoissonLevel *level, bool last, const float *b, float *x) {
-    FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
+    FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
         x[r] = odd ? 0 : poisson_relaxed(&level->rows.items[r], b[r], 0);
     sweep(ctx, level, level->evens, level->rows.count, b, x);
     if (last)
         return;
     const PoissonLevel *coarse = level + 1;
-    FOR_POISSON_ROWS(ctx, coarse, CHUNK / 4, r)
+    FOR_POISSON_ROWS (ctx, coarse, CHUNK / 4, r)
         coarse->work.items[r] = poisson_restricted(level->rows.items, coarse->children.items + 4 * r, x);
 }
 
@@ -180,7 +182,8 @@ static double dot_of_run(const Dot *dot, Stint run) {
 static double dot_of_part(const void *user, Stint part) {
     const Dot *dot = user;
     Stint share = {(size_t)part.index, (size_t)part.index + 1};
-    return dot_of_run(dot, poisson_run(dot->level, 0, share, MOST_STINTS)) + dot_of_run(dot, poisson_run(dot->level, 1, share, MOST_STINTS));
+    return dot_of_run(dot, poisson_run(dot->level, 0, share, MOST_STINTS)) +
+           dot_of_run(dot, poisson_run(dot->level, 1, share, MOST_STINTS));
 }
 
 static double dot(Context *ctx, const PoissonLevel *level, const float *a, const float *b) {
@@ -193,16 +196,16 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
     size_t count = level->rows.count;
     float *way = level->work.items, *image = way + count;
     double enough = fmax(dot(ctx, level, b, b) * tolerance * tolerance, 1e-24), last = INFINITY;
-    FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
+    FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
         x[r] = way[r] = 0;
     int most = poisson->most_iterations ? poisson->most_iterations : MOST_ITERATIONS;
     for (int k = 0; k < most && dot(ctx, level, b, b) > enough; k++, poisson->iterations++) {
         cycle(ctx, poisson, b, image);
         double size = dot(ctx, level, b, image);
         float kept = (float)(size / last);
-        FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
+        FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
             way[r] = image[r] + kept * way[r];
-        FOR_POISSON_ROWS(ctx, level, CHUNK, r)
+        FOR_POISSON_ROWS (ctx, level, CHUNK, r)
             image[r] = level->rows.items[r].diagonal * way[r] - poisson_neighbours(&level->rows.items[r], way);
         if (extra)
             extra(user, way, image);
@@ -210,7 +213,7 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
         if (!(curvature > 0 && size > 0))
             break;
         float length = (float)(size / curvature);
-        FOR_POISSON_ROWS(ctx, level, 2 * CHUNK, r)
+        FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
             x[r] += length * way[r], b[r] -= length * image[r];
         last = size;
     }

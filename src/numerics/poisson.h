@@ -50,10 +50,11 @@ static inline Stint poisson_run(const PoissonLevel *level, int odd, Stint share,
     return (Stint){first + count * share.first / shares, first + count * share.end / shares};
 }
 
+// Its body can read `odd`, which tells the row's kind.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define FOR_POISSON_ROWS(ctx, level, grain, r)                                                                             \
+#define FOR_POISSON_ROWS(ctx, level, grain, r)                                                                         \
     PRAGMA(omp parallel num_threads((ctx)->threads) if ((level)->rows.count > 4 * (size_t)(grain)))                    \
     for (int odd = 0; odd < 2; odd++)                                                                                  \
-        for (Stint run = poisson_run(level, odd, stint_of(1 << 16), 1 << 16); !run.index; run.index++)                      \
+        for (Stint run = poisson_run(level, odd, stint_of(1 << 16), 1 << 16); !run.index; run.index++)                 \
             for (size_t r = run.first; r < run.end; r++)
 // NOLINTEND(bugprone-macro-parentheses)

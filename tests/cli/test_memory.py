@@ -32,6 +32,8 @@ def estimate_over_peak(sastrugi, arguments):
         "snow builtin:mountain -o out.glb",
         "droplets -o out.glb",
         "droplets -o out.sastrugi",
+        "droplets --quality draft --duration 1s --maps maps",
+        "droplets --max-triangles 5000 -o out.glb",
         "sand --method bcre --duration 0.5s -o out.sastrugi",
         "glacier --duration 2y --spacing 12m -o out.tif",
         "photo-snow picture.png -o out.jpg",
@@ -47,6 +49,11 @@ def test_the_estimate_is_near_the_peak(sastrugi, arguments):
 def test_the_estimate_counts_what_a_state_holds(sastrugi, effect):
     sastrugi(*effect.split(), "-o", "in.sastrugi")
     assert estimate_over_peak(sastrugi, "convert in.sastrugi -o out.glb") == pytest.approx(1, abs=0.3)
+
+
+def test_drops_are_meshed_as_far_as_they_fit(sastrugi):
+    run = sastrugi("droplets", "--memory-limit", "10MB", "-o", "out.glb")
+    assert "--memory-limit: the smallest drops are left out" in run.stderr
 
 
 def test_a_photograph_that_cannot_fit_is_refused(sastrugi):

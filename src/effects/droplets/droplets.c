@@ -55,7 +55,7 @@ static bool choose_region(Context *ctx, World *world, const DropletsOptions *o) 
     return true;
 }
 
-static bool choose_scale(Context *ctx, Droplets *store, const StageOptions *stage, DropletsOptions *o, bool fresh) {
+static bool choose_scale(Context *ctx, Droplets *store, DropletsOptions *o, bool fresh) {
     float area = exposed_area(store->region);
     if (!fresh && !isnan(o->scale) && (float)o->scale != store->law.scale)
         return bad_input(ctx, "--drop-scale: the drops that are there have a scale of %g; leave it out",
@@ -66,9 +66,8 @@ static bool choose_scale(Context *ctx, Droplets *store, const StageOptions *stag
                      "part with --centre and --extent, or give --drop-scale 1",
                      o->scale);
     store->law.scale = fresh ? (float)o->scale : store->law.scale;
-    double count = DROPS_PER_AREA * area / square(store->law.scale),
-           needed = count * (BYTES_PER_DROP + (stage->is_shown ? droplet_mesh_bytes(stage->quality) : 0));
-    context_expect(ctx, FOR_PARTICLES, count * BYTES_PER_DROP);
+    double needed = BYTES_PER_DROP * DROPS_PER_AREA * area / square(store->law.scale);
+    context_expect(ctx, FOR_PARTICLES, needed);
     return needed <= ctx->memory_limit ||
            bad_input(ctx,
                      "--drop-scale: so many drops need about %.0f MB, which is over --memory-limit; " WHERE_HINT
@@ -77,7 +76,7 @@ static bool choose_scale(Context *ctx, Droplets *store, const StageOptions *stag
 }
 
 // Drops that are there keep their surface and place, but for what the user gives anew.
-static bool plan_drops(Context *ctx, World *world, const StageOptions *stage, DropletsOptions *o) {
+static bool plan_drops(Context *ctx, World *world, DropletsOptions *o) {
     Droplets *store = &world->droplets;
     DropletLaw *law = &store->law;
     bool fresh = !droplets_exist(store);
@@ -99,7 +98,7 @@ static bool plan_drops(Context *ctx, World *world, const StageOptions *stage, Dr
         else
             *traits[t].option = *traits[t].kept / traits[t].unit;
     return ((!fresh && !o->only.count && isnan(o->extent)) || choose_region(ctx, world, o)) &&
-           choose_scale(ctx, store, stage, o, fresh);
+           choose_scale(ctx, store, o, fresh);
 }
 
 static bool pass_time(Context *ctx, World *world, const Shower *shower, double seconds) {
@@ -141,7 +140,7 @@ static bool open_droplets(Context *ctx, World *world, StageOptions *stage, void 
     Droplets *store = &world->droplets;
     Shower *shower = *opened = NEW(ctx, Shower, 1);
     bool fresh = !droplets_exist(store);
-    if (!shower || !check_options(ctx, world, stage, o) || (!stage->resumed && !plan_drops(ctx, world, stage, o)))
+    if (!shower || !check_options(ctx, world, stage, o) || (!stage->resumed && !plan_drops(ctx, world, o)))
         return false;
     Vec2 wind = scale2(weather_downwind(&(Weather){.wind_from = o->wind_from}), (float)o->wind);
     double rate = o->rain / WATER_DENSITY, scale = o->scale = store->law.scale;

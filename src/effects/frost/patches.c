@@ -43,7 +43,8 @@ static float place_patch(const FrostSurvey *survey, const Tiling *tiling, FrostS
 }
 
 // The patches of a chart share its triangles' true area.
-static void share_area(const FrostSurvey *survey, const Tiling *tiling, const float *covers, FrostSheet *sheet, size_t c) {
+static void share_area(const FrostSurvey *survey, const Tiling *tiling, const float *covers, FrostSheet *sheet,
+                       size_t c) {
     const FrostChart *chart = &sheet->charts.items[c];
     const Chart *laid = &tiling->atlas.charts.items[c];
     double covered = 0, area = 0;

@@ -3,8 +3,9 @@
 #include "compute/sort.h"
 #include "export/droplets/parts.h"
 
-static const float FINENESS[] = {8, 12, 18}; // by quality
-enum { BATCH = 64 };                         // bodies that a thread shapes at once
+static const float FINENESS[] = {8, 12, 18};                              // by quality
+static const double TRIANGLES[] = {28, 62, 125}, BYTES_PER_TRIANGLE = 85; // the first for a usual drop, by quality
+enum { BATCH = 64 };                                                      // bodies that a thread shapes at once
 
 static Material clear_water(void) {
     Material material = material_plain(vec3(1, 1, 1), 0);
@@ -101,7 +102,7 @@ typedef struct Batch {
 // Gives how many batches are of use. The one after them has the totals.
 static size_t shape_all(Shaper plain, const Ties *ties, size_t most_triangles, Batch *batches, size_t count,
                         bool *whole) {
-    enum { AT_ONCE = 256 }; // which bounds the work beyond `most_triangles`
+    enum { AT_ONCE = 32 }; // which bounds the work beyond `most_triangles`
     size_t used = 0;
     for (*whole = true; *whole && used < count && context_running(plain.ctx);) {
         size_t end = used + AT_ONCE < count ? used + AT_ONCE : count;
@@ -141,8 +142,11 @@ bool droplets_mesh(Context *ctx, const World *world, const Rays *walls, Quality 
     Batch *batches = POOL_NEW(&pool, Batch, count + 1);
     Ties ties;
     bool whole = true;
+    bool lacks_memory = ctx->memory_limit / BYTES_PER_TRIANGLE < (double)most_triangles;
+    most_triangles = lacks_memory ? (size_t)(ctx->memory_limit / BYTES_PER_TRIANGLE) : most_triangles;
     context_expect(ctx, FOR_MESH,
-                   fmin(droplet_mesh_bytes(quality) * (double)plain.store->list.count, 90.0 * (double)most_triangles));
+                   BYTES_PER_TRIANGLE *
+                       fmin(TRIANGLES[quality] * (double)plain.store->list.count, (double)most_triangles));
     if (tie(&pool, plain.store, &ties))
         used = shape_all(plain, &ties, most_triangles, batches, count, &whole);
     if (!whole) {
@@ -150,7 +154,9 @@ bool droplets_mesh(Context *ctx, const World *world, const Rays *walls, Quality 
         used = shape_all(plain, &ties, most_triangles, batches, count, &whole);
     }
     if (!whole && context_running(ctx))
-        context_warn(ctx, "--max-triangles: the smallest drops are left out; raise it, or write --maps");
+        context_warn(ctx, "%s: the smallest drops are left out; raise it%s",
+                     lacks_memory ? "--memory-limit" : "--max-triangles",
+                     lacks_memory ? ", or --drop-scale" : ", or write --maps");
     if (context_running(ctx) && mesh_create(ctx, mesh, "sastrugi_water", batches[used].first_vertex,
                                             batches[used].first_triangle, MESH_NORMALS | MESH_VELOCITIES)) {
         PARALLEL_FOR(ctx, 16)

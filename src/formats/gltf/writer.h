@@ -16,7 +16,7 @@ typedef struct GltfWriter {
     json_t *json;
     ARRAY(GltfPiece) pieces; // of the one buffer with data
     size_t binary_size;
-    ARRAY(void *) kept; // blocks that pieces lie in
+    ARRAY(void *) kept;                    // blocks that pieces lie in
     size_t placeholder_size;               // of a second buffer without data, for compressed views
     Affine from_world;                     // to the output's frame
     uint32_t *meshes, *materials, *images; // by index in the scene: the output's index, or NO_INDEX until written

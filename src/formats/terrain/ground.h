@@ -5,7 +5,8 @@
 
 // Sets the triangles between a grid of vertices, which are NO_INDEX in voids. With `north_up`, rows run south as
 // columns run east.
-void terrain_join_vertices(const Context *ctx, Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height, bool north_up);
+void terrain_join_vertices(const Context *ctx, Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height,
+                           bool north_up);
 
 typedef struct GroundTraits {
     float altitude, slope; // m, and rise over run

@@ -26,7 +26,8 @@ static void add_quad(Mesh *mesh, const uint32_t corners[4]) {
             mesh->triangles[mesh->triangle_count][k] = corners[(first + 2 * t + k) % 4];
 }
 
-void terrain_join_vertices(const Context *ctx, Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height, bool north_up) {
+void terrain_join_vertices(const Context *ctx, Mesh *mesh, const uint32_t *vertex_of, size_t width, size_t height,
+                           bool north_up) {
     size_t made[MOST_STINTS + 1] = {0};
     for (int pass = 0; pass < 2; pass++) { // the first counts
         PARALLEL_FOR_MANY(ctx, 4096, width * height)

@@ -73,9 +73,5 @@ bool droplets_add(Context *ctx, Droplets *store, Droplet drop);
 static inline bool droplets_exist(const Droplets *store) {
     return store->holds.count > 0;
 }
-// What a drop's mesh takes while it is made, by quality.
-static inline double droplet_mesh_bytes(int quality) {
-    return (const double[]){2500, 5300, 10500}[quality];
-}
 double droplets_mass(const Droplets *store); // with the trails
 void droplets_free(Droplets *store);

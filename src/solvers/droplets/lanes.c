@@ -31,7 +31,7 @@ static bool strays(const Wetter *w, const Droplet *drop) {
            (drop->knot != NO_INDEX && !wetter_owns_knot(w, drop->knot));
 }
 
-// A merged drop has the place of the one that came to it, so one at rest never starts to move in its old place.
+// A merged drop takes the index of the one that came to it, so only new drops have to be enlisted.
 static void take_tick(Wetter *w, bool rains) {
     size_t known = w->drops.count, kept = 0;
     for (size_t m = 0; m < w->moving.count; m++) {
@@ -56,7 +56,7 @@ static void take_tick(Wetter *w, bool rains) {
         enlist(w, (uint32_t)(w->store->list.count + k));
 }
 
-// Most lie together.
+// Lists the drops of a lane. Since they are sorted now and then, most lie together and the rest can be skipped.
 static bool gather(Context *ctx, const uint8_t *homes, size_t count, uint8_t home, Indices *found) {
     enum { RUN = 16 };
     for (const uint8_t *at = homes, *end = homes + count; (at = memchr(at, home, (size_t)(end - at)));) {

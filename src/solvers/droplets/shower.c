@@ -109,8 +109,11 @@ void shower_fall(Wetter *w) {
         const Landing *drop = &span->landings[k];
         if (drop->across < w->low || drop->across >= w->high || drop->mass == 0)
             continue;
-        uint32_t index = wetter_add(w, (Droplet){.mass = drop->mass, .position = drop->position, .normal = {0, 0, 1},
-                                                 .velocity = drop->velocity, .motion = DROPLET_FLIES});
+        uint32_t index = wetter_add(w, (Droplet){.mass = drop->mass,
+                                                 .position = drop->position,
+                                                 .normal = {0, 0, 1},
+                                                 .velocity = drop->velocity,
+                                                 .motion = DROPLET_FLIES});
         if (index == NO_INDEX)
             return;
         w->account.in += drop->mass;

@@ -123,6 +123,6 @@ void trails_dry(Droplets *store) {
     for (size_t i = 0; i < store->knots.count; i++)
         store->knots.items[i].next = renumbered(store->knots.items[i].next, dried);
     for (size_t i = 0; i < store->list.count; i++)
-        if (store->list.items[i].knot != NO_INDEX)
-        store->list.items[i].knot = renumbered(store->list.items[i].knot, dried);
+        if (store->list.items[i].knot != NO_INDEX) // a write would take the drop from its lane's cache
+            store->list.items[i].knot = renumbered(store->list.items[i].knot, dried);
 }

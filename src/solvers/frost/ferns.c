@@ -15,10 +15,10 @@ enum { SPINE, BARB, BARBULE, WHISKER };
 // Whose ice a cell holds, or 0: bits of the keys of its fern and its needle, and the needle's rank. Where neighbours
 // chance to have the same bits, they only grow a little closer.
 typedef uint32_t Mark;
-enum { RANK_BITS = 3, NEEDLE_BITS = 0xfffc, THICKETS = 16 };
+enum { RANK_MASK = 3, NEEDLE_MASK = 0xfffc, THICKETS = 16 };
 
 static int rank_of(Mark mark) {
-    return (int)(mark & RANK_BITS);
+    return (int)(mark & RANK_MASK);
 }
 
 static bool are_of_one_fern(Mark a, Mark b) {
@@ -92,7 +92,7 @@ static bool add_needle(Thicket *t, Needle needle) {
     needle.freezing = freezing_at(t->pane, needle.tip);
     for (int side = 0; side < 2; side++)
         needle.next_barb[side] = 1 + pitch_of(&needle) * (0.5f + random_unit(needle.key, 20 + (uint64_t)side));
-    needle.mark |= (Mark)needle.key & NEEDLE_BITS, needle.ridge = (uint32_t)t->ridges.count;
+    needle.mark |= (Mark)needle.key & NEEDLE_MASK, needle.ridge = (uint32_t)t->ridges.count;
     return ARRAY_PUSH(t->ctx, &t->ridges, (Ridge){needle.key, 0, needle.sheen, rank_of(needle.mark)}) &&
            ARRAY_PUSH(t->ctx, &t->born, needle);
 }
@@ -132,7 +132,7 @@ static bool branch(Thicket *t, Needle *stem, int side) {
                                   -hand * (BRANCH_ANGLE - SWEPT_ANGLE),
                                   stem->speed * (0.42f + 0.08f * luck + 0.14f * powf(luck, 8)), .reach = reach,
                                   .sheen = minf(stem->sheen * (0.78f + 0.3f * luck + 0.45f * wave), 1.1f),
-                                  .parent = stem->mark, .mark = (stem->mark & ~(Mark)NEEDLE_BITS) + 1});
+                                  .parent = stem->mark, .mark = (stem->mark & ~(Mark)NEEDLE_MASK) + 1});
 }
 
 // Ice of another fern starves a tip from farther off than that of its own. A needle overruns finer ones of its own.

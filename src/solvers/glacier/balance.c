@@ -85,7 +85,8 @@ static bool list_steep(Context *ctx, Slide *slide, float repose) {
     Pool pool = {ctx};
     uint32_t *found = POOL_NEW(&pool, uint32_t, cells);
     uint64_t *keys = POOL_NEW(&pool, uint64_t, cells);
-    size_t first = slide->first ? slide->first - width : 0, end = slide->end + width < cells ? slide->end + width : cells;
+    size_t first = slide->first ? slide->first - width : 0,
+           end = slide->end + width < cells ? slide->end + width : cells;
     Stint kept[MOST_STINTS] = {0};
     PARALLEL_STINTS (ctx, own, 4096, pool.failed ? 0 : end - first) {
         size_t next = own.first;

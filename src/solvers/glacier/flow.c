@@ -29,7 +29,7 @@ struct IceFlow {
     InstructionSet isa;
     Row *rows;         // from row -1 to the one past the last
     int (*reached)[2]; // likewise: the first and last column with ice or a gain
-    size_t active; // cells in all spans
+    size_t active;     // cells in all spans
     Stints bands;      // of the own rows
     double step;       // the last one's length; 0 before the first
     FlowPace pace;

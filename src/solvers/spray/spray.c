@@ -63,8 +63,8 @@ static bool find_impact(const SprayLaw *law, Vec3 from, Vec3 move, float dt, Imp
     }
     if (hits) {
         Vec3 normal = scale3(hit.normal, dot3(hit.normal, move) > 0 ? -1 : 1);
-        *impact =
-            (Impact){{minf(hit.distance, 1), normal}, maxf(hit.distance - gap / fabsf(dot3(move, normal)), 0), gap, true};
+        *impact = (Impact){
+            {minf(hit.distance, 1), normal}, maxf(hit.distance - gap / fabsf(dot3(move, normal)), 0), gap, true};
     }
     return hits;
 }

@@ -145,9 +145,10 @@ Stints waves_bands(const Context *ctx, const Waves *w);
 // Over those rows.
 // NOLINTBEGIN(bugprone-macro-parentheses)
 #define FOR_ROWS(ctx, w, reach)                                                                                        \
-    for (Stints bands = waves_bands(ctx, w); bands.count; bands.count = 0) \
-    PARALLEL_WEIGHED(bands, band) \
-    for (Reach *reach = first_reach(w) + bands.firsts[band]; reach < first_reach(w) + bands.firsts[band + 1]; reach++)
+    for (Stints bands = waves_bands(ctx, w); bands.count; bands.count = 0)                                             \
+        PARALLEL_WEIGHED (bands, band)                                                                                 \
+            for (Reach *reach = first_reach(w) + bands.firsts[band]; reach < first_reach(w) + bands.firsts[band + 1];  \
+                 reach++)
 // NOLINTEND(bugprone-macro-parentheses)
 
 // What methods with velocities on faces know of one.
@@ -175,6 +176,7 @@ DECLARE_KERNEL(WaveRow, waves_cut_back); // the flows
 DECLARE_KERNEL(WaveRow, waves_move);     // the water
 DECLARE_KERNEL(WaveRow, waves_centre);   // sets the lake's velocities from the flows, and the reach's speeds
 void waves_each_row(Context *ctx, const Waves *w, WaveRow *row, float dt);
+enum { MOST_SWEPT_KERNELS = 6 };
 // The same for several kernels in turn, in one pass over memory. Each may reach one row to either side.
 void waves_sweep_rows(Context *ctx, const Waves *w, WaveRow *const *kernels, int count, float dt);
 

@@ -7,9 +7,10 @@ static float longest_step(Context *ctx, Waves *w) {
 }
 
 static void step(Context *ctx, Waves *w, float dt) {
-    WaveRow *const kernels[] = {PICK_KERNEL(shallow_predict, w->isa), PICK_KERNEL(shallow_solve_faces, w->isa),
-                                PICK_KERNEL(waves_allow, w->isa),     PICK_KERNEL(waves_cut_back, w->isa),
-                                PICK_KERNEL(waves_move, w->isa),      PICK_KERNEL(shallow_correct, w->isa)};
+    WaveRow *const kernels[MOST_SWEPT_KERNELS] = {
+        PICK_KERNEL(shallow_predict, w->isa), PICK_KERNEL(shallow_solve_faces, w->isa),
+        PICK_KERNEL(waves_allow, w->isa),     PICK_KERNEL(waves_cut_back, w->isa),
+        PICK_KERNEL(waves_move, w->isa),      PICK_KERNEL(shallow_correct, w->isa)};
     waves_sweep_rows(ctx, w, kernels, COUNT_OF(kernels), dt);
 }
 

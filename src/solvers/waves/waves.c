@@ -9,8 +9,9 @@ static size_t row_work(const void *reaches, int row) {
 }
 
 Stints waves_bands(const Context *ctx, const Waves *w) {
-    enum { FEWEST_CELLS = 2000, FEWEST_ROWS = 16 }; // the last leaves room for the wedges of seven kernels
-    return stints_weigh(ctx, 0, (int)(end_reach(w) - first_reach(w)), FEWEST_CELLS, FEWEST_ROWS, row_work, first_reach(w));
+    enum { FEWEST_CELLS = 2000, FEWEST_ROWS = 2 * MOST_SWEPT_KERNELS + 2 }; // with room for the wedges
+    return stints_weigh(ctx, 0, (int)(end_reach(w) - first_reach(w)), FEWEST_CELLS, FEWEST_ROWS, row_work,
+                        first_reach(w));
 }
 
 void waves_each_row(Context *ctx, const Waves *w, WaveRow *row, float dt) {
