@@ -149,7 +149,7 @@ static bool add_sheet(Dresser *d, const World *world, size_t own_materials) {
 
 // All sheets' pictures stay, and one is baked at a time.
 static void expect_pages(Context *ctx, const Sheets *sheets) {
-    const double kept = 14, baking = 6; // bytes a texel
+    const double kept = 10.5, baking = 6; // bytes a texel
     double all = 0, most = 0;
     for (size_t s = 0; s < sheets->count; s++)
         all += square((float)sheets->items[s].side), most = fmax(most, square((float)sheets->items[s].side));
