@@ -83,6 +83,9 @@ foreach(benchmark dem_flow frost_band machine mpm_block raw_rays surface_mesh wi
   add_executable(${benchmark} EXCLUDE_FROM_ALL benchmarks/${benchmark}.c)
   target_link_libraries(${benchmark} PRIVATE engine)
 endforeach()
+add_library(loop_clock MODULE EXCLUDE_FROM_ALL benchmarks/loop_clock.c)
+set_target_properties(loop_clock PROPERTIES PREFIX "")
+target_link_libraries(loop_clock PRIVATE ${CMAKE_DL_LIBS})
 
 if(SASTRUGI_TESTS OR SASTRUGI_FUZZ)
   include(cmake/fuzz.cmake)
