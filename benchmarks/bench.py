@@ -6,6 +6,7 @@ import tempfile
 from pathlib import Path
 
 import avalanche
+import devices
 import falling
 import frost
 import glacier
@@ -37,7 +38,12 @@ OTHERS = {
     "frost": frost.compare_frost,
     "glacier": glacier.compare_glacier,
 }
-SURVEYS = {"scaling": scaling.measure_scaling, "threads": threads.measure_threads, "limits": limits.measure_limits}
+SURVEYS = {
+    "scaling": scaling.measure_scaling,
+    "threads": threads.measure_threads,
+    "limits": limits.measure_limits,
+    "device": devices.measure_devices,
+}
 
 
 def main() -> None:
@@ -45,9 +51,7 @@ def main() -> None:
     parser.add_argument("name", choices=[*WORKLOADS, *OTHERS, *SURVEYS])
     parser.add_argument("--json", action="store_true", help="end with one line of JSON")
     parser.add_argument("--runs", type=int, default=5, help="of each side (default: 5)")
-    parser.add_argument(
-        "--only", default=".*", help="for `scaling`, `threads` and `limits`: a pattern of the names to run"
-    )
+    parser.add_argument("--only", default=".*", help=f"for {', '.join(SURVEYS)}: a pattern of the names to run")
     options = parser.parse_args()
     if options.runs < 1:
         parser.error("--runs must be at least 1")
