@@ -1,20 +1,8 @@
-// A device's memory, and transfers to and from it.
+// A device's memory.
 #include <math.h>
 #include <stdio.h>
-#include <string.h>
 
 #include "compute/opencl.h"
-
-DECLARE_SOURCE(picks_cl);
-
-static bool is_usable(const Buffer *buffer) {
-    return buffer && context_running(buffer->ctx);
-}
-
-// Once one has not fitted, buffers are only counted.
-static bool has_memory(const Buffer *buffer) {
-    return is_usable(buffer) && buffer->memory;
-}
 
 static size_t bytes_of(const Buffer *buffer) {
     return (buffer->count ? buffer->count : 1) * buffer->size;
@@ -143,95 +131,4 @@ void stock_free(Stock *stock) {
         release(buffer);
         free(buffer);
     }
-}
-
-void buffer_write(Buffer *buffer, size_t first, size_t count, const void *from) {
-    if (!has_memory(buffer) || !count)
-        return;
-    Device *device = buffer->ctx->device;
-    device->tally.transfers++, device->tally.sent += (double)(count * buffer->size);
-    opencl_check(buffer->ctx,
-                 device->cl.clEnqueueWriteBuffer(device->queue, buffer->memory, CL_TRUE, first * buffer->size,
-                                                 count * buffer->size, from, 0, NULL, NULL),
-                 "send data");
-}
-
-void buffer_read(Buffer *buffer, size_t first, size_t count, void *to) {
-    if (!is_usable(buffer) || !count || !device_has_room(buffer->ctx))
-        return;
-    Device *device = buffer->ctx->device;
-    device->tally.transfers++, device->tally.fetched += (double)(count * buffer->size);
-    opencl_check(buffer->ctx,
-                 device->cl.clEnqueueReadBuffer(device->queue, buffer->memory, CL_TRUE, first * buffer->size,
-                                                count * buffer->size, to, 0, NULL, NULL),
-                 "fetch data");
-}
-
-void buffers_send(Buffer *const *buffers, size_t count) {
-    for (size_t k = 0; k < count && buffers[k]; k++)
-        buffer_write(buffers[k], 0, buffers[k]->count, buffers[k]->twin);
-}
-
-void buffers_fetch(Buffer *const *buffers, size_t count) {
-    for (size_t k = 0; k < count && buffers[k]; k++)
-        buffer_read(buffers[k], 0, buffers[k]->count, buffers[k]->twin);
-}
-
-void picks_renew(Stock *stock, Picks *picks) {
-    if (!picks->listed)
-        picks->listed = buffer_new(stock, 0, sizeof(uint32_t)), picks->packed = buffer_new(stock, 0, sizeof(uint32_t));
-    buffer_fit(picks->listed, picks->indices.count);
-    buffer_write(picks->listed, 0, picks->indices.count, picks->indices.items);
-}
-
-// False if there is nothing to do.
-static bool make_room(Picks *picks, Buffer *const *buffers, size_t count) {
-    if (!is_usable(picks->packed) || !picks->indices.count)
-        return false;
-    size_t words = 0;
-    for (size_t k = 0; k < count; k++)
-        words += picks->indices.count * buffers[k]->size / sizeof(uint32_t);
-    buffer_fit(picks->packed, picks->words.count = words);
-    return ARRAY_RESERVE(picks->packed->ctx, &picks->words, words);
-}
-
-static void move_on_device(const Picks *picks, Buffer *const *buffers, size_t count, const char *kernel) {
-    uint32_t listed = (uint32_t)picks->indices.count, first = 0;
-    for (size_t k = 0; k < count; k++) {
-        uint32_t size = (uint32_t)(buffers[k]->size / sizeof(uint32_t));
-        LAUNCH(buffers[k]->ctx, picks_cl, kernel, range_of_line(listed), ON(buffers[k]), ON(picks->packed),
-               ON(picks->listed), BY(listed), BY(size), BY(first));
-        first += listed * size;
-    }
-}
-
-static void move_on_host(const Picks *picks, Buffer *const *buffers, size_t count, bool packs) {
-    char *packed = (char *)picks->words.items;
-    for (size_t k = 0; k < count; k++)
-        for (size_t i = 0, size = buffers[k]->size; i < picks->indices.count; i++, packed += size) {
-            char *element = (char *)buffers[k]->twin + picks->indices.items[i] * size;
-            memcpy(packs ? packed : element, packs ? element : packed, size);
-        }
-}
-
-void picks_send(Picks *picks, Buffer *const *buffers, size_t count) {
-    if (!make_room(picks, buffers, count))
-        return;
-    move_on_host(picks, buffers, count, true);
-    buffer_write(picks->packed, 0, picks->words.count, picks->words.items);
-    move_on_device(picks, buffers, count, "place");
-}
-
-void picks_fetch(Picks *picks, Buffer *const *buffers, size_t count) {
-    if (!make_room(picks, buffers, count))
-        return;
-    move_on_device(picks, buffers, count, "pick");
-    buffer_read(picks->packed, 0, picks->words.count, picks->words.items);
-    if (is_usable(picks->packed))
-        move_on_host(picks, buffers, count, false);
-}
-
-void picks_free(Picks *picks) {
-    ARRAY_FREE(&picks->indices);
-    ARRAY_FREE(&picks->words);
 }

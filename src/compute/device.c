@@ -135,6 +135,11 @@ Device *device_open(Context *ctx, int number) {
     cl_int code;
     if ((device->context = census.cl.clCreateContext(NULL, 1, &device->id, NULL, NULL, &code)))
         device->queue = census.cl.clCreateCommandQueue(device->context, device->id, 0, &code);
+    if (device->queue)
+        device->pinned = census.cl.clCreateBuffer(device->context, CL_MEM_ALLOC_HOST_PTR, STAGE_BYTES, NULL, &code);
+    if (device->pinned)
+        device->stage = census.cl.clEnqueueMapBuffer(device->queue, device->pinned, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE,
+                                                     0, STAGE_BYTES, 0, NULL, NULL, &code);
     if (opencl_check(ctx, code, "open"))
         return device;
     device_close(device);
@@ -144,8 +149,12 @@ Device *device_open(Context *ctx, int number) {
 void device_close(Device *device) {
     if (!device)
         return;
+    if (device->stage)
+        device->cl.clEnqueueUnmapMemObject(device->queue, device->pinned, device->stage, 0, NULL, NULL);
     if (device->queue)
         device->cl.clFinish(device->queue), device->cl.clReleaseCommandQueue(device->queue);
+    if (device->pinned)
+        device->cl.clReleaseMemObject(device->pinned);
     for (size_t k = device->compiled.count; k-- > 0;) {
         const Compiled *compiled = &device->compiled.items[k];
         (void)(compiled->name ? device->cl.clReleaseKernel(compiled->kernel)

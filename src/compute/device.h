@@ -62,7 +62,7 @@ void buffers_fetch(Buffer *const *buffers, size_t count);
 #define SEND(...) buffers_send(BUFFERS(__VA_ARGS__))
 #define FETCH(...) buffers_fetch(BUFFERS(__VA_ARGS__))
 
-// Some elements of several twins, in one transfer. Elements are whole words.
+// Some elements of several twins, in one transfer. Elements are whole words, and none that is fetched is listed twice.
 typedef struct Picks {
     Indices indices;
     Buffer *listed, *packed;

@@ -12,7 +12,8 @@
     X(clCreateCommandQueue) X(clReleaseCommandQueue) X(clFinish) X(clCreateBuffer) X(clReleaseMemObject) \
     X(clEnqueueFillBuffer) X(clEnqueueWriteBuffer) X(clEnqueueReadBuffer) X(clCreateProgramWithSource) \
     X(clBuildProgram) X(clGetProgramBuildInfo) X(clReleaseProgram) X(clCreateKernel) X(clReleaseKernel) \
-    X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clEnqueueCopyBuffer)
+    X(clSetKernelArg) X(clEnqueueNDRangeKernel) X(clEnqueueCopyBuffer) X(clEnqueueMapBuffer) \
+    X(clEnqueueUnmapMemObject) X(clFlush)
 // clang-format on
 
 typedef struct OpenCl {
@@ -26,11 +27,16 @@ typedef struct Compiled {
     cl_kernel kernel;
 } Compiled;
 
+enum { STAGE_BYTES = 16 << 20 };
+
 struct Device {
     OpenCl cl;
     cl_device_id id;
     cl_context context;
     cl_command_queue queue;
+    cl_mem pinned;
+    char *stage;                         // that buffer, as the host sees it
+    size_t staged;                       // bytes of it that may still be on their way
     double memory, largest_buffer, used; // bytes
     double needed, largest_needed;       // at most, so far or as foreseen
     DeviceNeed foreseen;
@@ -46,6 +52,15 @@ struct Buffer {
     void *twin;
     Buffer *next; // in its stock
 };
+
+static inline bool is_usable(const Buffer *buffer) {
+    return buffer && context_running(buffer->ctx);
+}
+
+// Once one has not fitted, buffers are only counted.
+static inline bool has_memory(const Buffer *buffer) {
+    return is_usable(buffer) && buffer->memory;
+}
 
 // False, after recording why, for anything but success.
 bool opencl_check(Context *ctx, cl_int code, const char *action);

@@ -6,13 +6,16 @@
 
 #include "base/context.h"
 
-#define PRAGMA(text) _Pragma(#text)
+#define PRAGMA(...) _Pragma(#__VA_ARGS__)
 
 // Shares the `for` loop that follows among the context's threads, `grain` iterations at a time.
 #define PARALLEL_FOR(ctx, grain) PRAGMA(omp parallel for schedule(dynamic, grain) num_threads((ctx)->threads))
 // The same for a loop of light iterations, which one thread runs unless there are more than a few grains of them.
 #define PARALLEL_FOR_MANY(ctx, grain, count)                                                                           \
     PRAGMA(omp parallel for schedule(static) num_threads((ctx)->threads) if ((count) > 4 * (size_t)(grain)))
+// With a reduction whose result does not depend on the order, as in `max : fastest`.
+#define PARALLEL_FOR_REDUCED(ctx, grain, count, ...)                                                                   \
+    PRAGMA(omp parallel for schedule(static) num_threads((ctx)->threads) if ((count) > 4 * (size_t)(grain)) reduction(__VA_ARGS__))
 
 // One thread's run of a loop's items.
 typedef struct Stint {

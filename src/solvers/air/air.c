@@ -102,14 +102,25 @@ static void take_step(Context *ctx, Air *air) {
         air_step_turbulence(ctx, air);
 }
 
-// The root of the mean square of how the speed downwind differs from `before`, which then takes its values.
-static float measure_change(const Air *air, float *before) {
+typedef struct Change {
+    const Air *air;
+    float *before;
+} Change;
+
+static double sum_changes(const void *user, Stint rows) {
+    const Change *change = user;
     double sum = 0;
-    for (size_t r = 0; r < air->rows.count; r++) {
-        float now = air->velocity[0][air->rows.items[r]];
-        sum += square(now - before[r]);
-        before[r] = now;
+    for (size_t r = rows.first; r < rows.end; r++) {
+        float now = change->air->velocity[0][change->air->rows.items[r]];
+        sum += square(now - change->before[r]);
+        change->before[r] = now;
     }
+    return sum;
+}
+
+// The root of the mean square of how the speed downwind differs from `before`, which then takes its values.
+static float measure_change(const Context *ctx, const Air *air, float *before) {
+    double sum = parallel_sum(ctx, 8192, air->rows.count, sum_changes, &(Change){air, before});
     return (float)sqrt(sum / fmax((double)air->rows.count, 1)) / air->pace;
 }
 
@@ -127,7 +138,7 @@ bool air_advance(Context *ctx, Air *air, int steps, float *change) {
         return false;
     if (air->steps == 0)
         make_consistent(ctx, air);
-    measure_change(air, before);
+    measure_change(ctx, air, before);
     if (air->law.method == AIR_LATTICE_BOLTZMANN)
         lattice_advance(ctx, air, steps);
     else if (ctx->device)
@@ -136,7 +147,7 @@ bool air_advance(Context *ctx, Air *air, int steps, float *change) {
         for (int step = 0; step < steps && context_running(ctx); step++)
             take_step(ctx, air);
     air->steps += (size_t)steps;
-    *change = measure_change(air, before) / (float)steps;
+    *change = measure_change(ctx, air, before) / (float)steps;
     free(before);
     if (!(*change < WILD) && air->law.method == AIR_NAVIER_STOKES && air->retries < 2 && context_running(ctx)) {
         steps = (int)air->steps;

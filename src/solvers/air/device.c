@@ -66,7 +66,7 @@ static void take_step(Context *ctx, const AirDevice *d, int iterations) {
     const uint32_t rows = (uint32_t)d->poisson.poisson->levels->rows.count;
     const float karman = KARMAN;
     const int32_t no = 0, yes = 1, velocity = PLANE_VELOCITY, energy = PLANE_ENERGY;
-    LAUNCH(ctx, steady_flow_cl, "sweep_momentum", ((Range){{across, up, 3}, {32, 1, 1}}), AIR(d));
+    LAUNCH(ctx, steady_flow_cl, "sweep_momentum", ((Range){{across, 1, 3 * up}, {32, SWEPT_AT_ONCE, 1}}), AIR(d));
     LAUNCH(ctx, steady_flow_cl, "accept", cells, AIR(d), BY(velocity));
     LAUNCH(ctx, steady_flow_cl, "finish_flow", cells, AIR(d), BY(no));
     LAUNCH(ctx, steady_flow_cl, "serve_rows", range_of_line(rows), AIR(d), ON(d->cells), BY(rows), ON(d->poisson.b),
@@ -77,7 +77,8 @@ static void take_step(Context *ctx, const AirDevice *d, int iterations) {
     LAUNCH(ctx, steady_flow_cl, "finish_flow", cells, AIR(d), BY(yes));
     if (d->rules.is_laminar)
         return;
-    LAUNCH(ctx, steady_flow_cl, "sweep_turbulence", ((Range){{across, up, 1}, {32, 1, 1}}), AIR(d), BY(karman));
+    LAUNCH(ctx, steady_flow_cl, "sweep_turbulence", ((Range){{across, 1, up}, {32, SWEPT_AT_ONCE, 1}}), AIR(d),
+           BY(karman));
     LAUNCH(ctx, steady_flow_cl, "accept", cells, AIR(d), BY(energy));
 }
 

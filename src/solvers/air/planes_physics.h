@@ -29,3 +29,5 @@ typedef struct AirRules {
     float pace, inertia, height, roughness, viscosity;
     int32_t is_laminar, is_closed;
 } AirRules;
+
+enum { SWEPT_AT_ONCE = 8 }; // cells of a line

@@ -1,5 +1,5 @@
-// The steady flow on a device. A sweep has an item for each line along the wind, which marches down it as the
-// processor's does; neighbouring items read neighbouring cells.
+// The steady flow on a device. In a sweep, a group marches down some lines along the wind as the processor does, a few
+// cells at a time: its items balance those cells at once, and then relax them in turn.
 #include "compute/wide_physics.h"
 #include "solvers/air/planes_physics.h"
 
@@ -56,26 +56,39 @@ WIDE_INLINE At at_cell(const Air *air, int x, int y, int z) {
     return (At){air, x * air->stride[0] + y + z * air->stride[2], {x, y, z}};
 }
 
-#define FOR_OWN_LINE(x, y, z)                                                                                          \
-    for (int x = 0, y = get_global_id(0), z = get_global_id(1);                                                        \
-         x < rules.size[0] && y < rules.size[1] && z < rules.size[2]; x++)
-
+// Layers are counted through all three components.
 kernel void sweep_momentum(AIR) {
     const Air air = air_of(rules, planes, tables);
-    FOR_OWN_LINE(x, y, z) {
-        if (get_global_id(2) == 0)
-            relax_momentum(at_cell(&air, x, y, z), 0);
-        else if (get_global_id(2) == 1)
-            relax_momentum(at_cell(&air, x, y, z), 1);
-        else
-            relax_momentum(at_cell(&air, x, y, z), 2);
+    const int y = get_global_id(0), z = get_global_id(2) / 3, a = get_global_id(2) % 3, own = get_local_id(1);
+    for (int first = 0; first < rules.size[0]; first += SWEPT_AT_ONCE) {
+        const At at = at_cell(&air, first + own, y, z);
+        const bool is_inside = first + own < rules.size[0] && y < rules.size[1];
+        Balance sum = {0};
+        if (is_inside)
+            sum = a == 0 ? balance_momentum(at, 0) : a == 1 ? balance_momentum(at, 1) : balance_momentum(at, 2);
+        for (int turn = 0; turn < SWEPT_AT_ONCE; turn++) {
+            if (is_inside && turn == own)
+                a == 0 ? relax_momentum(at, 0, sum) : a == 1 ? relax_momentum(at, 1, sum) : relax_momentum(at, 2, sum);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+        }
     }
 }
 
 kernel void sweep_turbulence(AIR, float karman) {
     const Air air = air_of(rules, planes, tables);
-    FOR_OWN_LINE(x, y, z)
-    relax_turbulence(at_cell(&air, x, y, z), karman);
+    const int y = get_global_id(0), z = get_global_id(2), own = get_local_id(1);
+    for (int first = 0; first < rules.size[0]; first += SWEPT_AT_ONCE) {
+        const At at = at_cell(&air, first + own, y, z);
+        const bool is_inside = first + own < rules.size[0] && y < rules.size[1];
+        Eddies sums = {0};
+        if (is_inside)
+            sums = balance_turbulence(at, karman);
+        for (int turn = 0; turn < SWEPT_AT_ONCE; turn++) {
+            if (is_inside && turn == own)
+                relax_turbulence(at, sums);
+            barrier(CLK_GLOBAL_MEM_FENCE);
+        }
+    }
 }
 
 // Copies what a sweep has written to three planes, and to the ghost cells beside and behind the grid, but for the

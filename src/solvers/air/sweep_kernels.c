@@ -13,16 +13,16 @@
 
 void KERNEL(air_sweep_momentum)(const Air *air, int z, int first, int end) {
     FOR_LANES_IN (air, z, first, end, at)
-        relax_momentum(at, 0);
+        relax_momentum(at, 0, balance_momentum(at, 0));
     FOR_LANES_IN (air, z, first, end, at)
-        relax_momentum(at, 1);
+        relax_momentum(at, 1, balance_momentum(at, 1));
     FOR_LANES_IN (air, z, first, end, at)
-        relax_momentum(at, 2);
+        relax_momentum(at, 2, balance_momentum(at, 2));
 }
 
 void KERNEL(air_sweep_turbulence)(const Air *air, int z, int first, int end) {
     FOR_LANES_IN (air, z, first, end, at)
-        relax_turbulence(at, KARMAN);
+        relax_turbulence(at, balance_turbulence(at, KARMAN));
 }
 
 void KERNEL(air_sweep_haze)(const Air *air, const Haze *haze, int z) {
@@ -32,7 +32,8 @@ void KERNEL(air_sweep_haze)(const Air *air, const Haze *haze, int z) {
         // The balance takes the flow to be free of divergence, which falling is not at floors and ceilings.
         Wide lost = falling * (1 - get(air->open[2], at, stride(at, 2)));
         sum.residual += falling * get(haze->source, at, 0) - lost * held;
-        Wide next = relax(sum, lost + 0.02f * sum.diagonal, haze->concentration, air->next[0], at);
+        sum.diagonal += lost + 0.02f * sum.diagonal;
+        Wide next = relax(sum, haze->concentration, air->next[0], at);
         put(air->next[0], at, wide_pick(get(air->fluid, at, 0) > 0, wide_max(next, wide(0)), held));
     }
 }

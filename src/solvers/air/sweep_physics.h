@@ -57,11 +57,11 @@ WIDE_INLINE void exchange(Balance *sum, bool is_upwind, Wide outflow, Wide condu
         sum->upwind = weight;
 }
 
-// The new value. `inertia` is the volume over the false time step.
-WIDE_INLINE Wide relax(Balance sum, Wide inertia, GLOBAL const float *old, GLOBAL const float *next, At at) {
+// The new value. The diagonal includes the inertia: the volume over the false time step.
+WIDE_INLINE Wide relax(Balance sum, GLOBAL const float *old, GLOBAL const float *next, At at) {
     ptrdiff_t back = -stride(at, 0);
     Wide news = at.index[0] > 0 ? get(next, at, back) - get(old, at, back) : wide(0);
-    return get(old, at, 0) + (sum.residual + sum.upwind * news) / (sum.diagonal + inertia);
+    return get(old, at, 0) + (sum.residual + sum.upwind * news) / sum.diagonal;
 }
 
 // What passes the two sides along `b` of the volume round a face of axis `a`. `friction` is the wall law's, in m/s.
@@ -99,7 +99,8 @@ WIDE_INLINE WideMask is_inner_face(At at, int a) {
     return get(air->open[a], at, 0) * get(air->fluid, at, 0) * get(air->fluid, at, -stride(at, a)) > 0;
 }
 
-WIDE_INLINE void relax_momentum(At at, int a) {
+// This needs nothing new of the cell upwind. Nor does `balance_turbulence`.
+WIDE_INLINE Balance balance_momentum(At at, int a) {
     const Air *air = at.air;
     ptrdiff_t back = -stride(at, a);
     Wide friction = C_MU_QUARTER * wide_sqrt(astride(air->energy, at, a, 0)) *
@@ -112,8 +113,14 @@ WIDE_INLINE void relax_momentum(At at, int a) {
     Wide screen = 0.5f * get(air->drag[a], at, 0) * area * wide_max(u, -u);
     sum.residual += area * (get(air->pressure, at, back) - get(air->pressure, at, 0)) - screen * u;
     Wide inertia = wide_max(area * air->inertia, 0.25f * sum.diagonal);
-    sum.diagonal += 2 * screen;
-    put(air->next[a], at, wide_pick(is_inner_face(at, a), relax(sum, inertia, air->velocity[a], air->next[a], at), u));
+    sum.diagonal = sum.diagonal + 2 * screen + inertia;
+    return sum;
+}
+
+WIDE_INLINE void relax_momentum(At at, int a, Balance sum) {
+    const Air *air = at.air;
+    put(air->next[a], at,
+        wide_pick(is_inner_face(at, a), relax(sum, air->velocity[a], air->next[a], at), get(air->velocity[a], at, 0)));
 }
 
 // A scalar's first-order balance. It diffuses with the viscosity times `mixing`. A haze also sinks and meanders.
@@ -163,26 +170,39 @@ WIDE_INLINE Wide speed_at(At at) {
     return wide_sqrt(wide_dot3(u, u));
 }
 
+typedef struct Eddies {
+    Balance energy, dissipation;
+    Wide mixing; // length, beside a wall
+} Eddies;
+
 // Beside a wall, production and dissipation follow from the law of the wall.
-WIDE_INLINE void relax_turbulence(At at, float karman) {
+WIDE_INLINE Eddies balance_turbulence(At at, float karman) {
     const Air *air = at.air;
-    const float least = 1e-6f * square(air->pace), longest = 20 * air->law.height, slowing = 0.15f;
+    const float slowing = 0.15f;
     Wide k = get(air->energy, at, 0), e = get(air->dissipation, at, 0), fluid = get(air->fluid, at, 0);
     Wide volume = face_area(at, 2) * air->width[2][at.index[2]] * fluid, grip = get(air->grip, at, 0),
          rate = volume * e / k;
     Wide shear = C_MU_QUARTER * wide_sqrt(k), mixing = karman * (get(air->gap, at, 0) + air->law.roughness);
     Wide made = wide_pick(grip > 0, shear * shear * grip * speed_at(at) / mixing,
                           wide_min(get(air->viscosity, at, 0) * strain_squared(at), 10 * e));
-    Balance sum = carry_scalar(at, air->energy, 1, 0);
-    sum.residual += volume * (made - e);
-    Wide new_k = relax(sum, slowing * sum.diagonal + 2 * rate, air->energy, air->next[0], at);
-    new_k = wide_max(wide_max(new_k, 0.3f * k), wide(least));
-    sum = carry_scalar(at, air->dissipation, 1 / SIGMA_DISSIPATION, 0);
-    sum.residual += rate * (C_PRODUCTION * made - C_DESTRUCTION * e);
-    Wide new_e = relax(sum, slowing * sum.diagonal + 2 * C_DESTRUCTION * rate, air->dissipation, air->next[1], at);
-    shear = C_MU_QUARTER * wide_sqrt(new_k);
+    Eddies sums = {carry_scalar(at, air->energy, 1, 0), carry_scalar(at, air->dissipation, 1 / SIGMA_DISSIPATION, 0),
+                   mixing};
+    sums.energy.residual += volume * (made - e);
+    sums.energy.diagonal += slowing * sums.energy.diagonal + 2 * rate;
+    sums.dissipation.residual += rate * (C_PRODUCTION * made - C_DESTRUCTION * e);
+    sums.dissipation.diagonal += slowing * sums.dissipation.diagonal + 2 * C_DESTRUCTION * rate;
+    return sums;
+}
+
+WIDE_INLINE void relax_turbulence(At at, Eddies sums) {
+    const Air *air = at.air;
+    const float least = 1e-6f * square(air->pace), longest = 20 * air->law.height;
+    Wide k = get(air->energy, at, 0), e = get(air->dissipation, at, 0), fluid = get(air->fluid, at, 0);
+    Wide new_k = wide_max(wide_max(relax(sums.energy, air->energy, air->next[0], at), 0.3f * k), wide(least));
+    Wide new_e = relax(sums.dissipation, air->dissipation, air->next[1], at), shear = C_MU_QUARTER * wide_sqrt(new_k);
     Wide cube = shear * shear * shear;
-    new_e = wide_pick(grip > 0, cube / mixing, wide_max(wide_max(new_e, 0.3f * e), cube / longest));
+    new_e =
+        wide_pick(get(air->grip, at, 0) > 0, cube / sums.mixing, wide_max(wide_max(new_e, 0.3f * e), cube / longest));
     put(air->next[0], at, wide_pick(fluid > 0, new_k, k));
     put(air->next[1], at, wide_pick(fluid > 0, new_e, e));
     put(air->next[2], at,

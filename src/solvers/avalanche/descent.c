@@ -148,7 +148,6 @@ static double take_slice(Context *ctx, Descent *d, double left, DescentAccount *
 
 // The same for as many slices as pass between two counts of the parcels: one, or some on a device.
 static double take_slices(Context *ctx, Descent *d, double left, DescentAccount *account) {
-    enum { SLICES_ON_DEVICE = 12 };
     if (d->device && !descent_device_send(ctx, d))
         return 0;
     double taken = 0;
@@ -159,7 +158,7 @@ static double take_slices(Context *ctx, Descent *d, double left, DescentAccount 
         taken += seconds;
     }
     if (d->device)
-        descent_device_fetch(d);
+        descent_device_fetch(ctx, d, account);
     test_rest(d, take_stock(ctx, d, account));
     return context_running(ctx) ? taken : 0;
 }
@@ -181,8 +180,6 @@ static bool flow(Context *ctx, Descent *d, double seconds, DescentAccount *accou
 bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *account) {
     Powder *powder = d->setup.powder;
     d->rules = rules_of(&d->setup, d->avalanche); // one descent may serve several slides
-    if (d->device)
-        descent_device_begin(d);
     for (double left = seconds; left > 1e-9 * seconds;) {
         double part = powder ? left / ceil(left / powder_slice(ctx, powder, d->avalanche)) : left;
         if (!flow(ctx, d, part, account) ||
@@ -190,5 +187,5 @@ bool descent_advance(Context *ctx, Descent *d, double seconds, DescentAccount *a
             return false;
         left -= part;
     }
-    return !d->device || descent_device_end(ctx, d, account);
+    return true;
 }

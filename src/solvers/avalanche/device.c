@@ -1,14 +1,20 @@
 // Keeping an avalanche on the device, and launching the kernels of depth_flow.cl.
+#include <string.h>
+
 #include "geometry/ray_tree.h"
 #include "solvers/avalanche/parts.h"
 
 DECLARE_SOURCE(depth_flow_cl);
+enum { TILE = 2 * SLICES_ON_DEVICE }; // cells. A parcel crosses about one in a slice
 
 typedef struct DescentDevice {
     Stock stock;
     Buffer *grounds, *cells, *flows, *pushes, *masses, *sums, *touched, *counts; // of nodes
     Buffer *positions, *velocities, *weights;
     Buffer *peak_thickness, *peak_speed, *erodible, *forest, *held, *built; // by cell
+    double *left, *caught;                                                  // the twins of `erodible` and `held`
+    Bytes has_parcels;                                                      // by tile, with a margin of one
+    Picks near;
     TreeBuffers walls;
     uint32_t count, touched_count;
     float quanta; // in a kilogram
@@ -32,7 +38,9 @@ bool descent_device_open(Context *ctx, Descent *d) {
     Pool pool = {ctx};
     Quad *grounds = POOL_NEW(&pool, Quad, nodes);
     uint32_t *numbers = POOL_NEW(&pool, uint32_t, nodes);
-    if (e && !pool.failed) {
+    const size_t tiles = ((size_t)a->relief.width / TILE + 3) * ((size_t)a->relief.height / TILE + 3);
+    if (e && !pool.failed && ARRAY_RESERVE(ctx, &e->has_parcels, e->has_parcels.count = tiles) &&
+        (e->left = NEW(ctx, double, cells)) && (e->caught = NEW(ctx, double, cells))) {
         PARALLEL_FOR_MANY(ctx, 4096, nodes)
         for (size_t n = 0; n < nodes; n++)
             nodes_survey(d, n), grounds[n] = d->nodes[n].ground, numbers[n] = d->nodes[n].cell;
@@ -43,10 +51,10 @@ bool descent_device_open(Context *ctx, Descent *d) {
         e->masses = buffer_new(stock, nodes, sizeof(float)), e->sums = buffer_new(stock, nodes, 4 * sizeof(int64_t));
         e->touched = buffer_new(stock, nodes, sizeof(uint32_t)), e->counts = buffer_new(stock, 3, sizeof(uint32_t));
         e->positions = buffer_new(stock, 0, sizeof(Quad)), e->velocities = buffer_new(stock, 0, sizeof(Quad));
-        e->weights = buffer_new(stock, 0, sizeof(double)), e->held = buffer_new(stock, cells, sizeof(double));
+        e->weights = buffer_new(stock, 0, sizeof(double)), e->held = BUFFER_TWIN(stock, e->caught, cells);
         e->peak_thickness = map_of(stock, a->peak_thickness, cells, sizeof(float));
         e->peak_speed = map_of(stock, a->peak_speed, cells, sizeof(float));
-        e->erodible = buffer_new(stock, cells, sizeof(double));
+        e->erodible = BUFFER_TWIN(stock, e->left, cells);
         e->forest = map_of(stock, d->setup.forest, cells, sizeof(float));
         e->built = map_of(stock, d->setup.built, cells, sizeof(bool));
         e->walls = ray_tree_send(stock, d->setup.buildings ? rays_scene(d->setup.buildings) : &(Scene){0});
@@ -56,34 +64,75 @@ bool descent_device_open(Context *ctx, Descent *d) {
 }
 
 void descent_device_close(Descent *d) {
-    if (d->device)
-        stock_free(&d->device->stock), ARRAY_FREE(&d->device->staged);
-    free(d->device);
+    DescentDevice *e = d->device;
+    if (!e)
+        return;
+    stock_free(&e->stock), picks_free(&e->near);
+    free(e->staged.items), free(e->has_parcels.items), free(e->left), free(e->caught);
+    free(e);
 }
 
-void descent_device_begin(Descent *d) {
-    if (d->avalanche->erodible)
-        buffer_write(d->device->erodible, 0, relief_cells(&d->avalanche->relief), d->avalanche->erodible);
+// Lists the cells of the tiles that have parcels, and of those round them.
+static bool list_near(Context *ctx, const Descent *d) {
+    DescentDevice *e = d->device;
+    const Avalanche *a = d->avalanche;
+    const size_t width = (size_t)a->relief.width, height = (size_t)a->relief.height, pitch = width / TILE + 3;
+    memset(e->has_parcels.items, 0, e->has_parcels.count);
+    for (const Parcel *p = a->parcels.items; p < a->parcels.items + a->parcels.count; p++) {
+        uint32_t cell = cell_under(d->rules, p->position);
+        if (cell != NO_INDEX)
+            e->has_parcels.items[(cell / (uint32_t)width / TILE + 1) * pitch + cell % (uint32_t)width / TILE + 1] =
+                true;
+    }
+    Indices *cells = &e->near.indices;
+    cells->count = 0;
+    for (size_t top = 0; top < height; top += TILE)
+        for (size_t left = 0; left < width; left += TILE) {
+            bool is_near = false;
+            for (size_t k = 0; k < 9; k++)
+                is_near |= e->has_parcels.items[(top / TILE + k / 3) * pitch + left / TILE + k % 3];
+            if (is_near && !ARRAY_RESERVE(ctx, cells, cells->count + (size_t)TILE * TILE))
+                return false;
+            for (size_t y = top; is_near && y < top + TILE && y < height; y++)
+                for (size_t x = left; x < left + TILE && x < width; x++)
+                    cells->items[cells->count++] = (uint32_t)(y * width + x);
+        }
+    picks_renew(&e->stock, &e->near);
+    return true;
 }
 
-bool descent_device_end(Context *ctx, Descent *d, DescentAccount *account) {
+// Only near the parcels. One that outran those cells would trade nothing until the next time, and so keep the books.
+static bool send_maps(Context *ctx, const Descent *d) {
+    DescentDevice *e = d->device;
+    const Avalanche *a = d->avalanche;
+    if (!list_near(ctx, d))
+        return false;
+    for (size_t k = 0; a->erodible && k < e->near.indices.count; k++)
+        e->left[e->near.indices.items[k]] = a->erodible[e->near.indices.items[k]];
+    if (a->erodible)
+        buffer_clear(e->erodible), picks_send(&e->near, BUFFERS(e->erodible));
+    if (d->setup.forest)
+        buffer_clear(e->held), buffer_clear(e->forest), picks_send(&e->near, BUFFERS(e->forest));
+    return true;
+}
+
+static void fetch_maps(Context *ctx, const Descent *d, DescentAccount *account) {
     DescentDevice *e = d->device;
     Avalanche *a = d->avalanche;
-    size_t cells = relief_cells(&a->relief);
-    double *values = NEW(ctx, double, a->erodible || d->setup.forest ? cells : 0);
     if (a->peak_thickness)
-        FETCH(e->peak_thickness, e->peak_speed);
-    buffer_read(e->erodible, 0, a->erodible ? cells : 0, values);
-    for (size_t c = 0; a->erodible && c < cells && context_running(ctx); c++)
-        if (values[c] < a->erodible[c] &&
-            ARRAY_PUSH(ctx, &account->eroded, (Load){(uint32_t)c, a->erodible[c] - values[c]}))
-            a->erodible[c] = values[c];
-    buffer_read(e->held, 0, d->setup.forest ? cells : 0, values);
-    for (size_t c = 0; d->setup.forest && c < cells && context_running(ctx); c++)
-        a->stranded[c] += values[c], account->held_by_forest += values[c];
-    buffer_clear(e->held);
-    free(values);
-    return context_running(ctx);
+        picks_fetch(&e->near, BUFFERS(e->peak_thickness, e->peak_speed));
+    if (a->erodible)
+        picks_fetch(&e->near, BUFFERS(e->erodible));
+    if (d->setup.forest)
+        picks_fetch(&e->near, BUFFERS(e->held));
+    for (size_t k = 0, count = context_running(ctx) ? e->near.indices.count : 0; k < count; k++) {
+        uint32_t c = e->near.indices.items[k];
+        if (a->erodible && e->left[c] < a->erodible[c] &&
+            ARRAY_PUSH(ctx, &account->eroded, (Load){c, a->erodible[c] - e->left[c]}))
+            a->erodible[c] = e->left[c];
+        if (d->setup.forest)
+            a->stranded[c] += e->caught[c], account->held_by_forest += e->caught[c];
+    }
 }
 
 bool descent_device_send(Context *ctx, Descent *d) {
@@ -102,11 +151,12 @@ bool descent_device_send(Context *ctx, Descent *d) {
     buffer_write(e->positions, 0, count, positions), buffer_write(e->velocities, 0, count, velocities);
     buffer_write(e->weights, 0, count, weights);
     d->trades = d->avalanche->erodible != NULL;
-    return context_running(ctx);
+    return send_maps(ctx, d) && context_running(ctx);
 }
 
-void descent_device_fetch(Descent *d) {
+void descent_device_fetch(Context *ctx, Descent *d, DescentAccount *account) {
     DescentDevice *e = d->device;
+    fetch_maps(ctx, d, account);
     Quad *positions = e->staged.items, *velocities = positions + e->count;
     double *weights = (double *)(velocities + e->count);
     buffer_read(e->positions, 0, e->count, positions), buffer_read(e->velocities, 0, e->count, velocities);

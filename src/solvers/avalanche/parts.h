@@ -67,11 +67,10 @@ DECLARE_KERNEL(DepthKernel, depth_move);
 
 bool descent_device_open(Context *ctx, Descent *descent);
 void descent_device_close(Descent *descent);
-// The maps stay there from the first of these to the second, which books what they traded.
-void descent_device_begin(Descent *descent);
-bool descent_device_end(Context *ctx, Descent *descent, DescentAccount *account);
-// And the parcels between these two, for some slices. Those that leave the relief wait at its edge.
+// Parcels, and the maps near them, stay there between these two, for so many slices at most. The second books what they
+// traded. Parcels that leave the relief wait at its edge.
+enum { SLICES_ON_DEVICE = 12 };
 bool descent_device_send(Context *ctx, Descent *descent);
-void descent_device_fetch(Descent *descent);
+void descent_device_fetch(Context *ctx, Descent *descent, DescentAccount *account);
 void descent_device_sum(Context *ctx, Descent *descent);
 void descent_device_move(Context *ctx, Descent *descent, float seconds);

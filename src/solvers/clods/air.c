@@ -110,14 +110,17 @@ bool mist_rise(Context *ctx, SnowSolver *s, float dt) {
     uint64_t moment = random_key(ctx->seed, (uint64_t)llround(1e7 * s->elapsed));
     float room = 1 - (float)mist->puffs.count / MOST_PUFFS,
           rate = s->setup.traits.mist * room * 2.5f * share * share * share * dt / mist->size;
-    ARRAY(NewPuff) raised_now = {0};
-    for (size_t i = 0; s->setup.scenery && rate > 0 && i < s->awake + s->strays; i++) {
+    ARRAY(NewPuff) raised_now = {0}; // in any order, since the merge sorts them
+    const size_t count = s->setup.scenery && rate > 0 ? s->awake + s->strays : 0;
+    PARALLEL_FOR_MANY(ctx, 2048, count)
+    for (size_t i = 0; i < count; i++) {
         const MpmPoint *p = &s->clods->points.items[i];
         float chance = clod_looseness(p) > 0 ? rate * (length3(p->velocity) - MISTING) : 0,
               draw = chance > 0 ? random_unit(moment, p->id) : 1;
-        if (draw < chance && draw < chance * exposure(s, p) &&
-            !ARRAY_PUSH(ctx, &raised_now, (NewPuff){p->id, p->position, scale3(p->velocity, 0.6f)}))
-            break;
+        if (draw < chance && draw < chance * exposure(s, p)) {
+            PRAGMA(omp critical(mist_rise))
+            (void)ARRAY_PUSH(ctx, &raised_now, (NewPuff){p->id, p->position, scale3(p->velocity, 0.6f)});
+        }
     }
     bool ok = snow_merge(ctx, s, RECORDS(&raised_now));
     for (size_t k = 0; ok && k < raised_now.count; k++)

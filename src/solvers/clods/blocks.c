@@ -18,8 +18,8 @@ static Cube cube_of(const Blocks *blocks, Vec3 point) {
                   cell_of(point.z * blocks->per_metre)};
 }
 
-static uint64_t cube_bit(Cube c) {
-    return (uint64_t)1 << ((c.x & 3) + 4 * (c.y & 3) + 16 * (c.z & 3));
+static uint8_t cube_number(Cube c) {
+    return (uint8_t)((c.x & 3) + 4 * (c.y & 3) + 16 * (c.z & 3));
 }
 
 const Block *block_at(const Blocks *blocks, Vec3 point) {
@@ -35,7 +35,7 @@ bool blocks_hold(const void *blocks, Vec3 point) {
 
 bool blocks_filled(const Blocks *blocks, Vec3 point) {
     const Block *block = block_at(blocks, point);
-    return block && block->cells & cube_bit(cube_of(blocks, point));
+    return block && block->cells >> cube_number(cube_of(blocks, point)) & 1;
 }
 
 void blocks_free(Blocks *blocks) {
@@ -43,19 +43,23 @@ void blocks_free(Blocks *blocks) {
     ARRAY_FREE(&blocks->items);
 }
 
-// The node of a block, which is made if need be. `last` is a guess at its brick. NO_INDEX on failure.
-static uint32_t make_block(Context *ctx, Blocks *blocks, int32_t x, int32_t y, int32_t z, uint32_t *last) {
+// The node of a block, or NO_INDEX. `last` is a guess at its brick.
+static uint32_t find_block(const Blocks *blocks, int32_t x, int32_t y, int32_t z, uint32_t *last) {
     const int32_t *at = *last < blocks->bricks.count ? blocks->bricks.items[*last].at : NULL;
     if (!at || at[0] != x >> 3 || at[1] != y >> 3 || at[2] != z >> 3)
         *last = bricks_find(&blocks->bricks, x >> 3, y >> 3, z >> 3);
-    if (*last == NO_INDEX) {
-        if (!ARRAY_RESERVE(ctx, &blocks->items, blocks->items.count + BRICK_NODES) ||
-            !bricks_add(ctx, &blocks->bricks, x >> 3, y >> 3, z >> 3, 0))
-            return NO_INDEX;
-        memset(blocks->items.items + blocks->items.count, 0, BRICK_NODES * sizeof(Block));
-        blocks->items.count += BRICK_NODES, *last = (uint32_t)blocks->bricks.count - 1;
-    }
-    return *last * BRICK_NODES + (uint32_t)((x & 7) + 8 * (y & 7) + 64 * (z & 7));
+    return *last == NO_INDEX ? NO_INDEX : *last * BRICK_NODES + (uint32_t)((x & 7) + 8 * (y & 7) + 64 * (z & 7));
+}
+
+// The same, but it is made if need be. NO_INDEX on failure.
+static uint32_t make_block(Context *ctx, Blocks *blocks, int32_t x, int32_t y, int32_t z, uint32_t *last) {
+    uint32_t node = find_block(blocks, x, y, z, last);
+    if (node != NO_INDEX || !ARRAY_RESERVE(ctx, &blocks->items, blocks->items.count + BRICK_NODES) ||
+        !bricks_add(ctx, &blocks->bricks, x >> 3, y >> 3, z >> 3, 0))
+        return node;
+    memset(blocks->items.items + blocks->items.count, 0, BRICK_NODES * sizeof(Block));
+    blocks->items.count += BRICK_NODES;
+    return find_block(blocks, x, y, z, last);
 }
 
 static Cube place_of(const Blocks *blocks, size_t node) {
@@ -109,32 +113,64 @@ static bool add_counted(Context *ctx, SnowSolver *s, Box *bounds) {
     return ok;
 }
 
-// Notes the points from `nodes->count` on. Only slow ones fill their cubes, and so stop a stray or a stream.
+// What a point adds to its block.
+typedef struct Mark {
+    uint8_t cube, flags; // the first is the number of its bit, or 64
+} Mark;
+
+static uint32_t make_block_at(Context *ctx, Blocks *blocks, Vec3 point, uint32_t *last) {
+    Cube c = cube_of(blocks, point);
+    return make_block(ctx, blocks, c.x >> 2, c.y >> 2, c.z >> 2, last);
+}
+
+// Only slow points fill their cubes, and so stop a stray or a stream. A sample makes most bricks, so that threads can
+// look up most points.
+static bool fill_blocks(Context *ctx, const MpmPoint *points, size_t count, Blocks *blocks, uint32_t *nodes) {
+    uint32_t last = NO_INDEX;
+    Mark *marks = NEW(ctx, Mark, count);
+    bool ok = marks != NULL;
+    for (size_t i = 0; ok && i < count; i += 251)
+        ok = make_block_at(ctx, blocks, points[i].position, &last) != NO_INDEX;
+    PARALLEL_STINTS (ctx, own, 4096, ok ? count : 0) {
+        uint32_t guess = NO_INDEX;
+        for (size_t i = own.first; i < own.end; i++) {
+            const MpmPoint *p = &points[i];
+            Cube c = cube_of(blocks, p->position);
+            nodes[i] = find_block(blocks, c.x >> 2, c.y >> 2, c.z >> 2, &guess);
+            marks[i] = (Mark){p->calm > 0 ? cube_number(c) : 64,
+                              (p->calm < CALM ? BLOCK_RESTLESS : 0) | (p->flags & CLOD_GIVEN ? BLOCK_GIVEN : 0)};
+        }
+    }
+    for (size_t i = 0; ok && i < count; i++) {
+        if (nodes[i] == NO_INDEX &&
+            !(ok = (nodes[i] = make_block_at(ctx, blocks, points[i].position, &last)) != NO_INDEX))
+            break;
+        Block *block = &blocks->items.items[nodes[i]];
+        block->count += block->count < UINT8_MAX;
+        block->restless += marks[i].flags & BLOCK_RESTLESS && block->restless < UINT8_MAX;
+        block->cells |= marks[i].cube < 64 ? (uint64_t)1 << marks[i].cube : 0, block->flags |= marks[i].flags;
+    }
+    free(marks);
+    return ok;
+}
+
+// Notes the points from `nodes->count` on.
 static bool count_points(Context *ctx, SnowSolver *s, Indices *nodes, Box *bounds) {
     const MpmPoints *points = &s->clods->points;
     Blocks *counted = &s->counted;
-    size_t first = nodes->count;
-    uint32_t last = NO_INDEX;
+    const size_t first = nodes->count, count = points->count - first;
     counted->bricks.count = counted->items.count = 0;
-    if (!ARRAY_RESERVE(ctx, nodes, points->count) || !bricks_rehash(ctx, &counted->bricks))
+    if (!ARRAY_RESERVE(ctx, nodes, points->count) || !bricks_rehash(ctx, &counted->bricks) ||
+        (count && !fill_blocks(ctx, points->items + first, count, counted, nodes->items + first)))
         return false;
-    for (; nodes->count < points->count; nodes->count++) {
-        const MpmPoint *p = &points->items[nodes->count];
-        Cube c = cube_of(counted, p->position);
-        if ((nodes->items[nodes->count] = make_block(ctx, counted, c.x >> 2, c.y >> 2, c.z >> 2, &last)) == NO_INDEX)
-            return false;
-        Block *block = &counted->items.items[nodes->items[nodes->count]];
-        bool restless = p->calm < CALM;
-        block->count += block->count < UINT8_MAX, block->restless += restless && block->restless < UINT8_MAX;
-        block->cells |= p->calm > 0 ? cube_bit(c) : 0;
-        block->flags |= (restless ? BLOCK_RESTLESS : 0) | (p->flags & CLOD_GIVEN ? BLOCK_GIVEN : 0);
-    }
+    nodes->count = points->count;
     uint32_t *bricks = add_counted(ctx, s, bounds) ? NEW(ctx, uint32_t, counted->bricks.count) : NULL;
     for (size_t b = 0; bricks && b < counted->bricks.count; b++) {
         const int32_t *at = counted->bricks.items[b].at;
         bricks[b] = bricks_find(&s->blocks.bricks, at[0], at[1], at[2]);
     }
-    for (size_t i = first; bricks && i < nodes->count; i++)
+    PARALLEL_FOR_MANY(ctx, 16384, count)
+    for (size_t i = first; i < (bricks ? nodes->count : 0); i++)
         nodes->items[i] = bricks[nodes->items[i] / BRICK_NODES] * BRICK_NODES + nodes->items[i] % BRICK_NODES;
     free(bricks);
     return context_running(ctx);
@@ -296,7 +332,8 @@ bool blocks_rouse(Context *ctx, SnowSolver *s, float seconds, bool sorts) {
               (s->setup.traits.wakes_all || (stir(ctx, s) && count_points(ctx, s, &nodes, &bounds)));
     s->is_rousing = false;
     wake_given(blocks);
-    for (size_t i = 0; ok && i < points->count; i++) {
+    PARALLEL_FOR_MANY(ctx, 2048, points->count)
+    for (size_t i = 0; i < (ok ? points->count : 0); i++) {
         Role role = role_of(s, &points->items[i], &blocks->items.items[nodes.items[i]]);
         nodes.items[i] = role == AWAKE ? nodes.items[i] : not_awake + role;
     }

@@ -52,8 +52,9 @@ static float calm_time(const Clods *clods) {
 static double longest_slice(Context *ctx, const SnowSolver *s, const Chute *chute, double now) {
     const Clods *clods = s->clods;
     float fastest = chute && chute->points && now < chute->seconds ? dot3(chute->velocity, chute->velocity) : 0;
-    for (const MpmPoint *p = clods->points.items; p < clods->points.items + clods->points.count; p++)
-        fastest = maxf(fastest, dot3(p->velocity, p->velocity));
+    PARALLEL_FOR_REDUCED(ctx, 4096, clods->points.count, max : fastest)
+    for (size_t i = 0; i < clods->points.count; i++)
+        fastest = maxf(fastest, dot3(clods->points.items[i].velocity, clods->points.items[i].velocity));
     fastest = sqrtf(clods->share.is_divided ? (float)cluster_most(ctx, fastest) : fastest);
     for (size_t part = STILL_PART + 1; part < obstacles_part_count(s->obstacles); part++)
         fastest = maxf(fastest, obstacles_part(s->obstacles, part).fastest);
@@ -67,14 +68,22 @@ typedef struct Loss {
 } Loss;
 typedef ARRAY(Loss) Losses;
 
-static bool note_motion(Context *ctx, SnowSolver *s, float dt, Losses *losses) {
-    MpmPoints *points = &s->clods->points;
-    float slow = square(calm_speed(s->clods)), gain = ceilf(CALM * dt / calm_time(s->clods));
-    for (size_t i = s->awake + s->strays; i-- > 0;) {
-        MpmPoint *p = &points->items[i];
-        if (!isfinite(dot3(p->position, p->position) + dot3(p->velocity, p->velocity)))
-            return run_failed(ctx, "snow-sim: particle %u diverged after %.4g s; try another --method or --spacing",
-                              p->id, s->elapsed);
+static bool has_diverged(const MpmPoint *p) {
+    return !isfinite(dot3(p->position, p->position) + dot3(p->velocity, p->velocity));
+}
+
+static bool is_lost(const SnowSolver *s, const MpmPoint *p) {
+    return p->position.z < s->setup.abyss || p->heat >= 0;
+}
+
+// Returns whether any point has diverged or is lost.
+static bool note_motion(const Context *ctx, SnowSolver *s, float dt) {
+    const float slow = square(calm_speed(s->clods)), gain = ceilf(CALM * dt / calm_time(s->clods));
+    const size_t count = s->awake + s->strays;
+    bool any = false;
+    PARALLEL_FOR_REDUCED(ctx, 2048, count, || : any)
+    for (size_t i = 0; i < count; i++) {
+        MpmPoint *p = &s->clods->points.items[i];
         float squared = dot3(p->velocity, p->velocity);
         if (squared > (fabsf(p->memory) > YIELDED ? slow : square(TREMOR) * slow))
             p->flags &= (uint8_t)~CLOD_INTACT;
@@ -83,18 +92,30 @@ static bool note_motion(Context *ctx, SnowSolver *s, float dt, Losses *losses) {
                       : (uint8_t)minf((float)p->calm + gain,
                                       s->setup.traits.is_heated && p->flags & CLOD_GIVEN ? CALM - 1 : CALM);
         p->flags &= (uint8_t)~CLOD_FRESH;
-        if (p->position.z < s->setup.abyss || p->heat >= 0) {
-            if (!ARRAY_PUSH(ctx, losses, (Loss){p->id, p->mass, p->heat}))
-                return false;
-            *p = points->items[--points->count];
-        }
+        any = any || has_diverged(p) || is_lost(s, p);
+    }
+    return any;
+}
+
+static bool drop_lost(Context *ctx, SnowSolver *s, Losses *losses) {
+    MpmPoints *points = &s->clods->points;
+    for (size_t i = s->awake + s->strays; i-- > 0;) {
+        MpmPoint *p = &points->items[i];
+        if (has_diverged(p))
+            return run_failed(ctx, "snow-sim: particle %u diverged after %.4g s; try another --method or --spacing",
+                              p->id, s->elapsed);
+        if (!is_lost(s, p))
+            continue;
+        if (!ARRAY_PUSH(ctx, losses, (Loss){p->id, p->mass, p->heat}))
+            return false;
+        *p = points->items[--points->count];
     }
     return true;
 }
 
 static bool end_slice(Context *ctx, SnowSolver *s, float dt) {
     Losses losses = {0};
-    bool ok = note_motion(ctx, s, dt, &losses) && snow_merge(ctx, s, RECORDS(&losses));
+    bool ok = (!note_motion(ctx, s, dt) || drop_lost(ctx, s, &losses)) && snow_merge(ctx, s, RECORDS(&losses));
     for (const Loss *loss = losses.items; ok && loss < losses.items + losses.count; loss++) {
         *(loss->heat >= 0 ? &s->account->melted : &s->account->lost) += loss->mass;
         s->account->left += loss->mass, s->account->left_heat += (double)loss->mass * loss->heat;

@@ -355,7 +355,8 @@ static bool advance_on_device(Context *ctx, Dem *dem, Granules *grains, Touches 
             return false;
         if (dem->number == 0)
             break;
-        return_balls(dem, grains, dem->share.first_ball, dem->share.end_ball);
+        PARALLEL_STINTS (ctx, own, 4096, dem->share.end_ball - dem->share.first_ball)
+            return_balls(dem, grains, dem->share.first_ball + own.first, dem->share.first_ball + own.end);
         if (!share_join_grains(ctx, dem, grains) || !return_touches(ctx, dem, grains, touches, dem_device_note_touches))
             return false;
     }

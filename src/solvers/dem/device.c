@@ -24,6 +24,7 @@ typedef struct DemDevice {
     uint32_t border_count;      // NO_INDEX until it is listed
     ARRAY(BorderBall) crossing; // this and the rest are the host's
     ARRAY(Watch) watched;
+    ARRAY(Pair) ends;
     Indices partnered;
     ARRAY(Springs) sprung;
     ARRAY(Hold) held;
@@ -63,7 +64,7 @@ void dem_device_close(Dem *dem) {
     panels_close(&d->panels);
     free(d->crossing.items), free(d->watched.items), free(d->partnered.items), free(d->sprung.items),
         free(d->held.items);
-    free(d);
+    free(d->ends.items), free(d);
 }
 
 static size_t own_count(const Dem *dem) {
@@ -89,48 +90,68 @@ static bool measure_tables(Context *ctx, const Dem *dem, Extent *extent) {
            ARRAY_RESERVE(ctx, &d->held, extent->holds);
 }
 
-// Counts each ball's touches and holds, and may write them too.
-static void deal_touches(const Dem *dem, const Granules *grains, const Touches *touches, bool writes) {
+// Each touch's two balls. The second is NO_INDEX if it has gone, and AT_WALL for a wall.
+#define AT_WALL (NO_INDEX - 1)
+static bool find_ends(Context *ctx, const Dem *dem, const Granules *grains, const Touches *touches) {
     DemDevice *d = dem->device;
-    const size_t columns = own_count(dem);
-    memset(d->watched.items, 0, columns * sizeof(Watch));
+    if (!ARRAY_RESERVE(ctx, &d->ends, d->ends.count = dem->first_touch.items[grains->count]))
+        return false;
+    PARALLEL_FOR(ctx, 4096)
     for (size_t grain = 0; grain < grains->count; grain++)
         for (uint32_t t = dem->first_touch.items[grain]; t < dem->first_touch.items[grain + 1]; t++) {
-            const Touch *touch = touches->items + t;
-            Springs springs = {quad(touch->shear, touch->forgiven), quad(touch->roll, 0)};
-            const uint32_t other = grain_with_id(grains, touch->second),
-                           ends[2] = {dem->ball_of.items[grain],
-                                      other == NO_INDEX ? NO_INDEX : dem->ball_of.items[other]};
+            uint32_t other = grain_with_id(grains, touches->items[t].second);
+            d->ends.items[t] = (Pair){dem->ball_of.items[grain], other != NO_INDEX ? dem->ball_of.items[other]
+                                                                 : touches->items[t].second < 0 ? AT_WALL
+                                                                                                : NO_INDEX};
+        }
+    return true;
+}
+
+static Springs springs_of(const Touch *touch) {
+    return (Springs){quad(touch->shear, touch->forgiven), quad(touch->roll, 0)};
+}
+
+// Counts each ball's touches and holds, and may write them too.
+static void deal_touches(const Context *ctx, const Dem *dem, const Touches *touches, bool writes) {
+    DemDevice *d = dem->device;
+    const size_t columns = own_count(dem);
+    PARALLEL_STINTS (ctx, own, 4096, columns) {
+        for (size_t column = own.first; column < own.end; column++)
+            d->watched.items[column] = (Watch){0};
+        for (size_t t = 0; t < d->ends.count; t++) {
+            const uint32_t ends[2] = {d->ends.items[t].first, d->ends.items[t].second};
             for (int k = 0; k < 2; k++) {
                 size_t column = ends[k] - dem->share.first_ball;
-                Watch *watch = is_own_ball(dem, ends[k]) ? &d->watched.items[column] : NULL;
-                if (watch && other != NO_INDEX) {
+                Watch *watch = stint_has(own, column) ? &d->watched.items[column] : NULL;
+                if (watch && ends[1] < AT_WALL) {
                     size_t at = watch->touches++ * columns + column;
                     if (writes)
-                        d->partnered.items[at] = ends[1 - k], d->sprung.items[at] = springs;
-                } else if (watch && touch->second < 0 && watch->holds < MOST_PLANES) {
+                        d->partnered.items[at] = ends[1 - k], d->sprung.items[at] = springs_of(touches->items + t);
+                } else if (watch && ends[1] == AT_WALL && watch->holds < MOST_PLANES) {
                     size_t at = watch->holds++ * columns + column;
                     if (writes)
-                        d->held.items[at] = (Hold){springs, .plane = {wall_normal_of(touch->second)}};
+                        d->held.items[at] =
+                            (Hold){springs_of(touches->items + t), .plane = {wall_normal_of(touches->items[t].second)}};
                 }
             }
         }
+    }
 }
 
 static bool send_grains(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches) {
     DemDevice *d = dem->device;
     size_t count = dem->count, moving = own_count(dem);
-    if (!ARRAY_RESERVE(ctx, &d->watched, moving))
+    if (!ARRAY_RESERVE(ctx, &d->watched, moving) || !find_ends(ctx, dem, grains, touches))
         return false;
     Box box = box_empty();
     for (uint32_t i = 0; i < count; i++)
         box = box_with(box, quad_xyz(dem->now.items[i].place));
     pairs_plan_grid(dem, box);
     Extent extent;
-    deal_touches(dem, grains, touches, false);
+    deal_touches(ctx, dem, touches, false);
     if (!measure_tables(ctx, dem, &extent))
         return false;
-    deal_touches(dem, grains, touches, true);
+    deal_touches(ctx, dem, touches, true);
     for (int k = 0; k < 2; k++)
         buffer_fit(d->balls[k], count), buffer_fit(d->watches[k], moving),
             buffer_fit(d->holds[k], MOST_PLANES * moving);
@@ -269,21 +290,32 @@ bool dem_device_run(Context *ctx, Dem *dem, const Granules *grains, const Touche
     return dem->number == 0 || fetch_grains(ctx, dem);
 }
 
-void dem_device_note_touches(Context *ctx, Dem *dem, const Granules *grains, Touch *touches) {
-    (void)ctx;
+// A ball's touches with those that come later in the store, or else with fixed ones that come earlier.
+static void note_ball(Dem *dem, const Granules *grains, size_t column, bool of_fixed, Touch *touches) {
     const DemDevice *d = dem->device;
-    const uint32_t *grain_of = dem->grain_of.items;
+    const uint32_t *grain_of = dem->grain_of.items, i = (uint32_t)(dem->share.first_ball + column);
     const size_t columns = own_count(dem);
-    for (uint32_t column = 0, i = (uint32_t)dem->share.first_ball; column < columns; column++, i++) {
-        for (size_t row = 0, at = column; row < d->watched.items[column].touches; row++, at += columns) {
-            uint32_t j = d->partnered.items[at], first = grain_of[i] < grain_of[j] ? i : j;
-            dem_note_touch(dem, grains, touches, first, grains->items[grain_of[first == i ? j : i]].id,
+    for (size_t row = 0, at = column; row < d->watched.items[column].touches; row++, at += columns) {
+        uint32_t j = d->partnered.items[at];
+        if ((j >= dem->free_count && grain_of[j] < grain_of[i]) != of_fixed)
+            continue;
+        if (touches)
+            dem_note_touch(dem, grains, touches, of_fixed ? j : i, grains->items[grain_of[of_fixed ? i : j]].id,
                            d->sprung.items[at]);
-        }
-        for (size_t row = 0, at = column; row < d->watched.items[column].holds; row++, at += columns) {
-            const Hold *hold = d->held.items + at;
-            dem_note_touch(dem, grains, touches, i, wall_id(hold->plane.normal),
-                           hold->springs.roll[3] == dem->number ? hold->springs : (Springs){0});
-        }
+        else
+            dem_note_touch(dem, grains, NULL, of_fixed ? j : i, 0, (Springs){0});
     }
+    for (size_t row = 0, at = column; !of_fixed && row < d->watched.items[column].holds; row++, at += columns) {
+        const Hold *hold = d->held.items + at;
+        dem_note_touch(dem, grains, touches, i, wall_id(hold->plane.normal),
+                       hold->springs.roll[3] == dem->number ? hold->springs : (Springs){0});
+    }
+}
+
+void dem_device_note_touches(Context *ctx, Dem *dem, const Granules *grains, Touch *touches) {
+    PARALLEL_FOR_MANY(ctx, 1024, own_count(dem))
+    for (size_t column = 0; column < own_count(dem); column++)
+        note_ball(dem, grains, column, false, touches);
+    for (size_t column = 0; column < own_count(dem) && dem->free_count < dem->count; column++)
+        note_ball(dem, grains, column, true, touches);
 }

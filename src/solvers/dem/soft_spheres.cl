@@ -154,23 +154,28 @@ kernel void step_balls(STATE_IN) {
     for (uint k = 0; k < watch.holds; k++)
         press_walls(rules, &panels, ball, next_holds + AT(k, i), &load);
 
+    // Those that touch are listed first, so that the items of a group work on touches together.
     for (uint k = 0, count = neighbour_counts[AT(0, i)]; k < count; k++) {
         uint j = neighbours[AT(k, i)];
-        float apart = gap_squared(ball.place, balls[j].place, rules.law.period),
-              reach = ball.place.w + balls[j].place.w;
-        if (!(apart < square(reach + rules.law.bridge)))
-            continue;
+        Quad other = balls[j].place;
+        if (gap_squared(ball.place, other, rules.law.period) < square(ball.place.w + other.w + rules.law.bridge) &&
+            touches++ < rules.touch_rows)
+            next_partners[AT(touches - 1, i)] = j;
+    }
+    for (uint k = 0; k < min(touches, rules.touch_rows); k++) {
+        uint j = next_partners[AT(k, i)];
+        Ball other = balls[j];
+        float apart = gap_squared(ball.place, other.place, rules.law.period), reach = ball.place.w + other.place.w;
         uint row = find_touch(rules, partners, watch.touches, i, j);
         Springs kept = row < watch.touches ? springs[AT(row, i)] : SLACK;
         if (rules.law.number == 1 && (row == watch.touches || apart >= square(reach)))
             kept = SLACK, kept.shear.w = rules.forgives ? maxf(reach - sqrtf(apart), 0) : 0;
         bool is_first = ranks[i] < ranks[j];
         WideContact c =
-            meet(rules.law, rules.sliding, rules.rolling, balls[is_first ? i : j], balls[is_first ? j : i], &kept);
+            meet(rules.law, rules.sliding, rules.rolling, is_first ? ball : other, is_first ? other : ball, &kept);
         load.force += quad(scale3(c.force, is_first ? 1 : -1), 0),
             load.torque += quad(is_first ? c.torque : c.its_torque, 0);
-        if (touches++ < rules.touch_rows)
-            next_partners[AT(touches - 1, i)] = j, next_springs[AT(touches - 1, i)] = kept;
+        next_springs[AT(k, i)] = kept;
     }
 
     ball = ball_stepped(ball, load, rules.gravity, rules.law.step);

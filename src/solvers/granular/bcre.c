@@ -120,7 +120,7 @@ void bcre_close(Bcre *bcre) {
     bcre_device_close(bcre);
     free(bcre->listed.items), free(bcre->senders.items), free(bcre->outflows.items), free(bcre->lids.items),
         free(bcre->covered.items);
-    free(bcre->steps_in.items), free(bcre->barriers.items);
+    free(bcre->steps_in.items), free(bcre->velocities.items);
     free(bcre);
 }
 

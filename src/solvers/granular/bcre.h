@@ -22,7 +22,7 @@ typedef struct Bcre {
     ARRAY(uint8_t) senders;
     ARRAY(float) lids; // of each stack: the underside of a moving obstacle, or infinity
     Indices covered, steps_in;
-    Barriers barriers;
+    ARRAY(Vec3) velocities;
 } Bcre;
 
 // Keeps the store's bed if it suits, and else turns it into parcels. NULL on failure.

@@ -1,5 +1,8 @@
 // Moving obstacles in a BCRE bed. They press the sand under them out to their rims (Sumner and others 1999), and it
 // resists as the ground does a footing (Terzaghi), with the inertia of the sand that is thrown aside.
+#include <string.h>
+
+#include "compute/parallel.h"
 #include "materials/water.h"
 #include "solvers/granular/bcre.h"
 
@@ -21,25 +24,52 @@ static uint32_t stack_beside(const Bcre *bcre, uint32_t s, int bearing) {
     return NO_INDEX;
 }
 
+// Lists the stacks that a part may cover, and those to which it presses their sand.
+static bool list_near(Context *ctx, Bcre *bcre, Box bounds) {
+    const SandBed *bed = &bcre->store->bed;
+    if (!ARRAY_RESERVE(ctx, &bcre->listed, bed->stacks.count + 1))
+        return false;
+    Stint kept[MOST_STINTS] = {0};
+    PARALLEL_STINTS (ctx, own, 4096, bed->stacks.count) {
+        size_t next = own.first;
+        for (size_t s = own.first; s < own.end; s++)
+            if (boxes_meet(stack_box(bed, bed->stacks.items + s, -INFINITY, INFINITY, bed->cell), bounds))
+                bcre->listed.items[next++] = (uint32_t)s;
+        kept[own.index] = (Stint){own.first, next};
+    }
+    bcre->listed.count = stints_close_up(kept, bcre->listed.items, sizeof(uint32_t));
+    return !bcre->device || bcre_device_borrow(ctx, bcre);
+}
+
+// Sets the lids of the listed stacks. The steps of those that are covered become NO_INDEX, and all others 0.
+static void find_lids(Context *ctx, Bcre *bcre, Box bounds) {
+    const SandBed *bed = &bcre->store->bed;
+    memset(bcre->steps_in.items, 0, bed->stacks.count * sizeof(uint32_t));
+    PARALLEL_STINTS (ctx, own, 64, bcre->listed.count) {
+        Barriers scratch = {0};
+        for (size_t k = own.first; k < own.end; k++) {
+            const uint32_t s = bcre->listed.items[k];
+            const Stack *stack = bed->stacks.items + s;
+            Box box = stack_box(bed, stack, stack->floor, stack->top + 2 * bed->cell, -0.3f * bed->cell);
+            if (isinf(stack->floor) || !boxes_meet(box, bounds) || isfinite(bcre->lids.items[s]))
+                continue;
+            bcre->lids.items[s] =
+                bed_lowest_intruder(ctx, &bcre->index, stack, box.low.z, box.high.z, -0.3f * bed->cell, &scratch);
+            bcre->steps_in.items[s] = is_covered(bcre, s) ? NO_INDEX : 0;
+        }
+        ARRAY_FREE(&scratch);
+    }
+}
+
 // Lists the stacks that a part touches, from its rim inward, and counts each one's steps from the rim.
 static bool find_covered(Context *ctx, Bcre *bcre, Box bounds) {
-    const SandBed *bed = &bcre->store->bed;
     Indices *covered = &bcre->covered;
     uint32_t *steps = bcre->steps_in.items;
     covered->count = 0;
-    for (uint32_t s = 0; s < bed->stacks.count; s++) {
-        const Stack *stack = bed->stacks.items + s;
-        Box box = stack_box(bed, stack, stack->floor, stack->top + 2 * bed->cell, -0.3f * bed->cell);
-        steps[s] = 0;
-        if (isinf(stack->floor) || !boxes_meet(box, bounds) || isfinite(bcre->lids.items[s]))
-            continue;
-        bcre->lids.items[s] =
-            bed_lowest_intruder(ctx, &bcre->index, stack, box.low.z, box.high.z, -0.3f * bed->cell, &bcre->barriers);
-        steps[s] = is_covered(bcre, s) ? NO_INDEX : 0;
-    }
-    for (uint32_t s = 0; s < bed->stacks.count; s++)
-        for (int k = 0; steps[s] == NO_INDEX && k < BEARINGS; k++) {
-            uint32_t other = stack_beside(bcre, s, k);
+    find_lids(ctx, bcre, bounds);
+    for (size_t n = 0; n < bcre->listed.count; n++)
+        for (int k = 0; steps[bcre->listed.items[n]] == NO_INDEX && k < BEARINGS; k++) {
+            uint32_t s = bcre->listed.items[n], other = stack_beside(bcre, s, k);
             if (other != NO_INDEX && !steps[other] && (steps[s] = 1) && !ARRAY_PUSH(ctx, covered, s))
                 return false;
         }
@@ -77,8 +107,33 @@ static float press_out(Bcre *bcre) {
     return levels / maxf(rim, 1);
 }
 
+// The part's velocity over each covered stack; NaN where it bears on no sand.
+static bool find_velocities(Context *ctx, Bcre *bcre, size_t part) {
+    const SandBed *bed = &bcre->store->bed;
+    if (!ARRAY_RESERVE(ctx, &bcre->velocities, bcre->covered.count))
+        return false;
+    PARALLEL_STINTS (ctx, own, 32, bcre->covered.count) {
+        Barriers near = {0};
+        for (size_t c = own.first; c < own.end; c++) {
+            const Stack *stack = bed->stacks.items + bcre->covered.items[c];
+            Vec3 point = at_height(stack_centre(bed, stack), bcre->lids.items[bcre->covered.items[c]]);
+            near.count = 0;
+            obstacles_gather(ctx, bcre->obstacles, stack_box(bed, stack, stack->floor, point.z + bed->cell, 0),
+                             GATHER_MOVING, SIZE_MAX, &near);
+            size_t k = 0;
+            while (k < near.count && near.items[k].part != part)
+                k++;
+            bcre->velocities.items[c] = k < near.count && stack->mass > 0
+                                            ? obstacles_velocity(bcre->obstacles, near.items + k, point)
+                                            : vec3(NAN, NAN, NAN);
+        }
+        ARRAY_FREE(&near);
+    }
+    return true;
+}
+
 // The sand is rigid until it gives: it stops a body, and never throws it back.
-static void bear(Context *ctx, Bcre *bcre, size_t part, PartView body, float level, float seconds) {
+static void bear(Bcre *bcre, size_t part, PartView body, float level, float seconds) {
     const SandBed *bed = &bcre->store->bed;
     float friction = bcre->law.rest_slope, area = square(bed->cell), count = (float)bcre->covered.count;
     float density = (float)(bcre->law.density * SAND_PACKING), mass = (float)body.mass;
@@ -88,15 +143,10 @@ static void bear(Context *ctx, Bcre *bcre, size_t part, PartView body, float lev
     Shove shove = {0};
     for (size_t c = 0; c < bcre->covered.count; c++) {
         uint32_t s = bcre->covered.items[c];
-        const Stack *stack = bed->stacks.items + s;
-        Vec3 point = at_height(stack_centre(bed, stack), bcre->lids.items[s]);
-        bed_lowest_intruder(ctx, &bcre->index, stack, stack->floor, point.z + bed->cell, 0, &bcre->barriers);
-        const Barrier *barrier = bcre->barriers.items, *end = barrier + bcre->barriers.count;
-        while (barrier < end && barrier->part != part)
-            barrier++;
-        if (barrier == end || !(stack->mass > 0))
+        Vec3 point = at_height(stack_centre(bed, bed->stacks.items + s), bcre->lids.items[s]);
+        Vec3 velocity = bcre->velocities.items[c];
+        if (isnan(velocity.x))
             continue;
-        Vec3 velocity = obstacles_velocity(bcre->obstacles, barrier, point);
         float stress =
             density * ((float)GRAVITY * (surcharge * maxf(level - point.z, 0) + footing) + dot3(velocity, velocity));
         strength += stress * area * seconds, sinking -= velocity.z / count;
@@ -110,17 +160,6 @@ static void bear(Context *ctx, Bcre *bcre, size_t part, PartView body, float lev
     obstacles_shove(bcre->obstacles, part, shove);
 }
 
-// Those that a part may cover, and those to which it presses their sand.
-static bool borrow_stacks(Context *ctx, Bcre *bcre, Box bounds) {
-    const SandBed *bed = &bcre->store->bed;
-    bcre->listed.count = 0;
-    for (uint32_t s = 0; s < bed->stacks.count; s++)
-        if (boxes_meet(stack_box(bed, bed->stacks.items + s, -INFINITY, INFINITY, bed->cell), bounds) &&
-            !ARRAY_PUSH(ctx, &bcre->listed, s))
-            return false;
-    return bcre_device_borrow(ctx, bcre);
-}
-
 bool bcre_meet_bodies(Context *ctx, Bcre *bcre, float seconds) {
     size_t count = bcre->store->bed.stacks.count;
     if (!ARRAY_RESERVE(ctx, &bcre->lids, count + 1) || !ARRAY_RESERVE(ctx, &bcre->steps_in, count + 1))
@@ -130,11 +169,11 @@ bool bcre_meet_bodies(Context *ctx, Bcre *bcre, float seconds) {
     bcre->lids.count = count;
     for (size_t part = 1; part < obstacles_part_count(bcre->obstacles); part++) {
         PartView body = obstacles_part(bcre->obstacles, part);
-        if ((bcre->device && !borrow_stacks(ctx, bcre, body.bounds)) || !find_covered(ctx, bcre, body.bounds))
+        if (!list_near(ctx, bcre, body.bounds) || !find_covered(ctx, bcre, body.bounds))
             return false;
         float level = press_out(bcre);
-        if (bcre->covered.count && isfinite(body.mass))
-            bear(ctx, bcre, part, body, level, seconds);
+        if (bcre->covered.count && isfinite(body.mass) && find_velocities(ctx, bcre, part))
+            bear(bcre, part, body, level, seconds);
     }
     return context_running(ctx);
 }

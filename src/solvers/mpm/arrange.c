@@ -20,26 +20,47 @@ static void corner_of(const Mpm *mpm, const MpmPoint *point, int32_t corner[3]) 
         corner[0] = corner[1] = corner[2] = 0;
 }
 
-// `homes` may be NULL; else it gets the number of each point's tile.
+// The number of the point's tile, or NO_INDEX. `last` is a guess.
+static uint32_t find_counted(const Mpm *mpm, const Bricks *found, const MpmPoint *point, uint32_t last) {
+    int32_t c[3];
+    corner_of(mpm, point, c);
+    return last != NO_INDEX && memcmp(c, found->items[last].at, sizeof c) == 0 ? last
+                                                                               : bricks_find(found, c[0], c[1], c[2]);
+}
+
+// The same, but it adds a tile that is new. NO_INDEX on failure.
+static uint32_t add_counted(Context *ctx, const Mpm *mpm, Bricks *found, const MpmPoint *point, uint32_t last,
+                            Census *census) {
+    if ((last = find_counted(mpm, found, point, last)) != NO_INDEX)
+        return last;
+    int32_t c[3];
+    corner_of(mpm, point, c);
+    last = (uint32_t)census->count;
+    return bricks_add(ctx, found, c[0], c[1], c[2], 0) &&
+                   ARRAY_PUSH(ctx, census, (TileCount){tile_key(c), {c[0], c[1], c[2]}, 0, last})
+               ? last
+               : NO_INDEX;
+}
+
+// `homes` may be NULL; else it gets the number of each point's tile. A sample finds most tiles, so that threads can
+// look up most points.
 static bool take_census(Context *ctx, const Mpm *mpm, const MpmPoint *points, size_t count, bool is_divided,
                         uint32_t *homes, Census *census) {
     Bricks found = {0};
     bool ok = true;
+    uint32_t last = NO_INDEX;
     census->count = 0;
-    for (size_t i = 0, last = NO_INDEX; ok && i < count; i++) {
-        int32_t c[3];
-        corner_of(mpm, &points[i], c);
-        if (last == NO_INDEX || memcmp(c, census->items[last].corner, sizeof c) != 0)
-            last = bricks_find(&found, c[0], c[1], c[2]);
-        if (last != NO_INDEX) {
+    for (size_t i = 0; ok && homes && i < count; i += TILE_SAMPLING)
+        ok = (last = add_counted(ctx, mpm, &found, &points[i], last, census)) != NO_INDEX;
+    PARALLEL_STINTS (ctx, own, 4096, ok && homes ? count : 0)
+        for (size_t i = own.first; i < own.end; i++)
+            homes[i] = find_counted(mpm, &found, &points[i], i > own.first ? homes[i - 1] : NO_INDEX);
+    for (size_t i = 0; ok && i < count; i++) {
+        last = homes && homes[i] != NO_INDEX ? homes[i] : add_counted(ctx, mpm, &found, &points[i], last, census);
+        if ((ok = last != NO_INDEX))
             census->items[last].count++; // NOLINT(clang-analyzer-core.NullDereference): it has a record for each brick
-        } else {
-            last = census->count;
-            ok = bricks_add(ctx, &found, c[0], c[1], c[2], 0) &&
-                 ARRAY_PUSH(ctx, census, (TileCount){tile_key(c), {c[0], c[1], c[2]}, 1, (uint32_t)last});
-        }
         if (homes)
-            homes[i] = (uint32_t)last;
+            homes[i] = last;
     }
     bricks_free(&found);
     return ok && records_merge(ctx, is_divided, WORK_MIGRANTS, RECORDS(census));
@@ -79,7 +100,10 @@ static bool sort_points(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count) 
             const TileCount *tile = &census.items[t];
             sort_by_keys(order + ends[tile->number] - tile->count, tile->count, &points->id, sizeof *points);
         }
-        records_permute(ctx, points, sizeof *points, order, count);
+        if (mpm->device)
+            mpm_device_permute(ctx, mpm, points, order, count);
+        else
+            records_permute(ctx, points, sizeof *points, order, count);
     }
     free(ends);
     ARRAY_FREE(&census);

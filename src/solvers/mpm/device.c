@@ -76,6 +76,39 @@ static void launch_find_cells(Context *ctx, MpmDevice *d) {
     LAUNCH(ctx, material_points_cl, "find_cells", range_of_line(d->rules.count), STATE(d), ON(d->homeless));
 }
 
+// Makes tiles for the points that have asked, until none asks.
+static bool house_points(Context *ctx, Mpm *mpm, uint32_t news[NEWS_WORDS]) {
+    MpmDevice *d = mpm->device;
+    while (news[NEWS_HOMELESS]) {
+        size_t count = news[NEWS_HOMELESS] < MOST_HOMELESS ? news[NEWS_HOMELESS] : MOST_HOMELESS,
+               before = mpm->tiles.count;
+        buffer_read(d->homeless, 0, count, d->planes.items);
+        for (size_t k = 0; k < count; k++)
+            if (!context_running(ctx) || tiles_find(ctx, mpm, quad_xyz(d->planes.items[k])) == NO_INDEX)
+                return false;
+        if (mpm->tiles.count == before)
+            return run_failed(ctx, "--device opencl: the device rounds positions wrongly; use --device cpu");
+        if (!mpm_device_send_tiles(ctx, mpm))
+            return false;
+        launch_find_cells(ctx, d);
+        if (!panels_read(&d->panels, news))
+            return false;
+    }
+    return true;
+}
+
+bool mpm_device_permute(Context *ctx, Mpm *mpm, MpmPoint *points, const uint32_t *order, size_t count) {
+    _Static_assert(sizeof(MpmPoint) <= POINT_PLANES * sizeof(Quad), "a point fits in its planes");
+    if (!ARRAY_RESERVE(ctx, &mpm->device->planes, POINT_PLANES * count + MOST_HOMELESS))
+        return false;
+    char *sorted = (char *)mpm->device->planes.items;
+    PARALLEL_FOR_MANY(ctx, 2048, count)
+    for (size_t i = 0; i < count; i++)
+        memcpy(sorted + i * sizeof *points, points + order[i], sizeof *points);
+    parallel_copy(ctx, points, sorted, count * sizeof *points);
+    return true;
+}
+
 // Tiles are kept for their walls, until many may be empty. Anchors must be looked up again.
 bool mpm_device_begin(Context *ctx, Mpm *mpm) {
     MpmDevice *d = mpm->device;
@@ -84,6 +117,7 @@ bool mpm_device_begin(Context *ctx, Mpm *mpm) {
     if (!ARRAY_RESERVE(ctx, &d->planes, POINT_PLANES * count + MOST_HOMELESS) ||
         !ARRAY_RESERVE(ctx, &d->tagged, count) || (afresh && !tiles_clear(ctx, mpm)))
         return false;
+    PARALLEL_FOR_MANY(ctx, 2048, count)
     for (size_t i = 0; i < count; i++) {
         const MpmPoint *p = &mpm->points[i];
         const Quad planes[POINT_PLANES] = {quad(p->position, p->mass),
@@ -98,9 +132,10 @@ bool mpm_device_begin(Context *ctx, Mpm *mpm) {
         for (size_t k = 0; k < POINT_PLANES; k++)
             d->planes.items[k * count + i] = planes[k];
         d->tagged.items[i] = (PointTag){mpm->slab ? mpm->slab->places.items[i] : (uint32_t)i, (uint32_t)i, UNSEEN};
-        if (tiles_find(ctx, mpm, p->position) == NO_INDEX)
-            return false;
     }
+    for (size_t i = 0; i < count; i += TILE_SAMPLING) // the device asks for the rest
+        if (tiles_find(ctx, mpm, mpm->points[i].position) == NO_INDEX)
+            return false;
     for (int k = 0; k < 2; k++)
         buffer_fit(d->points[k], POINT_PLANES * count), buffer_fit(d->tags[k], count);
     bins_fit(&d->bins, count);
@@ -111,12 +146,15 @@ bool mpm_device_begin(Context *ctx, Mpm *mpm) {
     if (mpm->slab)
         d->rules.axis = mpm->slab->axis, memcpy(d->rules.ends, mpm->slab->ends, sizeof d->rules.ends);
     if (afresh)
-        d->occupied = mpm->tiles.count, d->rules.tile_count = d->surveyed = 0;
+        d->rules.tile_count = d->surveyed = 0;
     panels_follow(&d->panels);
     if (!mpm_device_send_tiles(ctx, mpm))
         return false;
     launch_find_cells(ctx, d);
-    return context_running(ctx);
+    uint32_t news[NEWS_WORDS];
+    bool ok = panels_read(&d->panels, news) && house_points(ctx, mpm, news);
+    d->occupied = afresh ? mpm->tiles.count : d->occupied;
+    return ok;
 }
 
 bool mpm_device_lay_out(Context *ctx, Mpm *mpm) {
@@ -163,27 +201,6 @@ bool mpm_device_solve_grid(Context *ctx, Mpm *mpm, Fastest *fastest) {
 
 void mpm_device_hand_over_loads(const Mpm *mpm) {
     panels_hand_over(&mpm->device->panels);
-}
-
-// Makes tiles for the points that have asked, until none asks.
-static bool house_points(Context *ctx, Mpm *mpm, uint32_t news[NEWS_WORDS]) {
-    MpmDevice *d = mpm->device;
-    while (news[NEWS_HOMELESS]) {
-        size_t count = news[NEWS_HOMELESS] < MOST_HOMELESS ? news[NEWS_HOMELESS] : MOST_HOMELESS,
-               before = mpm->tiles.count;
-        buffer_read(d->homeless, 0, count, d->planes.items);
-        for (size_t k = 0; k < count; k++)
-            if (!context_running(ctx) || tiles_find(ctx, mpm, quad_xyz(d->planes.items[k])) == NO_INDEX)
-                return false;
-        if (mpm->tiles.count == before)
-            return run_failed(ctx, "--device opencl: the device rounds positions wrongly; use --device cpu");
-        if (!mpm_device_send_tiles(ctx, mpm))
-            return false;
-        launch_find_cells(ctx, d);
-        if (!panels_read(&d->panels, news))
-            return false;
-    }
-    return true;
 }
 
 bool mpm_device_move_points(Context *ctx, Mpm *mpm) {

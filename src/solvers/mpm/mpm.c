@@ -196,10 +196,12 @@ static bool advance(Context *ctx, Mpm *mpm, MpmPoint *points, size_t count, doub
     if (!(mpm->device ? mpm_device_begin : tiles_start)(ctx, mpm))
         return false;
     float fastest = 0, stale = INFINITY; // how far walls have moved since they were surveyed
-    for (size_t i = 0; i < count; i++) {
-        fastest = maxf(fastest, dot3(points[i].velocity, points[i].velocity));
-        mpm->least_memory = minf(mpm->least_memory, points[i].memory);
-    }
+    float packing = 0;
+    PARALLEL_FOR_REDUCED(ctx, 4096, count, max : fastest, packing)
+    for (size_t i = 0; i < count; i++)
+        fastest = maxf(fastest, dot3(points[i].velocity, points[i].velocity)),
+        packing = maxf(packing, -points[i].memory);
+    mpm->least_memory = -packing;
     if (mpm->slab)
         fastest = (float)cluster_most(ctx, fastest), mpm->least_memory = (float)cluster_least(ctx, mpm->least_memory);
     for (double left = seconds, planned = plan_step(mpm, left, sqrtf(fastest)); left > 0; mpm->tally.steps++) {

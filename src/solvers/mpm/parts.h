@@ -172,6 +172,10 @@ typedef struct Fastest {
     bool is_elsewhere; // on another rank, which alone knows where
 } Fastest;
 
+enum { TILE_SAMPLING = 61 }; // points. With about 500 in a tile, such a sample misses few tiles
+
+// As `records_permute`, but on all threads, by way of the room that points pass through to the device.
+bool mpm_device_permute(Context *ctx, Mpm *mpm, MpmPoint *points, const uint32_t *order, size_t count);
 // device.c, in the order of a call of `mpm_advance`.
 bool mpm_device_open(Context *ctx, Mpm *mpm);
 bool mpm_device_begin(Context *ctx, Mpm *mpm);

@@ -10,17 +10,25 @@ typedef struct WaveDevice {
     Buffer *voids, *lost, *most;
     Picks watched, halos; // their cells count from the first that is seen
     size_t lasting;       // so many of those are not the hulls'
+    bool *is_watched;
 } WaveDevice;
 
 #define GIVEN(d) BUFFERS((d)->store, (d)->depth, (d)->base, (d)->pull, (d)->aim[0], (d)->aim[1])
 #define TAKEN(d) BUFFERS((d)->store, (d)->depth, (d)->u, (d)->v, (d)->flows[0], (d)->flows[1])
 
-// Numbers the cells from `first` on as the device does, and drops those that it lacks.
-static void renumber(const Waves *w, Indices *cells, size_t first) {
+// Numbers the cells from `first` on as the device does, and drops those that it lacks. With `is_listed`, which it keeps
+// up, it also drops those that were listed before.
+static void renumber(const Waves *w, Indices *cells, size_t first, bool *is_listed) {
+    const uint32_t start = (uint32_t)first_cell(w, w->seen), count = (uint32_t)end_cell(w, w->seen) - start;
     size_t kept = first;
-    for (size_t i = first; i < cells->count; i++)
-        if (is_in_rows(w, w->seen, cells->items[i]))
-            cells->items[kept++] = cells->items[i] - (uint32_t)first_cell(w, w->seen);
+    for (size_t i = first; i < cells->count; i++) {
+        uint32_t cell = cells->items[i] - start;
+        if (cell >= count || (is_listed && is_listed[cell]))
+            continue;
+        cells->items[kept++] = cell;
+        if (is_listed)
+            is_listed[cell] = true;
+    }
     cells->count = kept;
 }
 
@@ -38,7 +46,7 @@ static bool watch_lasting(Context *ctx, const Waves *w, Indices *cells) {
         (void)(w->sponge[c] == 0 || ARRAY_PUSH(ctx, cells, (uint32_t)c));
     bool ok = waves_list_springs(ctx, w, cells) && waves_list_brinks(ctx, w, cells) &&
               list_ends(ctx, w, STRIP_HALO + 1, cells);
-    renumber(w, cells, 0);
+    renumber(w, cells, 0, w->device->is_watched);
     return ok;
 }
 
@@ -52,6 +60,8 @@ bool waves_device_open(Context *ctx, Waves *w) {
     const Lake *lake = w->lake;
     size_t n = end_cell(w, w->seen) - first_cell(w, w->seen);
     stock->ctx = ctx;
+    if (!(d->is_watched = POOL_NEW(&w->pool, bool, n)))
+        return false;
     d->store = TWIN(lake->depth), d->depth = TWIN(w->depth), d->base = TWIN(w->base), d->voids = TWIN(lake->voids);
     d->u = TWIN(lake->velocity[0]), d->v = TWIN(lake->velocity[1]), d->rise = TWIN(w->rise), d->pull = TWIN(w->pull);
     for (int axis = 0; axis < 2; axis++)
@@ -63,7 +73,7 @@ bool waves_device_open(Context *ctx, Waves *w) {
     for (size_t row = 1; row + 1 < (size_t)lake->rows; row++) // the water is not followed, so the host looks everywhere
         w->reaches[row].first = row * w->columns + 1, w->reaches[row].end = (row + 1) * w->columns - 1;
     bool ok = watch_lasting(ctx, w, &d->watched.indices) && list_ends(ctx, w, 0, &d->halos.indices);
-    renumber(w, &d->halos.indices, 0);
+    renumber(w, &d->halos.indices, 0, NULL);
     if (w->strip)
         picks_renew(stock, &d->halos);
     d->lasting = d->watched.indices.count;
@@ -78,16 +88,17 @@ void waves_device_close(Waves *w) {
 
 static bool watch_hulls(Context *ctx, Waves *w) {
     Picks *watched = &w->device->watched;
-    watched->indices.count = w->device->lasting;
+    while (watched->indices.count > w->device->lasting)
+        w->device->is_watched[watched->indices.items[--watched->indices.count]] = false;
     waves_list_hulls(ctx, w, &watched->indices);
-    renumber(w, &watched->indices, w->device->lasting);
+    renumber(w, &watched->indices, w->device->lasting, w->device->is_watched);
     picks_renew(&w->device->stock, watched);
     return context_running(ctx);
 }
 
 bool waves_device_send(Context *ctx, Waves *w) {
     WaveDevice *d = w->device;
-    picks_send(&d->watched, GIVEN(d));
+    picks_send(&d->watched, BUFFERS(d->pull, d->aim[0], d->aim[1]));
     SEND(d->store, d->depth, d->base, d->u, d->v);
     return watch_hulls(ctx, w);
 }

@@ -42,23 +42,24 @@ static void sound_triangle(const Waves *w, const Chart *chart, const Barrier *ba
 }
 
 // An open boat displaces water up to its rim: the lowest of the heights that shut a place in on its four sides.
-static void deck_over(const Chart *chart) {
-    int count = chart->size[0] * chart->size[1];
-    for (int i = 0; i < count; i++)
-        chart->items[i].over = maxf(chart->items[i].over, chart->items[i].rim), chart->items[i].rim = INFINITY;
-    for (int way = 0; way < 4; way++) {
-        int axis = way / 2, length = chart->size[axis], step = (axis ? chart->size[0] : 1) * (way % 2 ? -1 : 1);
-        for (int line = 0; line < chart->size[1 - axis]; line++) {
-            Sounding *s = chart->items + line * (axis ? 1 : chart->size[0]) - (way % 2 ? (length - 1) * step : 0);
-            float highest = -INFINITY;
-            for (int i = 0; i < length; i++)
-                highest = maxf(highest, s[i * step].over), s[i * step].rim = minf(s[i * step].rim, highest);
+// This does some lines along one axis.
+static void deck_over(const Chart *chart, int axis, Stint lines) {
+    const ptrdiff_t length = chart->size[axis], along = axis ? chart->size[0] : 1, across = axis ? 1 : chart->size[0];
+    for (size_t line = lines.first; line < lines.end; line++) {
+        Sounding *s = chart->items + (ptrdiff_t)line * across;
+        for (ptrdiff_t i = 0; !axis && i < length; i++)
+            s[i].over = maxf(s[i].over, s[i].rim), s[i].rim = INFINITY;
+        float before = -INFINITY, after = -INFINITY;
+        for (ptrdiff_t i = 0, j = (length - 1) * along; j >= 0; i += along, j -= along) {
+            before = maxf(before, s[i].over), s[i].rim = minf(s[i].rim, before);
+            after = maxf(after, s[j].over), s[j].rim = minf(s[j].rim, after);
         }
     }
 }
 
 // Of the soundings in a cell, those far above the lowest are left out: sails, say, over the side of a hull.
-static bool set_peg(Context *ctx, Waves *w, const Chart *chart, uint32_t part, int column, int row) {
+// False where there is no peg.
+static bool set_peg(const Waves *w, const Chart *chart, uint32_t part, int column, int row, Peg *found) {
     const Sounding *first = chart->items + chart->fineness * (row * chart->size[0] + column);
     Peg peg = {(uint32_t)((chart->low[1] + row) * w->lake->columns + chart->low[0] + column), part};
     float lowest = INFINITY, top = 0;
@@ -71,10 +72,28 @@ static bool set_peg(Context *ctx, Waves *w, const Chart *chart, uint32_t part, i
                 peg.cover++, peg.under += s->under, peg.over += s->rim, peg.velocity = add3(peg.velocity, s->velocity);
         }
     if (peg.cover == 0 || w->lake->voids[peg.cell])
-        return true;
+        return false;
     peg.under /= peg.cover, peg.over /= peg.cover, peg.velocity = scale3(peg.velocity, 1 / peg.cover);
     peg.cover /= (float)(chart->fineness * chart->fineness);
-    return ARRAY_PUSH(ctx, &w->pegs, peg);
+    *found = peg;
+    return true;
+}
+
+static bool set_pegs(Context *ctx, Waves *w, const Chart *chart, uint32_t part) {
+    const size_t width = (size_t)(chart->size[0] / chart->fineness),
+                 cells = width * (size_t)(chart->size[1] / chart->fineness);
+    if (!ARRAY_RESERVE(ctx, &w->pegs, w->pegs.count + cells))
+        return false;
+    Peg *pegs = w->pegs.items + w->pegs.count;
+    Stint kept[MOST_STINTS] = {0};
+    PARALLEL_STINTS (ctx, own, 1024, cells) {
+        size_t next = own.first;
+        for (size_t k = own.first; k < own.end; k++)
+            next += set_peg(w, chart, part, (int)(k % width), (int)(k / width), pegs + next);
+        kept[own.index] = (Stint){own.first, next};
+    }
+    w->pegs.count += stints_close_up(kept, pegs, sizeof *pegs);
+    return true;
 }
 
 static bool survey_part(Context *ctx, Waves *w, uint32_t part) {
@@ -98,19 +117,17 @@ static bool survey_part(Context *ctx, Waves *w, uint32_t part) {
         !obstacles_gather_part(ctx, w->obstacles, part, box_padded(bounds, lake->cell), &w->barriers))
         return context_running(ctx);
     chart.items = w->soundings.items;
-    for (size_t i = 0; i < count; i++)
-        chart.items[i] = (Sounding){INFINITY, -INFINITY, -INFINITY};
-    int bands = w->barriers.count > 1000 ? ctx->threads : 1;
-    PARALLEL_FOR_MANY(ctx, 250, w->barriers.count)
-    for (int k = 0; k < bands; k++)
+    const size_t width = (size_t)chart.size[0], work = count + 10 * w->barriers.count;
+    PARALLEL_STINTS (ctx, rows, 1 + 5000 * (size_t)chart.size[1] / work, (size_t)chart.size[1]) {
+        for (size_t i = rows.first * width; i < rows.end * width; i++)
+            chart.items[i] = (Sounding){INFINITY, -INFINITY, -INFINITY};
         for (size_t b = 0; b < w->barriers.count; b++)
-            sound_triangle(w, &chart, &w->barriers.items[b], chart.size[1] * k / bands,
-                           chart.size[1] * (k + 1) / bands);
-    deck_over(&chart);
-    for (int k = 0; k < across[0] * across[1]; k++)
-        if (!set_peg(ctx, w, &chart, part, k % across[0], k / across[0]))
-            return false;
-    return true;
+            sound_triangle(w, &chart, &w->barriers.items[b], (int)rows.first, (int)rows.end);
+        deck_over(&chart, 0, rows);
+    }
+    PARALLEL_STINTS (ctx, columns, 1 + 10000 * width / count, width)
+        deck_over(&chart, 1, columns);
+    return set_pegs(ctx, w, &chart, part);
 }
 
 static void lift_pegs(Waves *w) {

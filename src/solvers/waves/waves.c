@@ -92,12 +92,14 @@ bool waves_list_brinks(Context *ctx, const Waves *w, Indices *cells) {
 
 // A hull feels the slope of the surface, and so needs the cells beside it too.
 bool waves_list_hulls(Context *ctx, const Waves *w, Indices *cells) {
+    const uint32_t row = (uint32_t)w->columns;
+    if (!ARRAY_RESERVE(ctx, cells, cells->count + 5 * w->pegs.count))
+        return false;
     for (const Peg *peg = w->pegs.items; peg < w->pegs.items + w->pegs.count; peg++) {
-        uint32_t c = peg->cell, row = (uint32_t)w->columns, near[] = {c, c - 1, c + 1, c - row, c + row};
-        for (size_t k = 0; k < COUNT_OF(near); k++)
-            (void)ARRAY_PUSH(ctx, cells, near[k]);
+        const uint32_t c = peg->cell, near[] = {c, c - 1, c + 1, c - row, c + row};
+        memcpy(cells->items + cells->count, near, sizeof near), cells->count += COUNT_OF(near);
     }
-    return context_running(ctx);
+    return true;
 }
 
 double waves_give(Waves *w, size_t cell, double depth) {
