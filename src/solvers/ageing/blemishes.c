@@ -110,14 +110,25 @@ static bool strike(Context *ctx, const Ageing *ageing, Skin *skin, uint32_t s, f
                                                  scale * (2e-4f + 7e-4f * random_unit(key, 2)));
 }
 
+// Blows land anywhere, so what a later one will read is fetched meanwhile.
+static bool strike_with(Context *ctx, const Ageing *ageing, Skin *skin, const TonBatch *batch, float years,
+                        uint64_t key) {
+    const uint32_t *visits = batch->visits.items;
+    for (size_t t = 0, first = 0, ahead = 0; t < batch->tons.count; first += batch->tons.items[t++].visits) {
+        for (; ahead < first + 16 && ahead < batch->visits.count; ahead++)
+            __builtin_prefetch(&skin->surfels.list.items[visits[ahead]].instance),
+                __builtin_prefetch(&skin->conditions[visits[ahead]].of[CHANNEL_EDGE]);
+        const Ton *ton = &batch->tons.items[t];
+        if (ton->landed && !strike(ctx, ageing, skin, visits[first], 4 * ton->weight * years, random_key(key, t)))
+            return false;
+    }
+    return true;
+}
+
 bool marks_advance(Context *ctx, const Ageing *ageing, Skin *skin, const Exposure *exposure, const TonPaths *blows) {
     bool ok = spread_lichen(ctx, ageing, skin, exposure) && seed_lichen(ctx, ageing, skin, exposure);
-    for (size_t b = 0; ok && b < blows->batches.count; b++) {
-        const TonBatch *batch = &blows->batches.items[b];
-        for (size_t t = 0, first = 0; ok && t < batch->tons.count; first += batch->tons.items[t++].visits)
-            ok = !batch->tons.items[t].landed || strike(ctx, ageing, skin, batch->visits.items[first],
-                                                        4 * batch->tons.items[t].weight * exposure->years,
-                                                        random_key(random_key(exposure->key + 4, b), t));
-    }
+    for (size_t b = 0; ok && b < blows->batches.count; b++)
+        ok =
+            strike_with(ctx, ageing, skin, &blows->batches.items[b], exposure->years, random_key(exposure->key + 4, b));
     return ok;
 }

@@ -8,8 +8,8 @@ typedef struct WaveDevice {
     Stock stock;
     Buffer *store, *depth, *base, *u, *v, *sills[2], *flows[2], *allowed, *rise, *pull, *aim[2], *scratch;
     Buffer *voids, *lost, *most;
-    Picks watched, halos; // their cells count from the first that is seen
-    size_t lasting;       // so many of those are not the hulls'
+    Picks watched, halos, splashed; // their cells count from the first that is seen
+    size_t lasting;                 // so many of those are not the hulls'
     bool *is_watched;
 } WaveDevice;
 
@@ -82,7 +82,8 @@ bool waves_device_open(Context *ctx, Waves *w) {
 
 void waves_device_close(Waves *w) {
     if (w->device)
-        stock_free(&w->device->stock), picks_free(&w->device->watched), picks_free(&w->device->halos);
+        stock_free(&w->device->stock), picks_free(&w->device->watched), picks_free(&w->device->halos),
+            picks_free(&w->device->splashed);
     free(w->device);
 }
 
@@ -96,11 +97,25 @@ static bool watch_hulls(Context *ctx, Waves *w) {
     return context_running(ctx);
 }
 
-bool waves_device_send(Context *ctx, Waves *w) {
+#define WATER(d) BUFFERS((d)->store, (d)->depth, (d)->base, (d)->u, (d)->v)
+
+bool waves_device_send(Context *ctx, Waves *w, bool is_first) {
     WaveDevice *d = w->device;
+    Picks *splashed = &d->splashed;
+    if (!is_first && !w->strip && !w->setup.sediment.thickness && splashed->indices.count < w->cells / 4) {
+        picks_renew(&d->stock, splashed), picks_send(splashed, WATER(d));
+        splashed->indices.count = 0;
+        return context_running(ctx);
+    }
+    splashed->indices.count = 0;
     picks_send(&d->watched, BUFFERS(d->pull, d->aim[0], d->aim[1]));
-    SEND(d->store, d->depth, d->base, d->u, d->v);
+    buffers_send(WATER(d));
     return watch_hulls(ctx, w);
+}
+
+void waves_device_note_splash(Context *ctx, Waves *w, size_t cell) {
+    if (w->device)
+        (void)ARRAY_PUSH(ctx, &w->device->splashed.indices, (uint32_t)cell);
 }
 
 bool waves_device_watch(Context *ctx, Waves *w) {

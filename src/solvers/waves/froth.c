@@ -118,6 +118,7 @@ static bool throw_crest(Context *ctx, Waves *w, Crest crest, double time, float 
     float finger = noise3(w->setup.spray.seed, at_height(scale2(at, 0.25f / lake->cell), (float)fmod(2 * time, 4096)));
     lake->pending[c] -=
         waves_give(w, c, -minf(0.06f * crest.surge * dt * smoothstep(0, 0.5f, finger), 0.1f * w->depth[c]));
+    waves_device_note_splash(ctx, w, c);
     float head = minf(w->depth[c], 8 * lake->cell * length2(crest.fall));
     float up = minf(w->rise[c], sqrtf(G * head)) * (0.7f + finger);
     Vec2 drift = add2(vec2(lake->velocity[0][c], lake->velocity[1][c]), scale2(unit2(crest.fall), 0.5f * up));
@@ -125,23 +126,32 @@ static bool throw_crest(Context *ctx, Waves *w, Crest crest, double time, float 
                          vec3(lake->cell, lake->cell, 0.3f * lake->cell), at_height(drift, up), dt, throws);
 }
 
+static bool find_crest(const Waves *w, size_t c, Crest *crest) {
+    if (w->rise[c] < FOAMING_SPEED || w->lake->keel[c] < FULL_SILL || w->depth[c] < 0.15f * w->lake->cell)
+        return false;
+    Vec2 fall = fall_at(w, c);
+    *crest = (Crest){c, fall, (w->rise[c] - FOAMING_SPEED) * smoothstep(0.5f, 1.1f, length2(fall))};
+    return crest->surge != 0;
+}
+
 // All are found before any loses water.
 static bool throw_crests(Context *ctx, Waves *w, double time, float dt, Throws *throws) {
-    const Lake *lake = w->lake;
-    const Strip rows = lake->share.is_divided ? w->stepped : w->held;
-    ARRAY(Crest) crests = {0};
-    bool ok = true;
-    for (const Reach *reach = w->reaches + rows.first; reach < w->reaches + rows.end; reach++)
-        for (size_t c = reach->first; ok && c < reach->end; c++) {
-            if (w->rise[c] < FOAMING_SPEED || lake->keel[c] < FULL_SILL || w->depth[c] < 0.15f * lake->cell)
-                continue;
-            Vec2 fall = fall_at(w, c);
-            float surge = (w->rise[c] - FOAMING_SPEED) * smoothstep(0.5f, 1.1f, length2(fall));
-            ok = surge == 0 || ARRAY_PUSH(ctx, &crests, (Crest){c, fall, surge});
+    const Strip rows = w->lake->share.is_divided ? w->stepped : w->held;
+    const Stints bands = waves_bands(ctx, w);
+    ARRAY(Crest) found[MOST_STINTS] = {0};
+    PARALLEL_WEIGHED (bands, b)
+        for (const Reach *reach = first_reach(w) + bands.firsts[b]; reach < first_reach(w) + bands.firsts[b + 1];
+             reach++) {
+            Crest crest;
+            for (size_t c = reach->first, end = is_in_rows(w, rows, c) ? reach->end : c; c < end; c++)
+                (void)(!find_crest(w, c, &crest) || ARRAY_PUSH(ctx, &found[b], crest));
         }
-    for (size_t k = 0; ok && k < crests.count; k++)
-        ok = throw_crest(ctx, w, crests.items[k], time, dt, throws);
-    ARRAY_FREE(&crests);
+    bool ok = context_running(ctx);
+    for (int b = 0; b < bands.count; b++) {
+        for (size_t k = 0; ok && k < found[b].count; k++)
+            ok = throw_crest(ctx, w, found[b].items[k], time, dt, throws);
+        ARRAY_FREE(&found[b]);
+    }
     return ok;
 }
 
@@ -207,6 +217,7 @@ static bool take_back_spray(Context *ctx, Waves *w, WaveAccount *account) {
             account->out += splash.volume;
         } else if (is_in_rows(w, w->held, c)) {
             float given = (float)waves_give(w, c, splash.volume / ((double)lake->cell * lake->cell));
+            waves_device_note_splash(ctx, w, c);
             float share = given / (float)lake->depth[c], speed = length3(splash.velocity);
             lake->velocity[0][c] = lerpf(lake->velocity[0][c], splash.velocity.x, 0.5f * share);
             lake->velocity[1][c] = lerpf(lake->velocity[1][c], splash.velocity.y, 0.5f * share);

@@ -210,7 +210,9 @@ bool hulls_exchange(Context *ctx, Waves *w, float dt);
 
 bool waves_device_open(Context *ctx, Waves *w);
 void waves_device_close(Waves *w);
-bool waves_device_send(Context *ctx, Waves *w);  // the whole lake
+// The whole lake at first. After the slow processes, only the cells that they have noted, if nothing else has changed.
+bool waves_device_send(Context *ctx, Waves *w, bool is_first);
+void waves_device_note_splash(Context *ctx, Waves *w, size_t cell);
 bool waves_device_watch(Context *ctx, Waves *w); // after the hulls have been surveyed anew
 void waves_device_step(Context *ctx, Waves *w, float dt);
 void waves_device_send_halos(Waves *w);

@@ -290,7 +290,7 @@ bool waves_advance(Context *ctx, Waves *w, double start, double elapsed, double 
                               elapsed + done);
         float dt = (float)((seconds - done) / steps);
         if ((!quick && w->setup.spray.movers && !movers_begin(ctx, w->setup.spray.movers)) ||
-            (!quick && w->device && !waves_device_send(ctx, w)) ||
+            (!quick && w->device && !waves_device_send(ctx, w, done == 0)) ||
             !take_step(ctx, w, start + done, elapsed + done, dt, account))
             return false;
         done = steps == 1 ? seconds : done + dt, slow += dt, rained += w->setup.rain * dt;
