@@ -13,6 +13,7 @@ import glacier
 import granular
 import limits
 import loading
+import memory
 import moving_snow
 import scaling
 import threads
@@ -42,6 +43,7 @@ SURVEYS = {
     "scaling": scaling.measure_scaling,
     "threads": threads.measure_threads,
     "limits": limits.measure_limits,
+    "memory": memory.measure_memory,
     "device": devices.measure_devices,
 }
 

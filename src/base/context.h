@@ -29,13 +29,15 @@ typedef enum MemoryUse {
     FOR_AIR,
     FOR_GRID,
     FOR_PARTICLES,
-    FOR_SCRATCH,   // what a solver's lists grow to as it runs: the walls near its matter, or its equations
+    FOR_WALLS,     // near them
+    FOR_SCRATCH,   // what a solver's grid or equations grow to as it runs
     FOR_LOADED,    // the grids and particles of a state, which a solver's estimate includes
     FOR_SURFACING, // of those; it takes the place of what the solver has freed
     FOR_MESH,
     FOR_TERRAIN,
     FOR_CLOUD,
     FOR_PICTURE,
+    FOR_TEXTURES, // the scene's, once decoded
     FOR_LIBRARIES,
     MEMORY_USES,
 } MemoryUse;
@@ -82,7 +84,7 @@ bool context_progress(Context *ctx, const char *activity, double fraction);
 // False when the run has failed or was cancelled. Cheap and safe on any thread.
 bool context_running(Context *ctx);
 bool context_past_deadline(const Context *ctx);
-// Notes an estimate, for the report. The greatest for each use counts.
+// Notes an estimate while a stage is being set up, for run/estimate.h. The greatest for each use counts.
 static inline void context_expect(Context *ctx, MemoryUse use, double bytes) {
     ctx->expected[use] = bytes > ctx->expected[use] ? bytes : ctx->expected[use];
 }

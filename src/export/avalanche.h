@@ -20,3 +20,7 @@ typedef struct Stance {
 
 // Also fills points for that camera to frame, round the `whole` path or round as much as has been run.
 Stance avalanche_stance(const Snowslide *slide, bool whole, Vec3 points[SLIDE_OUTLINE]);
+
+// By its rehearsal, once it has run out.
+double debris_usual_nodes(const Snowslide *slide, Quality quality);
+double avalanche_cloud_bytes(const Snowslide *slide, Quality quality);

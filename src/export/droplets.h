@@ -21,3 +21,6 @@ typedef struct DropletMaps {
 } DropletMaps;
 
 bool droplets_bake(Context *ctx, const World *world, Quality quality, int side, NormalStyle style, DropletMaps *maps);
+
+enum { DROP_TRIANGLE_BYTES = 85 };
+double droplets_usual_triangles(const World *world, Quality quality);

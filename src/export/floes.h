@@ -14,3 +14,4 @@ bool floes_add_particles(Context *ctx, World *world);
 // without a ship.
 enum { FLOE_VIEW_POINTS = 10 };
 bool floes_view(const Floes *floes, Vec3 points[FLOE_VIEW_POINTS], Vec3 *camera, Vec3 *sun);
+double floes_usual_triangles(Context *ctx, const World *world, Quality quality);

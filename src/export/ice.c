@@ -5,8 +5,6 @@
 
 #include "export/ice/parts.h"
 
-static const double BYTES_PER_TRIANGLE = 50; // in its part, and again when joined
-
 // Few renderers let sunlight through what refracts, and all under the ice would be black. So in files it is partly
 // see-through, and a little white in place of its cloudiness.
 static Material clear_ice(void) {
@@ -42,7 +40,6 @@ static bool add_object(Context *ctx, Scene *scene, const Mesh *parts, size_t cou
     }
     mesh.material = scene_add_material(ctx, scene, look, material);
     added->triangles += mesh.triangle_count;
-    context_expect(ctx, FOR_MESH, BYTES_PER_TRIANGLE * (double)triangles);
     added->volume += mesh_volume(&mesh);
     return scene_add_object(ctx, scene, &mesh) && context_running(ctx);
 }

@@ -19,3 +19,7 @@ const struct Portrait *land_portrait(const World *world);
 bool land_paint(Context *ctx, World *world, Representation as, int texture_size);
 // Whether land_add_meshes has painted snow on the ground, so that its meshes need not hold all of it.
 bool land_is_painted(const World *world);
+
+enum { ICY_TEXEL_BYTES = 48 }; // of a glacier's pictures
+// About what `land_add_meshes` and a glacier's pictures will take, in bytes.
+double land_memory(Context *ctx, const World *world, const StageOptions *stage, double texture_size, bool gets_snow);

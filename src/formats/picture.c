@@ -21,6 +21,7 @@ typedef struct Decoding {
     int bit_depth;   // of a PNG
     char failure[160];
     bool is_too_large;
+    Vec2 size; // as its header says
 } Decoding;
 
 static bool refuse(Decoding *decoding, const char *cause) {
@@ -35,6 +36,7 @@ static bool allocate_pixels(Decoding *decoding, int64_t width, int64_t height) {
         return refuse(decoding, "it is larger than 16384 x 16384 pixels");
     size_t size = (decoding->wide ? 8 : 4) * (size_t)(width * height);
     Image *image = decoding->image;
+    decoding->size = vec2((float)width, (float)height);
     image->width = (int)width;
     image->height = (int)height;
     image->rgba = (double)size <= decoding->memory_limit ? malloc(size) : NULL;
@@ -175,6 +177,15 @@ static bool decode(Decoding *decoding) {
         opacity &= image->rgba[4 * i + 3];
     image->has_alpha = opacity != 0xff;
     return true;
+}
+
+// Without any memory, decoding stops at the header.
+Vec2 picture_size(const Image *image) {
+    Image probe = {.encoded = image->encoded};
+    Decoding decoding = {&probe};
+    if (!image->rgba && image->encoded.count)
+        decode(&decoding);
+    return image->rgba ? vec2((float)image->width, (float)image->height) : decoding.size;
 }
 
 bool picture_decode(Context *ctx, Image *image) {

@@ -7,6 +7,7 @@
 bool picture_decode(Context *ctx, Image *image);
 // The same, except that a damaged picture gets a warning and stays without pixels.
 void picture_decode_or_warn(Context *ctx, Image *image);
+Vec2 picture_size(const Image *image); // in pixels, from its header if need be; zero if that is damaged
 bool picture_read(Context *ctx, const char *path, Image *image);
 
 // A grey PNG at its full depth.

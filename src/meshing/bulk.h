@@ -84,11 +84,6 @@ void bulk_surface_free(BulkSurface *surface);
 // simplifying.
 bool bulk_mesh(Context *ctx, const BulkField *field, const Rays *walls, Mesh *mesh, float **tolerance);
 
-// About the most bytes that meshing takes. Scattered matter needs many bricks for its volume.
-static inline double bulk_memory(const BulkField *field, const Mesh *mesh) {
-    return 14.0 * BRICK_NODES * (double)field->bricks.count + 100.0 * (double)mesh->triangle_count;
-}
-
 // The lattice is fixed in the world, between the round numbers where faces tend to be.
 #define BULK_OFFSET 0.4371f
 static inline Vec3 bulk_position(const BulkField *field, size_t node) {

@@ -259,7 +259,7 @@ bool bulk_field_build(Context *ctx, const Bulk *bulk, BulkField *field) {
     *field = (BulkField){bulk->spacing, .is_liquid = bulk->liquid_rounds > 0};
     if (!lay_bricks(ctx, bulk, field))
         return false;
-    double bytes = bulk_memory(field, &(Mesh){0});
+    double bytes = 14.0 * BRICK_NODES * (double)field->bricks.count;
     if (bytes > ctx->memory_limit)
         return bad_input(ctx,
                          "--memory-limit: meshing matter that is spread so widely needs over %.0f MB; raise the limit, "

@@ -8,7 +8,6 @@ static const float FULL_WEIGHT = 14.96f; // of those in the bulk; a sheet one th
 static const size_t CROWD = 260;         // of the 422 that fill 27 cells
 // A kernel's squared radii are STRETCH times its neighbours' variance, and its least.
 static const float STRETCH = 5.5f;
-static const double BYTES_PER_BALL = 150; // with the caller's particle
 
 // What the particles of a cell have on average, and their number.
 typedef struct CellMean {
@@ -189,9 +188,6 @@ bool metaballs_surface(Context *ctx, const Metaballs *balls, LiquidSurface *surf
               dress_vertices(ctx, &s, &surface->body);
     if (ok)
         fatten_beads(balls, surface);
-    context_expect(ctx, FOR_SURFACING,
-                   BYTES_PER_BALL * (double)balls->count + sizeof(CellMean) * BRICK_NODES * (double)s.census.peopled +
-                       bulk_memory(&field, &surface->body.mesh));
     bulk_field_free(&field);
     census_free(&s.census);
     ARRAY_FREE(&s.bulk.particles);

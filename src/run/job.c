@@ -6,6 +6,7 @@
 #include "compute/device.h"
 #include "render/looks.h"
 #include "run/checkpoint.h"
+#include "run/estimate.h"
 #include "run/land.h"
 #include "run/models.h"
 #include "run/photos.h"
@@ -194,7 +195,8 @@ static bool run_stage(Context *ctx, Run *run) {
                      job->task.name);
     if (isfinite(ctx->deadline)) // pictures may take what is left of the whole limit
         ctx->deadline += (1 - REFINING_SHARE) * ctx->stage_share * run->options.run.time_limit;
-    if (!reels_write_outputs(ctx, run, effect_share) || (effect && !report_add_stage(ctx, run)))
+    if (!run_estimate_memory(ctx, run) || !reels_write_outputs(ctx, run, effect_share) ||
+        (effect && !report_add_stage(ctx, run)))
         return false;
     close_device(ctx);
     if (run->stage + 1 < run->job_count && !world_join(ctx, &run->world, effect))
@@ -255,7 +257,6 @@ static bool run_stages(Context *ctx, Run *run, const Recipe *recipe) {
 }
 
 static bool write_report(Context *ctx, Run *run, Bytes *report, Bytes *summary) {
-    run_warn_of_memory(ctx, run);
     return report_print(ctx, run, report, summary) &&
            (!run->options.run.report || run->jobs[0].reported_as ||
             file_write(ctx, run->options.run.report, report->items, report->count));

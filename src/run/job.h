@@ -81,9 +81,10 @@ typedef struct Run {
     Part parts[MOST_PARTS];
     size_t part_count;
     World world;
-    bool adds, retextures; // whether outputs show added matter, and changed surfaces
-    bool frozen;           // the scene stands at --time, and not as its files show it
-    bool warned_of_memory;
+    bool adds, retextures;   // whether outputs show added matter, and changed surfaces
+    bool frozen;             // the scene stands at --time, and not as its files show it
+    double estimate;         // of its peak memory, bytes
+    size_t estimated_stages; // so many have had their part in that
     History history;
     ARRAY(Reel) reels; // by stage
     Position position;
@@ -132,5 +133,6 @@ bool brief_maps_write(Context *ctx, Run *run, const Options *options, size_t fra
 // For effects that retexture: surfaces.c. The first refuses options that cannot be met, the second replaces the scene's
 // objects and writes the maps, and the third is StageOptions' `milestone`.
 bool surfaces_check(Context *ctx, const Run *run);
+AgedOptions surfaces_options(Run *run);
 bool surfaces_show(Context *ctx, Run *run);
 bool surfaces_milestone(Context *ctx, void *run, const char *label);

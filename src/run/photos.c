@@ -109,8 +109,8 @@ static bool read_still(const Darkroom *d, const char *path, Image *image) {
 static bool check_memory(const Darkroom *d, const Image *image) {
     const Part *part = &d->run->parts[0];
     double bytes = part->effect->retouch->bytes(part->options, image->width, image->height, d->frame_count > 1);
-    context_expect(d->ctx, FOR_PICTURE, bytes);
     bytes += scene_memory(&(Scene){0}); // the program's own
+    d->run->estimate = fmax(d->run->estimate, round(bytes));
     return bytes <= d->ctx->memory_limit ||
            bad_input(d->ctx,
                      "--memory-limit: pictures of %d x %d pixels need about %.0f MB; allow that, or make them smaller",

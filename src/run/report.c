@@ -140,7 +140,7 @@ static bool report_as_json(Context *ctx, const Run *run, json_t *inputs, Bytes *
     if (run->job->task.kind != TASK_INFO) {
         json_object_set_new(report, "stages", run->stages ? json_incref(run->stages) : json_array());
         json_object_set_new(report, "ledger", describe_ledger(&run->world));
-        json_object_set_new(report, "estimated_memory_bytes", json_real(world_expected_memory(ctx, &run->world)));
+        json_object_set_new(report, "estimated_memory_bytes", json_real(run->estimate));
         json_object_set_new(report, "outputs", json_of_texts(ctx, run->written.items, run->written.count));
         json_object_set_new(report, "replaced", list_replaced(ctx, run));
     }

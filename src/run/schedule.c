@@ -4,6 +4,7 @@
 #include "base/system.h"
 #include "formats/weather/dates.h"
 #include "run/checkpoint.h"
+#include "run/estimate.h"
 #include "run/land.h"
 #include "run/ranks.h"
 #include "run/reels.h"
@@ -210,17 +211,6 @@ static bool take_steps(Context *ctx, Run *run, Water *water, const Span *span) {
     return true;
 }
 
-void run_warn_of_memory(Context *ctx, Run *run) {
-    double bytes = world_expected_memory(ctx, &run->world);
-    if (run->warned_of_memory || bytes <= 1.15 * ctx->memory_limit)
-        return;
-    run->warned_of_memory = true;
-    context_warn(ctx,
-                 "each part of this run fits --memory-limit, but with the scene they may take %.0f MB; lower "
-                 "--quality, or give a coarser resolution, if that is too much",
-                 bytes / 1e6);
-}
-
 static bool run_processes(Context *ctx, Run *run) {
     double start = ctx->progress_start, share = ctx->progress_share, began = system_seconds();
     Water *water = NULL;
@@ -229,9 +219,7 @@ static bool run_processes(Context *ctx, Run *run) {
     bool ok = plan_span(ctx, run, &span);
     if (ok)
         warn_of_surprises(ctx, run, &span);
-    ok = ok && open_parts(ctx, run, &span, &water);
-    if (ok)
-        run_warn_of_memory(ctx, run);
+    ok = ok && open_parts(ctx, run, &span, &water) && run_estimate_memory(ctx, run);
     context_begin_task(ctx, start + OPENING_SHARE * share, (1 - OPENING_SHARE) * share);
     ok = ok && take_steps(ctx, run, water, &span);
     if (ok && span.steps) {
@@ -323,7 +311,7 @@ bool schedule_stage(Context *ctx, Run *run) {
             job_takes_time(&run->jobs[later]) || effect_drifts(run->jobs[later].task.effect) ? USUAL_STEPS : 0;
     if (!part->stage.later_steps && outputs_want_state(run)) // which is there to be continued
         part->stage.later_steps = USUAL_STEPS;
-    part->stage.milestone = surfaces_milestone;
+    part->stage.milestone = surfaces_milestone, part->stage.is_set_up = run_estimate_memory;
     part->stage.run = run;
     bool ok = part->effect->apply(ctx, &run->world, &part->stage, part->options, &part->outcome);
     part->seconds = system_seconds() - start;

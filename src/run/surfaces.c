@@ -29,16 +29,21 @@ bool surfaces_check(Context *ctx, const Run *run) {
     return !o->maps.folder || folder_create(ctx, o->maps.folder);
 }
 
+AgedOptions surfaces_options(Run *run) {
+    const Options *o = &run->options;
+    return (AgedOptions){o->maps,
+                         o->stage.quality,
+                         o->mesh.as == AS_VERTICES,
+                         o->mesh.texture_size,
+                         o->mesh.max_triangles,
+                         run->label,
+                         note_map,
+                         run};
+}
+
 bool surfaces_show(Context *ctx, Run *run) {
     const Options *o = &run->options;
-    AgedOptions options = {o->maps,
-                           o->stage.quality,
-                           o->mesh.as == AS_VERTICES,
-                           o->mesh.texture_size,
-                           o->mesh.max_triangles,
-                           run->label,
-                           note_map,
-                           run};
+    const AgedOptions options = surfaces_options(run);
     if (o->maps.folder)
         outcome_add(&run->parts[0].outcome, "displacement_range_m", aged_displacement_range(&run->world.coat.skin));
     return aged_show(ctx, &run->world, &options);

@@ -17,9 +17,15 @@ Matter coat_total_of_all(const Coat *coat) {
     return matter_sum(matter_sum(total, coat->plaster.matter), icicles_total(&coat->icicles));
 }
 
-void coat_expect_memory(Context *ctx, const Coat *coat) {
-    const double per_site = 620, per_surfel = 330; // peak use, measured, from reading to writing
-    context_expect(ctx, FOR_SITES, per_site * (double)coat->sites.list.count);
+void coat_expect_memory(Context *ctx, const Coat *coat, const Scene *scene) {
+    const double per_leafy_site = 1200, per_surfel = 330; // peak use, measured, from reading to writing
+    double bytes = 0;
+    for (const Site *site = coat->sites.list.items; site < coat->sites.list.items + coat->sites.list.count; site++)
+        bytes += site->anchor.instance < scene->instances.count &&
+                         scene_material_of(scene, site->anchor.instance)->alpha_mode != ALPHA_OPAQUE
+                     ? per_leafy_site
+                     : SITE_BYTES;
+    context_expect(ctx, FOR_SITES, bytes);
     context_expect(ctx, FOR_SURFELS, per_surfel * (double)coat->skin.surfels.list.count);
 }
 

@@ -41,5 +41,6 @@ Matter coat_total_of_all(const Coat *coat);
 static inline float coat_depth(const Coat *coat, size_t site) {
     return coat->loose ? (float)(coat->loose[site].volume / coat->sites.list.items[site].area) : 0;
 }
-void coat_expect_memory(Context *ctx, const Coat *coat); // of the sites and surfels that it has
+enum { SITE_BYTES = 620 }; // peak use, measured, from reading to writing
+void coat_expect_memory(Context *ctx, const Coat *coat, const Scene *scene); // of the sites and surfels that it has
 void coat_free(Coat *coat);

@@ -28,6 +28,9 @@ typedef struct StageOptions {
     double aim[3], fov, aspect; // what it looks at, or NAN; its vertical radians; its width over its height. Likewise
     // Writes the run's outputs for the world as it is now, with a label in their names; not in the table.
     bool (*milestone)(Context *ctx, void *run, const char *label);
+    // An effect that takes no time calls this through `stage_set_up`, when it has laid out its work and not yet done
+    // it.
+    bool (*is_set_up)(Context *ctx, void *run);
     void *run;
     size_t later_steps; // about how many steps of time the snow that it lays will go through; not in the table
     // These are for effects that take time, and are not in the table.
@@ -36,6 +39,10 @@ typedef struct StageOptions {
     bool is_shown; // as meshes, pictures or tables, for which a rank needs all its matter at once; not in the table
     bool resumed;  // the world comes from a checkpoint within this stage, and holds what the stage started with already
 } StageOptions;
+
+static inline bool stage_set_up(Context *ctx, const StageOptions *stage) {
+    return !stage->is_set_up || stage->is_set_up(ctx, stage->run);
+}
 
 typedef enum MaskSpace { MASK_IN_PLAN, MASK_IN_UVS } MaskSpace;
 

@@ -25,15 +25,16 @@ static bool *list_ignored(Context *ctx, const World *world) {
     return ignored;
 }
 
-static bool open_air(Context *ctx, const World *world, int quality, const WindOptions *options, Airflow *flow) {
+static bool open_air(Context *ctx, const World *world, const StageOptions *stage, const WindOptions *options,
+                     Airflow *flow) {
     const Scene *scene = &world->model.scene;
     bool *ignored = list_ignored(ctx, world);
     flow->plain = plain_survey(scene, world->rays, world->fields.count > 0);
-    flow->layout = (AirLayout){weather_downwind(&world->weather), ignored, qualities[quality].cells, options->cell,
-                               options->method == AIR_LATTICE_BOLTZMANN};
+    flow->layout = (AirLayout){weather_downwind(&world->weather), ignored, qualities[stage->quality].cells,
+                               options->cell, options->method == AIR_LATTICE_BOLTZMANN};
     AirGrid grid = {0};
     bool ok = context_running(ctx) && air_lay_out(ctx, scene, &flow->plain, &flow->layout, &grid) &&
-              device_admit(ctx, (DeviceNeed){"wind-cell", flow->layout.spacing, 2});
+              device_admit(ctx, (DeviceNeed){"wind-cell", flow->layout.spacing, 2}) && stage_set_up(ctx, stage);
     AirLaw law = {options->method, SOLVED_SPEED, box_size(flow->layout.focus).z, (float)options->roughness,
                   AIR_KINEMATIC_VISCOSITY};
     ok = ok && air_open(ctx, &grid, &law, world->rays, &flow->plain, &flow->air);
@@ -43,12 +44,13 @@ static bool open_air(Context *ctx, const World *world, int quality, const WindOp
     return ok;
 }
 
-bool airflow_open(Context *ctx, World *world, int quality, WindOptions *options, Airflow *flow) {
+bool airflow_open(Context *ctx, World *world, const StageOptions *stage, WindOptions *options, Airflow *flow) {
+    const int quality = stage->quality;
     *flow = (Airflow){0};
     if (isnan(options->roughness))
         options->roughness = world_snow(world).volume > 0 ? 1e-3 : 1e-2;
     if (!context_progress(ctx, "finding walls", 0) || !world_index(ctx, world) ||
-        !open_air(ctx, world, quality, options, flow))
+        !open_air(ctx, world, stage, options, flow))
         return false;
     Air *air = &flow->air;
     options->cell = flow->layout.spacing;

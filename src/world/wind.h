@@ -43,7 +43,7 @@ typedef struct Airflow {
 
 // Finds the flow in the world's weather, and makes it the world's field. With --wind-field, it takes that instead.
 // It replaces "auto" in `options`, and reports progress. Free the air even when this fails.
-bool airflow_open(Context *ctx, World *world, int quality, WindOptions *options, Airflow *flow);
+bool airflow_open(Context *ctx, World *world, const StageOptions *stage, WindOptions *options, Airflow *flow);
 void airflow_report(const Airflow *flow, const World *world, Outcome *outcome);
 
 // At the start of a stage: reads any --wind-field, and gives the weather the field's wind unless the user states

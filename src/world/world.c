@@ -127,23 +127,6 @@ void world_place_bodies(World *world) {
     }
 }
 
-double world_expected_memory(const Context *ctx, const World *world) {
-    const double spared = 135;        // bytes for each of a terrain's triangles, whose uses count with its cells
-    Scene given = world->model.scene; // without what has been added
-    while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
-        given.instances.count--;
-    double bytes = scene_memory(&given);
-    for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++)
-        if (field->terrain->instance < given.instances.count)
-            bytes -= spared * (double)scene_mesh_of(&given, field->terrain->instance)->triangle_count;
-    const double *parts = ctx->expected;
-    for (int use = 0; use < MEMORY_USES; use++)
-        bytes += parts[use];
-    bytes -=
-        fmin(parts[FOR_GRID] + parts[FOR_PARTICLES] + parts[FOR_SCRATCH], parts[FOR_LOADED] + parts[FOR_SURFACING]);
-    return round(bytes);
-}
-
 void world_free_stores(World *world) {
     coat_free(&world->coat);
     bodies_free(&world->bodies);

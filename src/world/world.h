@@ -70,8 +70,7 @@ bool world_open(Context *ctx, World *world, const char *const *paths, size_t cou
 bool world_index(Context *ctx, World *world);
 // Puts the scene's moved objects where they have settled, and drops the rays if there are any such.
 void world_place_bodies(World *world);
-double world_expected_memory(const Context *ctx, const World *world); // bytes: its inputs', and the estimates so far
-void world_free_stores(World *world);                                 // with the fields and the wind
+void world_free_stores(World *world); // with the fields and the wind
 void world_free(World *world);
 
 // The field of wind, if there is one and it suits the weather's direction; else NULL.

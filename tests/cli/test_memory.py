@@ -22,6 +22,9 @@ def estimate_over_peak(sastrugi, arguments):
     "arguments",
     [
         "snow --quality draft -o out.glb",
+        "drift --quality draft -o out.glb",
+        "rain --quality draft --duration 5min -o out.glb",
+        "glacier --quality draft --duration 20y -o out.glb",
         "snowflake --count 6 -o out.glb",
         "tracks builtin:plough -o out.glb",
         "snow-sim builtin:plough --quality draft -o out.glb",
@@ -92,6 +95,9 @@ def test_a_splash_too_wide_to_mesh_can_still_be_written_as_particles(sastrugi):
     assert "out.glb" not in sastrugi.files()
 
 
-def test_a_splash_that_passes_the_limit_in_all_is_warned_of(sastrugi):
+def test_a_splash_that_will_pass_the_limit_in_all_is_warned_of_before_its_first_step(sastrugi):
     command = ("liquid", "builtin:statue", "--quality", "draft", "--duration", "0.3s", "--memory-limit", "60MB")
-    assert sastrugi(*command, "-o", "out.glb").stderr.count("with the scene they may take") == 1
+    events = [json.loads(line) for line in sastrugi(*command, "-o", "out.glb", "--progress", "json").stderr.splitlines()]
+    texts = [str(event) for event in events]
+    (warned,) = (k for k, text in enumerate(texts) if "with the scene they may take" in text)
+    assert warned < next(k for k, text in enumerate(texts) if "passing time" in text)

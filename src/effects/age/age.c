@@ -182,7 +182,8 @@ bool age_apply(Context *ctx, World *world, StageOptions *stage, void *values, Ou
     AgeOptions *options = values;
     Stages stages = {0};
     if (!parse_years(ctx, options->years, &stages) || !check_motion(ctx, "rain-motion", options->rain_motion) ||
-        !check_motion(ctx, "dust-motion", options->dust_motion) || !open_skin(ctx, world, stage, options))
+        !check_motion(ctx, "dust-motion", options->dust_motion) || !open_skin(ctx, world, stage, options) ||
+        !stage_set_up(ctx, stage))
         return false;
     Skin *skin = &world->coat.skin;
     if (isnan(options->tons))

@@ -29,6 +29,10 @@ static bool open_avalanche(Context *ctx, World *world, StageOptions *stage, void
     if (!state)
         return false;
     state->finale = o->runs_out ? stage->span.steps - 1 : SIZE_MAX;
+    const int *cloud = slide->cloud.size; // its pressure is solved only near the flow, which spreads
+    context_expect(ctx, FOR_SCRATCH,
+                   90 * fmin(2 * stage->timing->duration / fmax(slide->duration, 1e-3), 1) * cloud[0] * cloud[1] *
+                       cloud[2]);
     bool collides =
         slide->method == SLIDE_MPM || (slide->method == SLIDE_PARTICLES && world->model.scene.instances.count > 1);
     Obstacles *obstacles = collides ? world_open_obstacles(ctx, world, stage) : NULL;

@@ -136,14 +136,25 @@ bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float
                      1e3 * churn->plots.cell);
 }
 
+// Limbs and turns take them about a fifth farther than their bounds at some moments tell.
+void arena_expect_columns(Context *ctx, const World *world, const StageOptions *stage, const Arena *arena,
+                          float margin) {
+    const Plots *plots = &world->churn.plots;
+    Vec3 ground = box_size(arena->scenery.bounds);
+    double area = obstacles_swept_area(ctx, arena->obstacles, &world->model.scene, stage->timing->duration,
+                                       margin + 0.5f * PLOT_SIDE * plots->cell);
+    double posts =
+        (double)plots->posts.count + fmin(1.2 * area, fmax((double)ground.x * ground.y, 0)) / square(plots->cell);
+    context_expect(ctx, FOR_GRID, POST_BYTES * posts);
+    context_expect(ctx, FOR_SURFACING, stage->is_shown ? SHOWN_POST_BYTES * posts : 0);
+}
+
 bool arena_check_memory(Context *ctx, const World *world, double bytes_per_point, double seconds) {
     const Churn *churn = &world->churn;
     if (!churn->plots.posts.count)
         return true;
     double columns = SHOWN_POST_BYTES * (double)churn->plots.posts.count,
            points = bytes_per_point * (double)churn->clods.points.count;
-    context_expect(ctx, FOR_GRID, POST_BYTES * (double)churn->plots.posts.count);
-    context_expect(ctx, FOR_PARTICLES, points);
     return columns + points <= ctx->memory_limit ||
            bad_input(ctx,
                      "--memory-limit: the disturbed ground outgrows it after %.3g s; give a shorter --duration, a "

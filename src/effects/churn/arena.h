@@ -39,3 +39,6 @@ bool arena_check_memory(Context *ctx, const World *world, double bytes_per_point
 // deep tufts become burdens.
 bool arena_drop_points(Context *ctx, World *world, const Ground *ground);
 bool arena_drop_litter(Context *ctx, World *world, const Ground *ground, Burdens *burdens);
+// Adds to the estimate the columns that moving objects will pass over, with a margin.
+void arena_expect_columns(Context *ctx, const World *world, const StageOptions *stage, const Arena *arena,
+                          float margin);

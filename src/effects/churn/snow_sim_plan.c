@@ -5,6 +5,7 @@
 #include "materials/water.h"
 #include "world/pouring.h"
 
+#include "world/scatter.h"
 #include <string.h>
 
 static const double USUAL_DEPTH = 0.1;  // of a cover, over the height of what moves
@@ -176,6 +177,26 @@ static bool check_work(Context *ctx, const World *world, const StageOptions *sta
     return true;
 }
 
+// The cover is sown some way round what moves. Given snow breaks up, and its mesh grows with that.
+static void expect_memory(Context *ctx, const World *world, const StageOptions *stage, const SnowSimOptions *o,
+                          const Arena *arena, Vec3 from, double given) {
+    const float whole = 90, lying = 220, broken = 450, loose = 450; // bytes of mesh for a point
+    const float breaking = 0.2f, speed = 1;                         // s, and m/s
+    const float spacing = world->churn.plots.cell, margin = 16 * spacing, seconds = (float)stage->timing->duration;
+    const double each = pow(spacing, 3),
+                 swept = obstacles_swept_area(ctx, arena->obstacles, &world->model.scene, seconds, margin),
+                 cover = fmin(world_cover_depth(world) * swept, world_snow(world).volume);
+    if (cover > 0) {
+        arena_expect_columns(ctx, world, stage, arena, margin);
+        context_expect(ctx, FOR_PARTICLES, (given + cover) / each * snow_sim_method(o->method)->solver->bytes);
+    }
+    Scatter scatter = world_expect_spill(ctx, world, &(Spill){from, given, spacing, speed * seconds});
+    if (stage->is_shown)
+        context_expect(ctx, FOR_MESH,
+                       lying * cover / each + scatter.count * lerpf(whole, broken, saturate(seconds / breaking)) +
+                           loose * scatter.loose);
+}
+
 bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const SnowSimOptions *o, const Arena *arena,
                    const Mould *mould) {
     Churn *churn = &world->churn;
@@ -206,6 +227,9 @@ bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const 
                         (float)cbrt(volume / snow_sim_method(o->method)->solver->points[stage->quality])) ||
         !check_work(ctx, world, stage, o, o->wake ? given + world_snow(world).volume : volume))
         return false;
+    expect_memory(ctx, world, stage, o, arena,
+                  mould ? box_centre(mould->bounds) : at_height(world_summit(world), world->subject.high.z + 1e-3f),
+                  given);
     churn->clods.spacing = churn->plots.cell, churn->clods.density = (float)churn->unit.water;
     float lump =
         maxf(mould ? 0.33f * (float)cbrt(mould->volume) : 0.12f * (float)cbrt(amount), 0.7f * world_cover_depth(world));

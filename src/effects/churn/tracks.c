@@ -181,6 +181,7 @@ static bool open_tracks(Context *ctx, World *world, StageOptions *stage, void *v
         !lying_open(ctx, world, arena->scenery.rays, stage->quality, &arena->lying))
         return false;
     stage->spacing = churn->plots.cell;
+    arena_expect_columns(ctx, world, stage, arena, 2 * churn->plots.cell);
     GroundLaw law = {(float)o->compression,
                      (float)tan(o->wall * DEGREE),
                      (float)tan(fmin(o->repose, o->wall) * DEGREE),

@@ -4,7 +4,7 @@
 #include "effects/frost/parts.h"
 #include "solvers/cover/flakes.h"
 
-static const double BYTES_PER_TEXEL = 42;
+static const double BYTES_PER_TEXEL[] = {[FROST_FERNS] = 42, [FROST_HOAR] = 24};
 
 static Vec3 chart_normal(const Chart *chart) {
     return cross3(chart->down, chart->across);
@@ -185,7 +185,7 @@ static bool place_charts(Context *ctx, const FrostSurvey *survey, FrostKind kind
         tiles += chart->count, patches += chart_patch_count(sheet, &own);
     }
     sheet->width = atlas->side;
-    double needed = BYTES_PER_TEXEL * (double)sheet_texels(sheet);
+    double needed = BYTES_PER_TEXEL[kind] * (double)sheet_texels(sheet);
     context_expect(ctx, FOR_GRID, needed);
     if (needed > ctx->memory_limit)
         return bad_input(ctx,

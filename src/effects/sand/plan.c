@@ -5,6 +5,7 @@
 #include "materials/water.h"
 #include "solvers/granular/continuum.h"
 #include "world/pouring.h"
+#include "world/scatter.h"
 
 static const double USUAL_GRAINS[] = {15000, 60000, 240000};   // by quality
 static const double FINEST_DRAWN = 3e-4, DRAWN_SHARE = 0.14;   // m; and of a simulated grain
@@ -315,6 +316,11 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
     plan.parcel = (float)sand_recipe(method, traits).diameter;
     plan.nozzle.grains = pours ? llround(fmax(count_of(method, traits, amount), 1)) : 0;
     world->sand = plan;
+    Vec3 from = pours ? plan.nozzle.position : box_centre(plan.region);
+    Scatter scatter = world_expect_spill(
+        ctx, world, &(Spill){from, traits->volume, plan.parcel, (float)(traits->fastest * duration)});
+    scatter.loose *= method->is_continuum ? 0.4 : 1; // it does not bounce
+    context_expect(ctx, FOR_SURFACING, stage->is_shown ? scatter_surfacing_bytes(scatter, false) : 0);
     return true;
 }
 

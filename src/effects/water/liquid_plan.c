@@ -6,6 +6,7 @@
 #include "materials/water.h"
 #include "world/mould.h"
 #include "world/pouring.h"
+#include "world/scatter.h"
 
 // By default, the fastest particle travels no further than this, in spacings, unless there are fewer than usual.
 static const double USUAL_TRAVEL = 1200, LONG_WORK = 120;
@@ -178,7 +179,21 @@ static bool make_plan(Context *ctx, World *world, const StageOptions *stage, Liq
     double fall = fmax(plan->region.high.z - world->subject.low.z, cbrt(volume));
     plan->fastest = (float)fmax(sqrt(thrown * thrown + 2 * GRAVITY * fall), 0.1);
     plan->deepest = (float)fmax(mould ? box_size(mould->bounds).z : 0, cbrt(volume));
-    return choose_spacing(ctx, stage, liquid_method(o->method), volume, plan->fastest * duration, &waters->liquid);
+    const LiquidMethod *method = liquid_method(o->method);
+    if (!choose_spacing(ctx, stage, method, volume, plan->fastest * duration, &waters->liquid))
+        return false;
+    Vec3 from = plan->tap.flow > 0 ? plan->tap.position : box_centre(mould ? mould->bounds : plan->region);
+    const double flip_grid = 1200; // bytes for each loose particle
+    Spill spill = {from,
+                   volume,
+                   waters->liquid.spacing,
+                   plan->fastest * (float)duration,
+                   true,
+                   method == &liquid_flip ? flip_grid : 0};
+    Scatter scatter = world_expect_spill(ctx, world, &spill);
+    scatter.loose *= method == &liquid_flip ? 0.72 : 1; // its drops hold several particles
+    context_expect(ctx, FOR_SURFACING, stage->is_shown ? scatter_surfacing_bytes(scatter, true) : 0);
+    return true;
 }
 
 static bool lay_wet_map(Context *ctx, World *world) {

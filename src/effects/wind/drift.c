@@ -133,7 +133,7 @@ static bool blow_spell(Drift *d, const Spell *spell, bool is_first, bool is_last
     world->weather.temperature = spell->temperature;
     Airflow flow;
     begin_part(d, 0, 0.28);
-    bool ok = airflow_open(d->ctx, world, d->stage->quality, &d->options->flow, &flow);
+    bool ok = airflow_open(d->ctx, world, d->stage, &d->options->flow, &flow);
     begin_part(d, 0.28, 0.4);
     ok = ok && (!is_first || snowfall_lay(d->ctx, world, d->stage, &d->snow, outcome)) &&
          blow_over_bed(d, &flow, spell) && (!is_last || plaster_walls(d, spell));
@@ -151,6 +151,8 @@ static bool blow_spells(Drift *d, const Spells *spells, Outcome *outcome) {
     if (d->snow.depth < LEAST_SNOWFALL && !d->world->coat.loose &&
         world_snow(d->world).volume == 0) // bare ground needs sites
         d->snow.rehearsal = true, d->snow.depth = 0.1;
+    if (!snowfall_expect_drifts(d->ctx, d->world, d->stage, &d->snow))
+        return false;
     d->share = d->ctx->progress_share / (double)spells->count;
     for (size_t s = 0; s < spells->count; s++) {
         d->start = start + d->share * (double)s;

@@ -61,7 +61,7 @@ static bool apply(Context *ctx, World *world, StageOptions *stage, void *values,
         context_warn(ctx, "--only, --keep-clear and --mask have no effect on wind, which meets every object");
     options->flow.cell = isnan(options->flow.cell) ? stage->spacing : options->flow.cell;
     Airflow flow;
-    bool ok = airflow_open(ctx, world, stage->quality, &options->flow, &flow);
+    bool ok = airflow_open(ctx, world, stage, &options->flow, &flow);
     if (ok) {
         stage->spacing = options->flow.cell;
         world->wind.moment = options->gusts_at;

@@ -147,20 +147,21 @@ static bool add_sheet(Dresser *d, const World *world, size_t own_materials) {
     return ok;
 }
 
-// All sheets' pictures stay, and one is baked at a time.
-static void expect_pages(Context *ctx, const Sheets *sheets) {
-    const double kept = 10.5, baking = 6; // bytes a texel
-    double all = 0, most = 0;
-    for (size_t s = 0; s < sheets->count; s++)
-        all += square((float)sheets->items[s].side), most = fmax(most, square((float)sheets->items[s].side));
-    context_expect(ctx, FOR_PICTURE, kept * all + baking * most);
+bool aged_count_texels(Context *ctx, const World *world, const AgedOptions *options, double *all, double *most) {
+    Sheets sheets = {0};
+    bool ok = !world->coat.skin.surfels.list.count ||
+              sheets_plan(ctx, &world->model.scene, &world->coat.skin, options, &sheets);
+    *all = *most = 0;
+    for (size_t s = 0; s < sheets.count; s++)
+        *all += square((float)sheets.items[s].side), *most = fmax(*most, square((float)sheets.items[s].side));
+    sheets_free(&sheets);
+    return ok;
 }
 
 static bool add_sheets(Dresser *d, const World *world) {
     Sheets sheets = {0};
     size_t materials = d->scene->materials.count;
     bool ok = sheets_plan(d->ctx, d->scene, d->skin, d->options, &sheets);
-    expect_pages(d->ctx, &sheets);
     for (size_t s = 0; ok && s < sheets.count; s++) {
         d->sheet = &sheets.items[s];
         if (d->sheet->own_set < 0 && d->sheet->udim <= 1001 && !d->options->label)

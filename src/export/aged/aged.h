@@ -32,3 +32,5 @@ bool aged_show(Context *ctx, World *world, const AgedOptions *options);
 Aged aged_finish_at(const Skin *skin, size_t surfel);
 // The height that is white in a displacement PNG, m. Middle grey is the surface as it was.
 float aged_displacement_range(const Skin *skin);
+// Of all the pictures that would be baked, and of the largest.
+bool aged_count_texels(Context *ctx, const World *world, const AgedOptions *options, double *all, double *most);

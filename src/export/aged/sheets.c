@@ -8,6 +8,7 @@
 #include "base/random.h"
 #include "base/text.h"
 #include "export/aged/shading.h"
+#include "formats/picture.h"
 
 enum { MOST_TILES = 100, PROBE_SIDE = 256 };
 
@@ -107,8 +108,8 @@ static int own_picture_side(const Scene *scene, const Material *material) {
     const Texture *maps[] = {&material->colour_map, &material->normal_map, &material->metal_rough_map};
     int side = 0;
     for (size_t m = 0; m < COUNT_OF(maps); m++)
-        if (maps[m]->image != NO_INDEX && scene->images.items[maps[m]->image].width > side)
-            side = scene->images.items[maps[m]->image].width;
+        if (maps[m]->image != NO_INDEX)
+            side = (int)maxf((float)side, picture_size(&scene->images.items[maps[m]->image]).x);
     return side;
 }
 
@@ -191,10 +192,10 @@ static int atlas_side(const Planner *p, const Atlas *atlas) {
         const Mesh *mesh = scene_mesh_of(p->scene, chart->instance);
         const Material *material = &p->scene->materials.items[mesh->material];
         const Vec2 *uvs = material->colour_map.uv_set < UV_SETS ? mesh->uvs[material->colour_map.uv_set] : NULL;
+        const float own = uvs ? (float)own_picture_side(p->scene, material) : 0;
         for (size_t m = chart->first; uvs && m < chart->first + chart->count; m++) {
             const uint32_t *v = mesh->triangles[p->homeless.items[atlas->members.items[m]].triangle];
-            wanted += footprint_area(&(Footprint){{uvs[v[0]], uvs[v[1]], uvs[v[2]]}}) *
-                      square(chart->weight * (float)own_picture_side(p->scene, material));
+            wanted += footprint_area(&(Footprint){{uvs[v[0]], uvs[v[1]], uvs[v[2]]}}) * square(chart->weight * own);
         }
     }
     bool free_to_grow = isnan(p->options->texture_size) && p->options->quality != QUALITY_DRAFT;

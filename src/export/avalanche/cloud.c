@@ -82,7 +82,6 @@ static bool add_volume(Context *ctx, Scene *scene, const Balls *balls, float vox
     while (size.x / voxel * size.y / voxel * size.z / voxel > fmin(MOST_VOXELS, ctx->memory_limit / 16))
         voxel *= 1.26f;
     box.low = scale3(vec3(floorf(box.low.x / voxel), floorf(box.low.y / voxel), floorf(box.low.z / voxel)), voxel);
-    context_expect(ctx, FOR_CLOUD, BYTES_PER_VOXEL * size.x / voxel * size.y / voxel * size.z / voxel);
     Volume volume;
     if (!cloud_add(ctx, scene, box, voxel, vec3(0.98f, 0.99f, 1), &volume))
         return false;
@@ -122,4 +121,10 @@ bool dust_add_volume(Context *ctx, World *world, Quality quality) {
     ok = ok && add_volume(ctx, &world->model.scene, &balls, unit * (quality == QUALITY_DRAFT ? 2.5f : 1.6f));
     ARRAY_FREE(&balls);
     return ok;
+}
+
+double avalanche_cloud_bytes(const Snowslide *slide, Quality quality) {
+    const double boxed = 1.5; // the box round its billows over its own grid, which is turned
+    const int *size = slide->cloud.size;
+    return BYTES_PER_VOXEL * fmin(boxed * size[0] * size[1] * size[2] * pow(VOXELS[quality], 3), MOST_VOXELS);
 }

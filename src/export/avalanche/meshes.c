@@ -7,7 +7,6 @@
 static const double NODES[] = {[QUALITY_DRAFT] = 8e4, [QUALITY_NORMAL] = 3e5, [QUALITY_FINAL] = 1.5e6};
 static const double FINEST[] = {
     [QUALITY_DRAFT] = 0.6, [QUALITY_NORMAL] = 0.25, [QUALITY_FINAL] = 0.15}; // of the slab's thickness
-static const double BYTES_PER_NODE = 480;                                    // under the debris, until it is written
 
 static bool add_corner(Context *ctx, const Debris *debris, size_t node, uint32_t *vertex_of, Sheet *sheet) {
     if (!vertex_of[node]) {
@@ -41,7 +40,6 @@ static bool lay_sheet(Context *ctx, const Debris *debris, Sheet *sheet) {
 }
 
 static bool thicken(Context *ctx, Debris *debris, const Sheet *sheet, float wetness, Mesh *mesh) {
-    context_expect(ctx, FOR_SURFACING, BYTES_PER_NODE * (double)sheet->vertices.count);
     Vec3 *outer = NEW(ctx, Vec3, sheet->vertices.count);
     for (size_t v = 0; outer && v < sheet->vertices.count; v++)
         outer[v] = raised(sheet->vertices.items[v].position, sheet->vertices.items[v].depth);
@@ -82,6 +80,10 @@ float debris_step(const Snowslide *slide, Quality quality, bool steady) {
     area = fmax(area, 0.04 * box_size(box).x * box_size(box).y); // the lattice fills that box
     double finest = FINEST[quality] * (flow->points.count ? flow->spacing : flow->scale);
     return (float)fmax(sqrt(area / NODES[quality]), fmax(finest, 0.03 * sqrt(cell_area)));
+}
+
+double debris_usual_nodes(const Snowslide *slide, Quality quality) {
+    return snowslide_exists(slide) ? slide->reach / square(debris_step(slide, quality, true)) : 0;
 }
 
 static bool add_grained(Context *ctx, World *world, Mesh *mesh, float tile, Appearance *added) {

@@ -178,7 +178,6 @@ bool churn_carve(Context *ctx, World *world, size_t first, size_t most_triangles
     Carver c = {&churn->plots};
     Mesh layer = {0};
     most_triangles /= churn->clods.points.count && most_triangles != SIZE_MAX ? 2 : 1;
-    context_expect(ctx, FOR_SURFACING, SHOWN_POST_BYTES * (double)churn->plots.posts.count);
     bool ok = find_detail(ctx, &c);
     if (churn->spread.floors.count)
         ok = ok && spread_mesh(ctx, &churn->spread, &layer) && carve(ctx, &c, &layer, most_triangles) &&

@@ -73,7 +73,6 @@ bool lumps_build(Context *ctx, const World *world, Lumps *lumps) {
     bool ok = walls && list_points(ctx, &churn->clods, churn->wetness, &bulk) && list_tufts(ctx, litter, &bulk) &&
               bulk_field_build(ctx, &bulk, &lumps->field) && bulk_march(ctx, &lumps->field, walls, &lumps->surface) &&
               bulk_shade(ctx, &lumps->field, &lumps->surface);
-    context_expect(ctx, FOR_MESH, bulk_memory(&lumps->field, &lumps->surface.mesh));
     if (ok && churn->clods.points.count)
         tuck_in(ctx, &churn->plots, &lumps->surface.mesh);
     ARRAY_FREE(&bulk.particles);

@@ -78,8 +78,6 @@ bool droplets_bake(Context *ctx, const World *world, Quality quality, int side, 
     bool has_own_uvs = false;
     bool ok = droplets_lay_out(ctx, world, side, &maps->layout, &has_own_uvs) &&
               droplets_mesh(ctx, world, world->rays, quality, false, SIZE_MAX, &mesh);
-    const double per_texel = 10, per_triangle = 50; // the second for the index, beyond what shaping has freed
-    context_expect(ctx, FOR_PICTURE, per_texel * side * side + per_triangle * (double)mesh.triangle_count);
     if (ok && mesh.triangle_count)
         ok = scene_add_material(ctx, &water, "", material_plain(vec3(1, 1, 1), 0)) != NO_INDEX &&
              scene_add_object(ctx, &water, &mesh) && (rays = rays_build(ctx, &water)) != NULL;

@@ -3,9 +3,9 @@
 #include "compute/sort.h"
 #include "export/droplets/parts.h"
 
-static const float FINENESS[] = {8, 12, 18};                              // by quality
-static const double TRIANGLES[] = {28, 62, 125}, BYTES_PER_TRIANGLE = 85; // the first for a usual drop, by quality
-enum { BATCH = 64 };                                                      // bodies that a thread shapes at once
+static const float FINENESS[] = {8, 12, 18};     // by quality
+static const double TRIANGLES[] = {28, 62, 125}; // of a usual drop, likewise
+enum { BATCH = 64 };                             // bodies that a thread shapes at once
 
 static Material clear_water(void) {
     Material material = material_plain(vec3(1, 1, 1), 0);
@@ -142,11 +142,8 @@ bool droplets_mesh(Context *ctx, const World *world, const Rays *walls, Quality 
     Batch *batches = POOL_NEW(&pool, Batch, count + 1);
     Ties ties;
     bool whole = true;
-    bool lacks_memory = ctx->memory_limit / BYTES_PER_TRIANGLE < (double)most_triangles;
-    most_triangles = lacks_memory ? (size_t)(ctx->memory_limit / BYTES_PER_TRIANGLE) : most_triangles;
-    context_expect(ctx, FOR_MESH,
-                   BYTES_PER_TRIANGLE *
-                       fmin(TRIANGLES[quality] * (double)plain.store->list.count, (double)most_triangles));
+    bool lacks_memory = ctx->memory_limit / DROP_TRIANGLE_BYTES < (double)most_triangles;
+    most_triangles = lacks_memory ? (size_t)(ctx->memory_limit / DROP_TRIANGLE_BYTES) : most_triangles;
     if (tie(&pool, plain.store, &ties))
         used = shape_all(plain, &ties, most_triangles, batches, count, &whole);
     if (!whole) {
@@ -192,4 +189,8 @@ bool droplets_add_meshes(Context *ctx, World *world, const Rays *walls, Quality 
 
 bool droplets_add_drawing(Context *ctx, World *world, const Rays *walls, Quality quality) {
     return add_drops(ctx, world, walls, quality, SIZE_MAX, NULL);
+}
+
+double droplets_usual_triangles(const World *world, Quality quality) {
+    return TRIANGLES[quality] * (double)world->droplets.list.count;
 }

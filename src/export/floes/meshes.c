@@ -7,8 +7,7 @@
 static const float SPACING[] = {
     [QUALITY_DRAFT] = 1.5f, [QUALITY_NORMAL] = 0.7f, [QUALITY_FINAL] = 0.35f}; // in thicknesses
 static const size_t TRIANGLES[] = {[QUALITY_DRAFT] = 300000, [QUALITY_NORMAL] = 1000000, [QUALITY_FINAL] = 4000000};
-static const double BYTES_PER_TRIANGLE = 115; // until it is written
-enum { FAR_RINGS = 14 };                      // of repeats round the field
+enum { FAR_RINGS = 14 }; // of repeats round the field
 
 // Detail goes by where a floe started, so that it does not change in a film. Returns the triangles.
 static size_t plan_cuts(const Floes *floes, const FloeList *list, float spacing, float least_area, FloeCut *cuts) {
@@ -27,6 +26,14 @@ static size_t plan_cuts(const Floes *floes, const FloeList *list, float spacing,
     return triangles;
 }
 
+// The same, with a spacing that widens until there are no more than are wanted.
+static size_t plan_cuts_within(const Floes *floes, const FloeList *list, float *spacing, size_t wanted, FloeCut *cuts) {
+    size_t triangles;
+    while ((triangles = plan_cuts(floes, list, *spacing, 0, cuts)) > wanted && *spacing < 100)
+        *spacing *= 1.5f;
+    return triangles;
+}
+
 static bool build(Context *ctx, const Floes *floes, const FloeList *list, float spacing, size_t wanted,
                   size_t most_triangles, Mesh *mesh) {
     Pool pool = {ctx};
@@ -34,14 +41,13 @@ static bool build(Context *ctx, const Floes *floes, const FloeList *list, float 
     FloeCut *cuts = POOL_NEW(&pool, FloeCut, list->count);
     size_t(*firsts)[2] = pool_new(&pool, list->count + 1, sizeof *firsts);
     bool ok = !pool.failed && grain_create(ctx, 92, &grain);
-    while (ok && plan_cuts(floes, list, spacing, 0, cuts) > wanted && spacing < 100)
-        spacing *= 1.5f;
+    if (ok)
+        plan_cuts_within(floes, list, &spacing, wanted, cuts);
     for (float least = 0; ok && plan_cuts(floes, list, spacing, least, cuts) > most_triangles;)
         least = 1.2f * least + square(floes->size / 20);
     for (size_t i = 0; ok && i < list->count; i++)
         firsts[i + 1][0] = firsts[i][0] + cut_vertices(cuts[i]),
                    firsts[i + 1][1] = firsts[i][1] + cut_triangles(cuts[i]);
-    context_expect(ctx, FOR_MESH, ok ? BYTES_PER_TRIANGLE * (double)firsts[list->count][1] : 0);
     ok = ok && mesh_create(ctx, mesh, "sastrugi_ice_floes", firsts[list->count][0], firsts[list->count][1],
                            MESH_COLOURS | MESH_UVS | MESH_VELOCITIES);
     PARALLEL_FOR(ctx, 32)
@@ -82,6 +88,15 @@ bool floes_add_meshes(Context *ctx, World *world, Quality quality, size_t most_t
     }
     mesh_free(&mesh);
     return ok;
+}
+
+double floes_usual_triangles(Context *ctx, const World *world, Quality quality) {
+    const Floes *floes = &world->waters.floes;
+    FloeCut *cuts = NEW(ctx, FloeCut, floes->list.count);
+    float spacing = SPACING[quality];
+    size_t triangles = cuts ? plan_cuts_within(floes, &floes->list, &spacing, TRIANGLES[quality], cuts) : 0;
+    free(cuts);
+    return (double)triangles;
 }
 
 bool floes_add_drawing(Context *ctx, World *world, Quality quality) {

@@ -77,7 +77,6 @@ static bool paint_colours(Context *ctx, const FrostSheet *sheet, FrostKind kind,
 
 static uint32_t add_material(Context *ctx, const Frost *frost, FrostKind kind, Scene *scene) {
     const FrostSheet *sheet = &frost->sheets[kind];
-    context_expect(ctx, FOR_SURFACING, 17 * (double)sheet_texels(sheet)); // two maps, and their files
     float *thickness = frost_thickness(ctx, frost, kind);
     Image colours = {0}, normals = {0};
     Material material = material_plain(vec3(1, 1, 1), kind == FROST_HOAR ? 0.8f : 0.4f);

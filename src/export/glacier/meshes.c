@@ -10,7 +10,6 @@
 // By quality.
 static const int LATTICES[] = {1025, 2049, 4097};
 static const size_t TRIANGLES[] = {300000, 1000000, 4000000};
-static const double BYTES_PER_TEXEL = 48, BYTES_PER_TRIANGLE = 100;
 
 static Texture add_picture(Context *ctx, Scene *scene, const char *name, const Axis axes[2], bool has_alpha) {
     Image image = {0};
@@ -29,7 +28,7 @@ static bool lay_canvas(Context *ctx, World *world, const StageOptions *stage, do
         Sitting sitting = land_sitting(world, stage, texture_size);
         axes_plan(&p->ground, &sitting, 0, axes);
     }
-    double bytes = BYTES_PER_TEXEL * axes[0].texels * axes[1].texels;
+    double bytes = ICY_TEXEL_BYTES * axes[0].texels * axes[1].texels;
     if (bytes > ctx->memory_limit)
         return bad_input(ctx,
                          "--memory-limit: the glacier's pictures need %.0f MB; allow that, or lower --texture-size",
@@ -38,7 +37,6 @@ static bool lay_canvas(Context *ctx, World *world, const StageOptions *stage, do
         const Material *ground = scene_material_of(scene, world->fields.items[0].terrain->instance);
         p->material.colour_map = ground->colour_map, p->material.normal_map = ground->normal_map;
     } else {
-        context_expect(ctx, FOR_TERRAIN, bytes);
         p->material.colour_map = add_picture(ctx, scene, "sastrugi_glacier_colour", axes, true);
         p->material.normal_map = add_picture(ctx, scene, "sastrugi_glacier_normal", axes, false);
     }
@@ -172,7 +170,6 @@ static bool add_shell(Context *ctx, Scene *scene, const Icescape *p, Shell *shel
 }
 
 static bool add_shells(Context *ctx, Scene *scene, Icescape *p, Shell *ice, Shell *film, Appearance *added) {
-    context_expect(ctx, FOR_MESH, BYTES_PER_TRIANGLE * (double)(ice->mesh.triangle_count + film->mesh.triangle_count));
     Material cut_out = p->material;
     cut_out.alpha_mode = ALPHA_MASK, cut_out.alpha_cutoff = 0.5f;
     return add_shell(ctx, scene, p, ice, "sastrugi_glacier", p->material, added) &&
@@ -197,4 +194,8 @@ bool glacier_add_meshes(Context *ctx, World *world, const StageOptions *stage, s
     mesh_free(&film.mesh);
     icescape_free(&scape);
     return ok;
+}
+
+double glacier_usual_triangles(const World *world, Quality quality) {
+    return glacier_exists(&world->glacier) ? 0.85 * (double)TRIANGLES[quality] : 0;
 }

@@ -2,6 +2,7 @@
 // eye.
 #include "export/land/parts.h"
 #include "export/snow_look.h"
+#include "formats/picture.h"
 #include "world/landscape.h"
 
 // Peak use, measured, from reading to writing a GLB or a picture; and the same where a vast terrain gets a coarser
@@ -230,6 +231,44 @@ bool land_add_meshes(Context *ctx, World *world, const StageOptions *stage, size
                 return false;
         }
     return true;
+}
+
+static double cell_bytes(const Field *field) {
+    return 540 * (double)(grid_cells(&field->terrain->grid) - field->terrain->voids);
+}
+
+// A portrait without vertices keeps the terrain's own.
+static double portrait_bytes(Context *ctx, const World *world, const Field *field, const Sitting *sitting) {
+    const double per_texel = 20.5, per_vertex = 225;
+    const Scene *scene = &world->model.scene;
+    uint32_t drape = scene_material_of(scene, field->terrain->instance)->colour_map.image;
+    Vec2 side = drape == NO_INDEX ? vec2(0, 0) : picture_size(&scene->images.items[drape]);
+    Relief relief;
+    Axis axes[2] = {0};
+    if (field_bed(ctx, field, &relief))
+        axes_plan(&relief, sitting, (int)maxf(side.x, side.y), axes);
+    relief_free(&relief);
+    return per_texel * axes[0].texels * axes[1].texels +
+           (axes[0].vertices ? per_vertex * axes[0].vertices * axes[1].vertices : cell_bytes(field));
+}
+
+double land_memory(Context *ctx, const World *world, const StageOptions *stage, double texture_size, bool gets_snow) {
+    const bool is_icy = glacier_exists(&world->glacier);
+    double bytes = 0;
+    for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++) {
+        Sitting sitting = plan_sitting(world, field, stage, texture_size);
+        if (is_landscape(world, field) && (field->loose || gets_snow || is_icy))
+            bytes += portrait_bytes(ctx, world, field, &sitting);
+        else if (field->loose || gets_snow)
+            bytes += cell_bytes(field);
+    }
+    if (is_icy && bytes == 0) { // it has pictures of its own
+        Sitting sitting = land_sitting(world, stage, texture_size);
+        Axis axes[2];
+        axes_plan(&world->glacier.ice.bed, &sitting, 0, axes);
+        bytes = (double)ICY_TEXEL_BYTES * axes[0].texels * axes[1].texels;
+    }
+    return bytes;
 }
 
 const Portrait *land_portrait(const World *world) {

@@ -235,14 +235,6 @@ static bool is_same(const Portrait *a, const Portrait *b) {
     return same;
 }
 
-// With its pictures, its mesh and the snow on that, until they are written. Without vertices it keeps the terrain's
-// own.
-static void expect_memory(Context *ctx, size_t texels, size_t vertices, size_t cells) {
-    const double per_texel = 20.5, per_vertex = 225, per_cell = 540;
-    context_expect(ctx, FOR_TERRAIN,
-                   per_texel * (double)texels + (vertices ? per_vertex * (double)vertices : per_cell * (double)cells));
-}
-
 const Portrait *portrait_of(Context *ctx, Scene *scene, Field *field, const Relief *relief, const Sitting *sitting) {
     uint32_t instance = field->terrain->instance, image = scene_material_of(scene, instance)->colour_map.image;
     if (image != NO_INDEX && !picture_decode_all(ctx, scene))
@@ -256,7 +248,6 @@ const Portrait *portrait_of(Context *ctx, Scene *scene, Field *field, const Reli
         return field->portrait;
     size_t texels = (size_t)wanted.axes[0].texels * (size_t)wanted.axes[1].texels,
            vertices = (size_t)wanted.axes[0].vertices * (size_t)wanted.axes[1].vertices;
-    expect_memory(ctx, texels, vertices, relief_cells(relief));
     free(field->portrait);
     Portrait *portrait = field->portrait =
         memory_new(ctx, 1, sizeof wanted + texels * sizeof(Texel) + 2 * vertices * sizeof(float));

@@ -82,7 +82,6 @@ bool sand_shape_build(Context *ctx, const World *world, const Rays *walls, Quali
               bulk_field_build(ctx, &bulk, &shape->field) &&
               bulk_mesh(ctx, &shape->field, walls, &shape->mesh, &shape->tolerance) &&
               (world->sand.is_continuum || sand_shows_particles(&world->sand) || add_lining(ctx, world, shape));
-    context_expect(ctx, FOR_SURFACING, bulk_memory(&shape->field, &shape->mesh));
     ARRAY_FREE(&bulk.particles);
     ARRAY_FREE(&bulk.slabs);
     return ok;

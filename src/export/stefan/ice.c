@@ -12,7 +12,6 @@ static const float CLEAR_SKIN = 0.8f;  // cells, over the white of a cascade
 static const float PUDDLE_HAZE = 110;  // per metre: a thin sheet freezes fast, and keeps its air
 static const float MOST_BLOOM = 0.15f; // the share of a carving that is frosted
 static const float WHITE_CORE = 3;     // the optical depth through the ice's thickness at which files show a core
-static const double BYTES_PER_TRIANGLE = 115; // of the surface, while it is carved and simplified
 
 static Material clear_material(bool frozen, float roughness) {
     Material material = material_plain(frozen ? vec3(0.94f, 0.98f, 1) : vec3(1, 1, 1), roughness);
@@ -141,7 +140,6 @@ bool icework_add_meshes(Context *ctx, World *world, size_t most_triangles, Appea
     float cell = ice->grid.spacing, carved;
     Appearance within = {0};
     bool ok = ice_surface_mesh(ctx, world, &body, &carved);
-    context_expect(ctx, FOR_SURFACING, BYTES_PER_TRIANGLE * (double)body.triangle_count);
     ok = ok && mesh_simplify_evenly(ctx, &body, 0.04f * cell, share_of(most_triangles, 0.7)) &&
          puddle_mesh(ctx, world, &water) && add_body(ctx, world, &body, carved, added) &&
          mesh_simplify_evenly(ctx, &water, 3e-5f, share_of(most_triangles, 0.1)) &&

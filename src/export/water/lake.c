@@ -184,7 +184,6 @@ static bool march_square(Mesher *m, const Node corners[4]) {
 // The surface's normals are its own, right up to the shore.
 static bool finish(const Mesher *m, Mesh *mesh) {
     size_t tops = m->tops.count / 3, all = tops + m->others.count / 3;
-    context_expect(m->ctx, FOR_SURFACING, 110 * (double)all); // with the lake, until it is written
     if (!mesh_create(m->ctx, mesh, "sastrugi_water", 2 * m->pillars.count, all, WATER_ATTRIBUTES))
         return false;
     for (size_t v = 0; v < 2 * m->pillars.count; v++) {

@@ -5,13 +5,12 @@
 
 #include "base/system.h"
 #include "base/text.h"
+#include "formats/terrain/grid.h"
 
 static const char *const settings[][2] = {
     {"CPL_VSIL_CURL_ALLOWED_FILENAME", "none"}, // closes the remote file systems
     {"GTIFF_REPORT_COMPD_CS", "YES"},           // the vertical CRS has the unit of heights
 };
-
-static const double RESIDENT_BYTES = 25e6; // of GDAL and the libraries that it loads
 
 static bool load(Gdal *gdal, char *error, size_t size) {
     static const char *const drivers[] = {"GDALRegister_GTiff", "RegisterOGRShape", "RegisterOGRGeoJSON"};
@@ -46,7 +45,7 @@ bool gdal_enter(Context *ctx, const char *path, Gdal *gdal) {
     char error[300];
     if (!load(gdal, error, sizeof error))
         return run_failed(ctx, "%s: needs GDAL: %s; install the package libgdal-dev", path, error);
-    context_expect(ctx, FOR_LIBRARIES, RESIDENT_BYTES);
+    context_expect(ctx, FOR_LIBRARIES, GDAL_RESIDENT_BYTES);
     gdal->CPLPushErrorHandler(gdal->CPLQuietErrorHandler);
     gdal->CPLErrorReset();
     gdal->CPLHTTPPushFetchCallback(refuse_fetch, gdal);

@@ -54,3 +54,5 @@ bool geotiff_write(Context *ctx, const char *path, const Grid *grid, const Band 
 bool npy_write(Context *ctx, const char *path, const Grid *grid, const Band *bands, size_t count);
 // The name of the .prj that belongs to a file, for free().
 char *asc_prj_path(Context *ctx, const char *path);
+
+#define GDAL_RESIDENT_BYTES 25e6 // of GDAL and the libraries that it loads

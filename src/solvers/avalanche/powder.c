@@ -56,7 +56,7 @@ static void fill_voids(PowderCloud *cloud, float otherwise) {
         ground[i] = !isnan(ground[i]) ? ground[i] : i + row < count ? ground[i + row] : otherwise;
 }
 
-static const double CLOUD_BYTES = 30; // for each cell; pressure is solved only near the cloud
+static const double CLOUD_BYTES = 30; // for each cell, without its pressure
 
 bool powder_lay_out(Context *ctx, const Avalanche *a, double cells, PowderCloud *cloud) {
     const Relief *relief = &a->relief;

@@ -19,6 +19,9 @@ typedef struct Snowfall {
     float bridge;             // the widest gap that snow spans, m
     float dusting;            // the thickness below which snow is scattered grains, m
     int passes;
+    // Is called when the sites have been laid out, before any flake falls on them. May be NULL.
+    bool (*are_laid_out)(Context *ctx, const void *user);
+    const void *user;
     bool hurried; // result: the time limit left the sites coarser
 } Snowfall;
 

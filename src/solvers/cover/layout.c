@@ -124,9 +124,10 @@ bool fallen_snow_lay_sites(Context *ctx, Snowfall *snowfall, Sites *sites, int *
     snowfall->hurried = survey.hurried;
     launch->patch = maxf(launch->patch, 1.5f * cell_size(sites, LEVEL_OUTLINE + survey.shortfall));
     return context_progress(ctx, "refining sites", 0.15) && split_planes(ctx, snowfall, sites) &&
-           sites_balance(ctx, sites, rays) && context_progress(ctx, "finding shelter", 0.2) &&
-           expose(ctx, snowfall, sites, true) && context_progress(ctx, "bridging gaps", 0.45) &&
            sites_balance(ctx, sites, rays) &&
+           (!snowfall->are_laid_out || snowfall->are_laid_out(ctx, snowfall->user)) &&
+           context_progress(ctx, "finding shelter", 0.2) && expose(ctx, snowfall, sites, true) &&
+           context_progress(ctx, "bridging gaps", 0.45) && sites_balance(ctx, sites, rays) &&
            sites_bridge(ctx, sites, rays, LEVEL_OUTLINE + survey.shortfall, snowfall->bridge) &&
            expose(ctx, snowfall, sites, false) && context_progress(ctx, "linking sites", 0.5) &&
            sites_link(ctx, sites, rays);

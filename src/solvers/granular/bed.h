@@ -51,3 +51,5 @@ static inline Box stack_box(const SandBed *bed, const Stack *stack, float low, f
 // infinity. `scratch` belongs to the thread.
 float bed_lowest_intruder(Context *ctx, const BedIndex *index, const Stack *stack, float low, float high, float margin,
                           Barriers *scratch);
+
+enum { BED_STACK_BYTES = 2000 }; // while it is meshed

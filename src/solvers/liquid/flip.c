@@ -116,7 +116,6 @@ static void fly(const LiquidSolver *s, size_t brick, float dt) {
 static bool check_memory(Context *ctx, const LiquidSolver *s) {
     const double per_mote = 130, per_cell = 85;
     double bytes = per_mote * (double)s->liquid->motes.count + per_cell * BRICK_NODES * (double)s->census.bricks.count;
-    context_expect(ctx, FOR_PARTICLES, bytes);
     return bytes <= ctx->memory_limit ||
            bad_input(ctx,
                      "--memory-limit: the particles spread until their grid outgrows it; give a higher limit, or "

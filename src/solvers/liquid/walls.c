@@ -91,21 +91,12 @@ static void forget_all(Walls *walls) {
     bricks_free(&walls->bricks);
 }
 
-static void expect_memory(Context *ctx, const Walls *walls) {
-    double bytes = 0;
-    for (size_t b = 0; b < walls->known.count; b++)
-        if (walls->known.items[b]) // with its tree
-            bytes += sizeof(WallBrick) + 1.5 * sizeof(Barrier) * (double)walls->known.items[b]->barriers.count;
-    context_expect(ctx, FOR_SCRATCH, bytes);
-}
-
 bool walls_update(Context *ctx, Walls *walls, const Census *census, bool moved) {
     size_t count = census->bricks.count;
     if (walls->bricks.count > 6 * count + 2000)
         forget_all(walls);
     if (moved)
         mark_moved(walls, census);
-    size_t known_before = walls->bricks.count;
     for (const Brick *brick = census->bricks.items; brick < census->bricks.items + count; brick++)
         if (!bricks_add(ctx, &walls->bricks, brick->at[0], brick->at[1], brick->at[2], 0) ||
             (walls->known.count < walls->bricks.count && !ARRAY_PUSH(ctx, &walls->known, NULL)))
@@ -124,8 +115,6 @@ bool walls_update(Context *ctx, Walls *walls, const Census *census, bool moved) 
         }
         walls->current.items[b] = walls->known.items[index];
     }
-    if (walls->bricks.count > known_before)
-        expect_memory(ctx, walls);
     return context_running(ctx);
 }
 

@@ -209,15 +209,6 @@ static void prepare(Context *ctx, const Mpm *mpm, Tile *tile) {
     tile->taken = tile->given ? tile_plane(tile, PLANE_TAKEN) : NULL, tile->room = (uint32_t)room;
 }
 
-static void expect_walls(Context *ctx, const Mpm *mpm) {
-    double bytes = 0;
-    for (const Tile *tile = mpm->tiles.items; tile < mpm->tiles.items + mpm->tiles.count; tile++)
-        if (tile->walls)
-            bytes += (double)(sizeof(Walls) + tile->walls->barriers.capacity * (sizeof(Barrier) + sizeof(Outline)) +
-                              tile->walls->listed.capacity * sizeof(uint32_t));
-    context_expect(ctx, FOR_SCRATCH, bytes);
-}
-
 bool tiles_lay_out(Context *ctx, Mpm *mpm) {
     size_t unready = 0;
     for (size_t a = 0; a < mpm->active.count; a++) {
@@ -227,7 +218,6 @@ bool tiles_lay_out(Context *ctx, Mpm *mpm) {
     if (unready) {
         FOR_TILES(ctx, mpm, a)
         prepare(ctx, mpm, active_tile(mpm, a));
-        expect_walls(ctx, mpm);
     }
     return context_running(ctx);
 }

@@ -32,7 +32,6 @@ static bool set_up(Context *ctx, CloudSolver *s) {
                 for (int x = cloud->low[0] + ((cloud->low[0] + y + z + odd) & 1); x < cloud->high[0]; x += 2)
                     s->rows[cloud_index(cloud, x, y, z)] = count++;
     }
-    context_expect(ctx, FOR_SCRATCH, 130 * (double)count); // with the coarser levels
     if (!poisson_resize(ctx, &s->poisson, count, evens))
         return false;
     FOR_CLOUD_ROWS (ctx, cloud, y, z)

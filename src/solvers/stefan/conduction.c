@@ -126,7 +126,6 @@ static bool number_rows(Context *ctx, Conduction *c) {
     for (int odd = 0; odd < 2; odd++)
         for (int k = 0; k < MOST_STINTS; k++)
             c->count += counts[k][odd], counts[k][odd] = c->count - counts[k][odd];
-    context_expect(ctx, FOR_SCRATCH, 170 * (double)c->count); // with the coarser levels
     if (!poisson_resize(ctx, poisson, c->count, counts[0][1]))
         return false;
     PARALLEL_FOR(ctx, 1)

@@ -134,14 +134,17 @@ static bool fall_on(Context *ctx, World *world, Field *field, const StageOptions
     return ok;
 }
 
-bool snow_on_fields(Context *ctx, World *world, const StageOptions *stage, const SnowOptions *options, Inputs *inputs) {
+bool snow_check_fields(Context *ctx, const World *world) {
     double bytes = 0;
     for (size_t f = 0; f < world->fields.count; f++)
         bytes += BYTES_PER_CELL * (double)grid_cells(&world->fields.items[f].terrain->grid);
     context_expect(ctx, FOR_GRID, bytes);
-    if (bytes > ctx->memory_limit)
-        return bad_input(ctx, "--memory-limit: snow on this terrain needs %.0f MB; allow that, or crop or coarsen it",
-                         ceil(bytes / 1e6));
+    return bytes <= ctx->memory_limit ||
+           bad_input(ctx, "--memory-limit: snow on this terrain needs %.0f MB; allow that, or crop or coarsen it",
+                     ceil(bytes / 1e6));
+}
+
+bool snow_on_fields(Context *ctx, World *world, const StageOptions *stage, const SnowOptions *options, Inputs *inputs) {
     for (size_t f = 0; f < world->fields.count; f++) {
         Field *field = &world->fields.items[f];
         float *share = NULL;

@@ -16,6 +16,7 @@ Flight snow_plan_flight(const World *world, const Weather *weather, const SnowOp
 SnowLaw snow_plan_law(const Weather *weather, const SnowOptions *options);
 
 // Lets the snow fall on the selected terrains.
+bool snow_check_fields(Context *ctx, const World *world); // that it will fit in memory
 bool snow_on_fields(Context *ctx, World *world, const StageOptions *stage, const SnowOptions *options, Inputs *inputs);
 // For a scene of terrains alone.
 void snow_warn_of_site_options(Context *ctx, const World *world);

@@ -317,11 +317,25 @@ static bool plan_snowfall(Context *ctx, World *world, const StageOptions *stage,
     return true;
 }
 
+typedef struct Laying {
+    const World *world;
+    const StageOptions *stage;
+} Laying;
+
+static bool note_sites(Context *ctx, const void *user) {
+    const Laying *laying = user;
+    coat_expect_memory(ctx, &laying->world->coat, &laying->world->model.scene);
+    return stage_set_up(ctx, laying->stage);
+}
+
 static bool fall(Context *ctx, World *world, StageOptions *stage, const SnowOptions *options, const Inputs *inputs,
                  bool spacing_given, Outcome *outcome) {
     Coat *coat = &world->coat;
     Snowfall snowfall;
     if (!plan_snowfall(ctx, world, stage, options, inputs, spacing_given, &snowfall))
+        return false;
+    snowfall.are_laid_out = note_sites, snowfall.user = &(Laying){world, stage};
+    if (coat->sites.list.count && !stage_set_up(ctx, stage))
         return false;
     double *before = coat->loose && !options->rehearsal ? NEW(ctx, double, coat->sites.list.count) : NULL;
     for (size_t i = 0; before && i < coat->sites.list.count; i++)
@@ -330,7 +344,6 @@ static bool fall(Context *ctx, World *world, StageOptions *stage, const SnowOpti
     bool ok = context_running(ctx) && fallen_snow(ctx, &snowfall, &coat->sites, before, &result) &&
               note_landings(ctx, coat, options, before, &result) &&
               (options->rehearsal ? store_nothing(ctx, coat, options, &result) : store(ctx, world, options, &result));
-    coat_expect_memory(ctx, coat); // refinement decides how many
     if (ok)
         report(ctx, world, &snowfall, &result, outcome);
     free(before);
@@ -341,7 +354,8 @@ static bool fall(Context *ctx, World *world, StageOptions *stage, const SnowOpti
 static bool fall_everywhere(Context *ctx, World *world, StageOptions *stage, const SnowOptions *options, Inputs *inputs,
                             bool spacing_given, Outcome *outcome) {
     bool on_sites;
-    if (!choose_bearers(ctx, world, inputs, &on_sites) || !snow_on_fields(ctx, world, stage, options, inputs) ||
+    if (!choose_bearers(ctx, world, inputs, &on_sites) || !snow_check_fields(ctx, world) ||
+        (!on_sites && !stage_set_up(ctx, stage)) || !snow_on_fields(ctx, world, stage, options, inputs) ||
         (on_sites && !fall(ctx, world, stage, options, inputs, spacing_given, outcome)))
         return false;
     if (!on_sites) {
@@ -409,4 +423,13 @@ bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather
     world->weather = usual;
     world->climate.stated = stated;
     return ok;
+}
+
+bool snowfall_expect_drifts(Context *ctx, const World *world, const StageOptions *stage, const SnowOptions *options) {
+    Vec3 size = box_size(scene_bounds(&world->model.scene));
+    double spacing = isnan(stage->spacing) ? choose_spacing(world, options, stage->quality) : stage->spacing;
+    double even = size.x * size.y / (4 * spacing * spacing), most = (double)qualities[stage->quality].most_sites;
+    if (!world->coat.sites.list.count && (!world->fields.count || !box_is_empty(world_models_bounds(world))))
+        context_expect(ctx, FOR_SITES, SITE_BYTES * fmin(even, most));
+    return snow_check_fields(ctx, world);
 }

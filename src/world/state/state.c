@@ -78,7 +78,8 @@ void archive_matter(Archive *a, World *world) {
         archive_flurry(a, &world->flurry);
     archive_bodies(a, world->model.scene.instances.count, &world->bodies);
     if (a->reading)
-        coat_expect_memory(a->ctx, coat), context_expect(a->ctx, FOR_LOADED, a->taken - before_bulk);
+        coat_expect_memory(a->ctx, coat, &world->model.scene),
+            context_expect(a->ctx, FOR_LOADED, a->taken - before_bulk);
     if (archive_has_read(a))
         world_place_bodies(world);
 }

@@ -1,0 +1,93 @@
+// What showing a world will take. The figures in bytes are fitted to measured peaks, and last until files are written.
+#include "export/memory.h"
+
+#include "export/avalanche.h"
+#include "export/droplets.h"
+#include "export/floes.h"
+#include "export/glacier.h"
+#include "export/land.h"
+#include "formats/picture.h"
+#include "solvers/stefan/icework.h"
+#include "world/scatter.h"
+
+static bool writes(const Showcase *s, const char *channel) {
+    return s->effect && effect_writes(s->effect, channel);
+}
+
+// An avalanche paints the ground only in pictures.
+static bool gets_snow(const Showcase *s) {
+    return writes(s, "peak_pressure") ? s->has_pictures : writes(s, "snow_depth");
+}
+
+static double decoded_bytes(const Scene *scene) {
+    double bytes = 0;
+    for (const Image *image = scene->images.items; image < scene->images.items + scene->images.count; image++)
+        bytes += image->rgba ? 0 : 4.0 * picture_size(image).x * picture_size(image).y;
+    return bytes;
+}
+
+static double mesh_bytes(Context *ctx, const World *world, const Showcase *s) {
+    const Quality quality = s->stage->quality;
+    const Coat *coat = &world->coat;
+    const bool has_ice = writes(s, "icicles") || coat->icicles.list.count;
+    const struct {
+        double triangles, each;
+    } meshes[] = {
+        {droplets_usual_triangles(world, quality), DROP_TRIANGLE_BYTES},
+        {floes_usual_triangles(ctx, world, quality), 115},
+        {glacier_usual_triangles(world, quality), 100},
+        {has_ice ? 1.5 * (double)coat->skin.surfels.list.count + 3.0 * (double)scene_triangle_count(&world->model.scene)
+                 : 0,
+         55}};
+    double bytes = 0;
+    for (size_t k = 0; k < COUNT_OF(meshes); k++)
+        bytes += meshes[k].each * fmin(meshes[k].triangles, s->most_triangles);
+    return bytes;
+}
+
+#define SCATTER(ctx, list, spacing)                                                                                    \
+    ((list).count ? scatter_count(ctx, &(list).items->position, sizeof *(list).items, (list).count, spacing)           \
+                  : (Scatter){0})
+
+// Of the particles that are there now. An effect that will spread or add some has foreseen that.
+static double particle_bytes(Context *ctx, const World *world) {
+    const Liquid *liquid = &world->waters.liquid;
+    const Granular *sand = &world->granular;
+    const Clods *clods = &world->churn.clods;
+    return scatter_surfacing_bytes(SCATTER(ctx, liquid->motes, liquid->spacing), true) +
+           scatter_surfacing_bytes(SCATTER(ctx, sand->grains, world->sand.parcel), false) +
+           scatter_surfacing_bytes(SCATTER(ctx, clods->points, clods->spacing), false) +
+           BED_STACK_BYTES * (double)sand->bed.stacks.count;
+}
+
+// These take the place of what solvers have freed. The surface of ice goes as the voxels in a section of its grid.
+static double surfacing_bytes(Context *ctx, const World *world, const Showcase *s) {
+    const double per_debris_node = 400, per_frost_texel = 23, per_lake_cell = 150, per_section = 5000;
+    const Lake *lake = &world->waters.lake;
+    return particle_bytes(ctx, world) + per_debris_node * debris_usual_nodes(&world->slide, s->stage->quality) +
+           per_frost_texel * (double)(sheet_texels(&world->frost.sheets[FROST_FERNS]) +
+                                      sheet_texels(&world->frost.sheets[FROST_HOAR])) +
+           per_lake_cell * (double)lake_cells(lake) +
+           (world->icework ? per_section * pow((double)voxels_count(&world->icework->grid), 2.0 / 3) : 0) +
+           SHOWN_POST_BYTES * (double)world->churn.plots.posts.count;
+}
+
+bool showcase_expect_memory(Context *ctx, World *world, const Showcase *s) {
+    const double per_drop_texel = 10, per_indexed_triangle = 50, kept = 15, baking = 6; // the last two for a texel
+    double all = 0, most = 0;
+    if (s->aged && !aged_count_texels(ctx, world, s->aged, &all, &most))
+        return false;
+    if (s->has_maps && droplets_exist(&world->droplets))
+        context_expect(ctx, FOR_PICTURE,
+                       per_drop_texel * pow(isnan(s->texture_size) ? 2048 : s->texture_size, 2) +
+                           per_indexed_triangle * droplets_usual_triangles(world, s->stage->quality));
+    context_expect(ctx, FOR_PICTURE, kept * all + baking * most);
+    context_expect(ctx, FOR_TEXTURES, s->aged || s->has_pictures ? decoded_bytes(&world->model.scene) : 0);
+    context_expect(ctx, FOR_MESH, mesh_bytes(ctx, world, s));
+    context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world, s));
+    if (s->has_pictures || s->has_volumes)
+        context_expect(ctx, FOR_CLOUD, avalanche_cloud_bytes(&world->slide, s->stage->quality));
+    if (s->as == AS_GEOMETRY)
+        context_expect(ctx, FOR_TERRAIN, land_memory(ctx, world, s->stage, s->texture_size, gets_snow(s)));
+    return context_running(ctx);
+}

@@ -1,0 +1,66 @@
+// The estimate of a run's peak memory.
+#include "run/estimate.h"
+
+#include "export/memory.h"
+#include "formats/terrain/grid.h"
+#include "run/kinds.h"
+
+static bool is_geotiff(const char *path) {
+    return is_map(path) && !text_equal_nocase(text_extension(path), "asc") && !is_picture(path);
+}
+
+static bool expect_outputs(Context *ctx, Run *run) {
+    const Options *o = &run->options;
+    const AgedOptions aged = surfaces_options(run);
+    Showcase showcase = {&o->stage,
+                         run->job->task.effect,
+                         outputs_have_picture(run->job),
+                         any_output(run->job, is_volume),
+                         o->maps.folder != NULL,
+                         o->mesh.as,
+                         o->mesh.texture_size,
+                         o->mesh.max_triangles,
+                         run->retextures && !aged.at_vertices ? &aged : NULL};
+    if (any_output(run->job, is_geotiff))
+        context_expect(ctx, FOR_LIBRARIES, GDAL_RESIDENT_BYTES);
+    return !(any_output(run->job, is_model) || showcase.has_pictures || showcase.has_maps) ||
+           showcase_expect_memory(ctx, &run->world, &showcase);
+}
+
+static double input_bytes(const World *world) {
+    // Bytes for each of a terrain's triangles, whose uses count with its cells, but for rays.
+    const double spared = world->rays ? 85 : 135;
+    Scene given = world->model.scene; // without what has been added
+    while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
+        given.instances.count--;
+    double bytes = scene_memory(&given);
+    for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++)
+        if (field->terrain->instance < given.instances.count)
+            bytes -= spared * (double)scene_mesh_of(&given, field->terrain->instance)->triangle_count;
+    return bytes;
+}
+
+bool run_estimate_memory(Context *ctx, void *user) {
+    Run *run = user;
+    if (run->estimated_stages > run->stage)
+        return true;
+    run->estimated_stages = run->stage + 1;
+    ctx->expected[FOR_TEXTURES] = 0; // those of an earlier stage are in the scene now
+    if (!expect_outputs(ctx, run))
+        return false;
+    const double *parts = ctx->expected, limit = 1.15 * ctx->memory_limit;
+    double bytes = input_bytes(&run->world);
+    for (int use = 0; use < MEMORY_USES; use++)
+        bytes += parts[use];
+    bytes -=
+        fmin(parts[FOR_GRID] + parts[FOR_PARTICLES] + parts[FOR_SCRATCH], parts[FOR_LOADED] + parts[FOR_SURFACING]);
+    if (bytes > limit && run->estimate <= limit)
+        context_warn(ctx,
+                     "each part of this run fits --memory-limit, but with the scene they may take %.0f MB; lower "
+                     "--quality, or give a coarser resolution, if that is too much",
+                     bytes / 1e6);
+    else if (bytes > fmax(run->estimate, 1e9))
+        context_note(ctx, "this will take about %.1f GB of memory", bytes / 1e9);
+    run->estimate = fmax(run->estimate, round(bytes));
+    return true;
+}

@@ -1,0 +1,67 @@
+// Foreseeing how widely particles will spread. The figures in bytes are fitted to measured peaks.
+#include "world/scatter.h"
+
+#include "geometry/bricks.h"
+#include "world/pouring.h"
+
+Scatter scatter_count(Context *ctx, const Vec3 *positions, size_t stride, size_t count, float spacing) {
+    Bricks cubes = {0};
+    for (size_t i = 0; i < count; i++) {
+        Vec3 at = scale3(*(const Vec3 *)((const char *)positions + i * stride), 1 / (BRICK_SIDE * spacing));
+        if (largest3(at) < 1e6f &&
+            !bricks_add(ctx, &cubes, (int32_t)floorf(at.x), (int32_t)floorf(at.y), (int32_t)floorf(at.z), 0))
+            break;
+    }
+    Scatter scatter = {(double)count, fmin((double)count, 3 * (double)cubes.count)};
+    bricks_free(&cubes);
+    return scatter;
+}
+
+double scatter_surfacing_bytes(Scatter scatter, bool is_liquid) {
+    return (is_liquid ? 280 : 150) * scatter.count + 3300 * scatter.loose;
+}
+
+// In plan, as seen from a point. `escapes` gets the share of the ways in which nothing stands within reach.
+static double open_area(const World *world, Vec3 eye, float reach, double *escapes) {
+    enum { RAYS = 32 };
+    double area = *escapes = 0;
+    for (int k = 0; k < RAYS; k++) {
+        float turn = 2 * PI_F * ((float)k + 0.3f) / RAYS;
+        Hit hit;
+        bool meets = rays_hit(world->rays, eye, vec3(cosf(turn), sinf(turn), 0), reach, &hit);
+        area += PI / RAYS * square(meets ? hit.distance : reach), *escapes += meets ? 0 : 1.0 / RAYS;
+    }
+    return area;
+}
+
+// Solvers keep copies of those that are near their matter.
+static double triangles_near(const Scene *scene, Vec3 centre, float reach) {
+    double count = 0;
+    for (uint32_t i = 0; i < scene->instances.count; i++) {
+        const size_t all = scene_mesh_of(scene, i)->triangle_count, stride = all / 1000 + 1;
+        for (size_t t = 0; t < all; t += stride) {
+            Vec3 corners[3];
+            scene_triangle(scene, i, (uint32_t)t, corners);
+            count += corners[0].z < centre.z && length2(plan(sub3(corners[0], centre))) < reach ? (double)stride : 0;
+        }
+    }
+    return count;
+}
+
+// A liquid runs out into a layer as far as walls let it. Anything that falls on from where it lands breaks up sooner.
+Scatter world_expect_spill(Context *ctx, const World *world, const Spill *spill) {
+    const double per_triangle = 350, most_per_particle = 2500, held = 0.04; // the last is of a layer: a vessel's floor
+    const double count = spill->volume / pow(spill->spacing, 3), layer = spill->volume / spill->spacing;
+    const float size = (float)cbrt(spill->volume), landing = world_ground_under(world, spill->from);
+    const float reach = minf(spill->travel + size, (float)sqrt(layer / PI));
+    if (!(count > 0))
+        return (Scatter){0};
+    double escapes, area = open_area(world, at_height(plan(spill->from), landing + size / 8), reach, &escapes);
+    double spread = fmax(area / layer - held, 0);
+    bool falls_on = landing > world->subject.low.z + size && escapes > 0.2;
+    Scatter scatter = {count, count * (falls_on ? fmin(2 * sqrt(spread), 1) : spill->is_liquid ? spread : 0)};
+    double walls = per_triangle * triangles_near(&world->model.scene, spill->from, (float)sqrt(area / PI));
+    context_expect(ctx, FOR_WALLS, fmin(walls, most_per_particle * count));
+    context_expect(ctx, FOR_SCRATCH, spill->loose_bytes * scatter.loose);
+    return scatter;
+}
