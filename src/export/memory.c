@@ -28,17 +28,20 @@ static double decoded_bytes(const Scene *scene) {
 
 static double mesh_bytes(Context *ctx, const World *world, const Showcase *s) {
     const Quality quality = s->stage->quality;
+    const double ice[] = {2.5e5, 6e5, 2e6}; // triangles at most, by quality
     const Coat *coat = &world->coat;
+    const FrostSheet *sheets = world->frost.sheets;
     const bool has_ice = writes(s, "icicles") || coat->icicles.list.count;
     const struct {
         double triangles, each;
-    } meshes[] = {
-        {droplets_usual_triangles(world, quality), DROP_TRIANGLE_BYTES},
-        {floes_usual_triangles(ctx, world, quality), 115},
-        {glacier_usual_triangles(world, quality), 100},
-        {has_ice ? 1.5 * (double)coat->skin.surfels.list.count + 3.0 * (double)scene_triangle_count(&world->model.scene)
-                 : 0,
-         55}};
+    } meshes[] = {{droplets_usual_triangles(world, quality), DROP_TRIANGLE_BYTES},
+                  {floes_usual_triangles(ctx, world, quality), 115},
+                  {glacier_usual_triangles(world, quality), 100},
+                  {has_ice ? fmin(7.0 * (double)coat->skin.surfels.list.count, ice[quality]) +
+                                 2.0 * (double)scene_triangle_count(&world->model.scene)
+                           : 0,
+                   50},
+                  {4.0 * (double)(sheets[FROST_FERNS].corners.count + sheets[FROST_HOAR].corners.count) / 3, 110}};
     double bytes = 0;
     for (size_t k = 0; k < COUNT_OF(meshes); k++)
         bytes += meshes[k].each * fmin(meshes[k].triangles, s->most_triangles);
@@ -60,14 +63,21 @@ static double particle_bytes(Context *ctx, const World *world) {
            BED_STACK_BYTES * (double)sand->bed.stacks.count;
 }
 
+// Streams are taken to wet a fifth of the lake. All of one that ranks divide counts.
+static double wet_cells(const Lake *lake) {
+    size_t wet = 0;
+    for (size_t c = 0; c < lake_cells(lake); c++)
+        wet += lake->share.is_divided || lake->depth[c] > 0;
+    return fmax((double)wet, 0.2 * (double)lake_cells(lake));
+}
+
 // These take the place of what solvers have freed. The surface of ice goes as the voxels in a section of its grid.
 static double surfacing_bytes(Context *ctx, const World *world, const Showcase *s) {
-    const double per_debris_node = 400, per_frost_texel = 23, per_lake_cell = 150, per_section = 5000;
-    const Lake *lake = &world->waters.lake;
+    const double per_debris_node = 400, per_frost_texel = 23, per_wet_cell = 350, per_section = 5000;
     return particle_bytes(ctx, world) + per_debris_node * debris_usual_nodes(&world->slide, s->stage->quality) +
            per_frost_texel * (double)(sheet_texels(&world->frost.sheets[FROST_FERNS]) +
                                       sheet_texels(&world->frost.sheets[FROST_HOAR])) +
-           per_lake_cell * (double)lake_cells(lake) +
+           per_wet_cell * wet_cells(&world->waters.lake) +
            (world->icework ? per_section * pow((double)voxels_count(&world->icework->grid), 2.0 / 3) : 0) +
            SHOWN_POST_BYTES * (double)world->churn.plots.posts.count;
 }

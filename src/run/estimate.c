@@ -27,9 +27,9 @@ static bool expect_outputs(Context *ctx, Run *run) {
            showcase_expect_memory(ctx, &run->world, &showcase);
 }
 
-static double input_bytes(const World *world) {
-    // Bytes for each of a terrain's triangles, whose uses count with its cells, but for rays.
-    const double spared = world->rays ? 85 : 135;
+static double input_bytes(const Context *ctx, const World *world) {
+    // Bytes for each of a terrain's triangles that count with its cells, or are not needed without rays.
+    const double spared = !world->rays ? 135 : ctx->expected[FOR_TERRAIN] > 0 ? 85 : 30;
     Scene given = world->model.scene; // without what has been added
     while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
         given.instances.count--;
@@ -49,7 +49,7 @@ bool run_estimate_memory(Context *ctx, void *user) {
     if (!expect_outputs(ctx, run))
         return false;
     const double *parts = ctx->expected, limit = 1.15 * ctx->memory_limit;
-    double bytes = input_bytes(&run->world);
+    double bytes = input_bytes(ctx, &run->world);
     for (int use = 0; use < MEMORY_USES; use++)
         bytes += parts[use];
     bytes -=

@@ -319,7 +319,7 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
     Vec3 from = pours ? plan.nozzle.position : box_centre(plan.region);
     Scatter scatter = world_expect_spill(
         ctx, world, &(Spill){from, traits->volume, plan.parcel, (float)(traits->fastest * duration)});
-    scatter.loose *= method->is_continuum ? 0.4 : 1; // it does not bounce
+    scatter.loose *= method->is_continuum ? 0.4 : 0.85; // some gathers in heaps, and a continuum does not bounce
     context_expect(ctx, FOR_SURFACING, stage->is_shown ? scatter_surfacing_bytes(scatter, false) : 0);
     return true;
 }

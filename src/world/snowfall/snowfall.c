@@ -426,9 +426,16 @@ bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather
 }
 
 bool snowfall_expect_drifts(Context *ctx, const World *world, const StageOptions *stage, const SnowOptions *options) {
-    Vec3 size = box_size(scene_bounds(&world->model.scene));
+    const Scene *scene = &world->model.scene;
+    Vec3 size = box_size(scene_bounds(scene)), c[3];
+    double area = 0; // of what stands on the ground
+    for (uint32_t i = 0; i < scene->instances.count; i++)
+        for (uint32_t t = 0; scene->instances.items[i].input != NO_INDEX && t < scene_mesh_of(scene, i)->triangle_count;
+             t++)
+            scene_triangle(scene, i, t, c), area += length3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0]))) / 2;
     double spacing = isnan(stage->spacing) ? choose_spacing(world, options, stage->quality) : stage->spacing;
-    double even = size.x * size.y / (4 * spacing * spacing), most = (double)qualities[stage->quality].most_sites;
+    double even = (size.x * size.y + 0.5 * area) / (4 * spacing * spacing),
+           most = (double)qualities[stage->quality].most_sites;
     if (!world->coat.sites.list.count && (!world->fields.count || !box_is_empty(world_models_bounds(world))))
         context_expect(ctx, FOR_SITES, SITE_BYTES * fmin(even, most));
     return snow_check_fields(ctx, world);
