@@ -195,16 +195,16 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
     const PoissonLevel *level = poisson->levels;
     size_t count = level->rows.count;
     float *way = level->work.items, *image = way + count;
-    double enough = fmax(dot(ctx, level, b, b) * tolerance * tolerance, 1e-24), last = INFINITY;
-    FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
-        x[r] = way[r] = 0;
-    int most = poisson->most_iterations ? poisson->most_iterations : MOST_ITERATIONS;
-    for (int k = 0; k < most && dot(ctx, level, b, b) > enough; k++, poisson->iterations++) {
-        cycle(ctx, poisson, b, image);
-        double size = dot(ctx, level, b, image);
+    double left = dot(ctx, level, b, b), enough = fmax(left * tolerance * tolerance, 1e-24), last = INFINITY;
+    int most = poisson->most_iterations ? poisson->most_iterations : MOST_ITERATIONS, k = 0;
+    for (; k < most && left > enough; k++, poisson->iterations++) {
+        cycle(ctx, poisson, b, k ? image : way);
+        double size = dot(ctx, level, b, k ? image : way);
         float kept = (float)(size / last);
-        FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
-            way[r] = image[r] + kept * way[r];
+        if (k) {
+            FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
+                way[r] = image[r] + kept * way[r];
+        }
         FOR_POISSON_ROWS (ctx, level, CHUNK, r)
             image[r] = level->rows.items[r].diagonal * way[r] - poisson_neighbours(&level->rows.items[r], way);
         if (extra)
@@ -214,9 +214,11 @@ void poisson_solve(Context *ctx, Poisson *poisson, float *b, float *x, float tol
             break;
         float length = (float)(size / curvature);
         FOR_POISSON_ROWS (ctx, level, 2 * CHUNK, r)
-            x[r] += length * way[r], b[r] -= length * image[r];
-        last = size;
+            x[r] = (k ? x[r] : 0) + length * way[r], b[r] -= length * image[r];
+        last = size, left = k + 1 < most ? dot(ctx, level, b, b) : 0;
     }
+    if (!k)
+        parallel_fill(ctx, x, 0, count * sizeof *x);
 }
 
 void poisson_free(Poisson *poisson) {

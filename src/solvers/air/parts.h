@@ -47,5 +47,5 @@ DECLARE_KERNEL(AirMarch, air_sweep_turbulence); // energy, dissipation and visco
 typedef void HazeSweep(const Air *air, const Haze *haze, int z);
 DECLARE_KERNEL(HazeSweep, air_sweep_haze);
 // Takes the gradient of `next[0]` from one layer's velocities, and adds it to the pressure.
-DECLARE_KERNEL(AirSweep, air_sweep_correction);
+DECLARE_KERNEL(AirSweep, air_sweep_correction); // with the fluxes that follow
 DECLARE_KERNEL(AirSweep, air_sweep_fluxes);

@@ -64,7 +64,7 @@ void air_project(Context *ctx, Air *air, int iterations) {
     FOR_LAYERS (ctx, air, z) {
         PICK_KERNEL(air_sweep_correction, air->isa)(air, z);
         for (int y = 0; y < air->grid.size[1]; y++)
-            correct_outflow(air, air_cell(air, air->grid.size[0], y, z));
+            correct_outflow(air, air_cell(air, air->grid.size[0], y, z)),
+                find_outflow(air, air_cell(air, air->grid.size[0], y, z), y, z);
     }
-    air_find_fluxes(ctx, air);
 }

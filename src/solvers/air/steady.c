@@ -3,40 +3,46 @@
 
 #include "solvers/air/parts.h"
 
-void air_repeat_edges(const Context *ctx, const Air *air, float *values) {
+static void repeat_edges(const Air *air, float *values, int z) {
     const int *size = air->grid.size;
-    FOR_LAYERS (ctx, air, z) {
-        for (int x = 0; x < size[0]; x++) {
-            float *row = values + air_cell(air, x, 0, z);
-            row[-2] = row[-1] = row[0];
-            row[size[1] + 1] = row[size[1]] = row[size[1] - 1];
-        }
-        for (int x = size[0]; !air->law.is_closed && x < size[0] + AIR_GHOSTS; x++)
-            memcpy(values + air_cell(air, x, -AIR_GHOSTS, z), values + air_cell(air, size[0] - 1, -AIR_GHOSTS, z),
-                   (size_t)air->stride[0] * sizeof *values);
+    for (int x = 0; x < size[0]; x++) {
+        float *row = values + air_cell(air, x, 0, z);
+        row[-2] = row[-1] = row[0];
+        row[size[1] + 1] = row[size[1]] = row[size[1] - 1];
     }
+    for (int x = size[0]; !air->law.is_closed && x < size[0] + AIR_GHOSTS; x++)
+        memcpy(values + air_cell(air, x, -AIR_GHOSTS, z), values + air_cell(air, size[0] - 1, -AIR_GHOSTS, z),
+               (size_t)air->stride[0] * sizeof *values);
 }
 
-// Copies what a sweep has written, which leaves the ghost cells as they are.
-static void accept(Context *ctx, const Air *air, float *const *targets, int count) {
+void air_repeat_edges(const Context *ctx, const Air *air, float *values) {
     FOR_LAYERS (ctx, air, z)
-        for (int k = 0; k < count; k++)
-            for (int x = 0; x < air->grid.size[0]; x++)
-                memcpy(targets[k] + air_cell(air, x, 0, z), air->next[k] + air_cell(air, x, 0, z),
-                       (size_t)air->grid.size[1] * sizeof(float));
+        repeat_edges(air, values, z);
+}
+
+// Copies a layer of what a sweep has written. The ghost cells stay as they are, unless it `repeats` the edges.
+static void accept(const Air *air, int k, float *target, int z, bool repeats) {
+    for (int x = 0; x < air->grid.size[0]; x++)
+        memcpy(target + air_cell(air, x, 0, z), air->next[k] + air_cell(air, x, 0, z),
+               (size_t)air->grid.size[1] * sizeof(float));
+    if (repeats)
+        repeat_edges(air, target, z);
+}
+
+static void find_layer_fluxes(Air *air, int z) {
+    PICK_KERNEL(air_sweep_fluxes, air->isa)(air, z);
+    for (int y = 0; y < air->grid.size[1]; y++)
+        find_outflow(air, air_cell(air, air->grid.size[0], y, z), y, z);
 }
 
 void air_find_fluxes(Context *ctx, Air *air) {
-    FOR_LAYERS (ctx, air, z) {
-        PICK_KERNEL(air_sweep_fluxes, air->isa)(air, z);
-        for (int y = 0; y < air->grid.size[1]; y++)
-            find_outflow(air, air_cell(air, air->grid.size[0], y, z), y, z);
-    }
+    FOR_LAYERS (ctx, air, z)
+        find_layer_fluxes(air, z);
 }
 
 // Each thread takes a few rows up through its layers at a time, so that the layers beside one are still in the cache.
 static void march(Context *ctx, const Air *air, AirMarch *kernel) {
-    enum { CELLS_AT_ONCE = 1024 };
+    enum { CELLS_AT_ONCE = 2048 };
     const int length = air->grid.size[0], rows = CELLS_AT_ONCE / (int)air->stride[0] + 1;
     PARALLEL_STINTS (ctx, layers, air->padded > 16384 ? 1 : SIZE_MAX, (size_t)air->grid.size[2])
         for (int x = 0; x < length; x += rows)
@@ -46,18 +52,19 @@ static void march(Context *ctx, const Air *air, AirMarch *kernel) {
 
 void air_step_momentum(Context *ctx, Air *air) {
     march(ctx, air, PICK_KERNEL(air_sweep_momentum, air->isa));
-    accept(ctx, air, air->velocity, 3);
-    air_repeat_edges(ctx, air, air->velocity[0]);
-    air_repeat_edges(ctx, air, air->velocity[2]);
-    air_find_fluxes(ctx, air);
+    FOR_LAYERS (ctx, air, z) { // all at once, while the layer is in the cache
+        for (int a = 0; a < 3; a++)
+            accept(air, a, air->velocity[a], z, a != 1);
+        find_layer_fluxes(air, z);
+    }
 }
 
 void air_step_turbulence(Context *ctx, Air *air) {
     float *const fields[] = {air->energy, air->dissipation, air->viscosity};
     march(ctx, air, PICK_KERNEL(air_sweep_turbulence, air->isa));
-    accept(ctx, air, fields, 3);
-    for (int k = 0; k < 3; k++)
-        air_repeat_edges(ctx, air, fields[k]);
+    FOR_LAYERS (ctx, air, z)
+        for (int k = 0; k < 3; k++)
+            accept(air, k, fields[k], z, true);
 }
 
 // Over open ground, what sinks through each face equals what the turbulence lifts.
@@ -89,6 +96,7 @@ void haze_settle(Context *ctx, Air *air, Haze *haze, int steps) {
         air_repeat_edges(ctx, air, haze->concentration);
         FOR_LAYERS (ctx, air, z)
             PICK_KERNEL(air_sweep_haze, air->isa)(air, haze, z);
-        accept(ctx, air, &haze->concentration, 1);
+        FOR_LAYERS (ctx, air, z)
+            accept(air, 0, haze->concentration, z, false);
     }
 }

@@ -40,7 +40,7 @@ void KERNEL(air_sweep_haze)(const Air *air, const Haze *haze, int z) {
 
 void KERNEL(air_sweep_correction)(const Air *air, int z) {
     FOR_LANES (air, z, at)
-        correct_flow(at);
+        correct_flow(at), find_fluxes(at);
 }
 
 void KERNEL(air_sweep_fluxes)(const Air *air, int z) {

@@ -13,7 +13,7 @@ static const double LONGEST_STEP = 1, PROBE = 1e-9;
 
 // The columns that a row's passes cover, and what they found.
 typedef struct Row {
-    int first, end;
+    int first, end, icy; // the last is about how many have ice
     FlowPace pace;
     int64_t sums[2];
 } Row;
@@ -108,9 +108,26 @@ static bool is_live(const FlowGrid *g, ptrdiff_t i) {
     return g->ice[i] > 0 || mass_balance_at(g->rules.balance, g->surface[i] - g->line[i]) + g->extra[i] > 0;
 }
 
+// Faces without ice are passed over, and the rest take about three times as long as their cells.
 static size_t row_work(const void *rows, int y) {
     const Row *row = (const Row *)rows + y;
-    return row->end > row->first ? (size_t)(row->end - row->first + LANES) : 0;
+    return row->end > row->first ? (size_t)(row->end - row->first + LANES + 3 * row->icy) / 3 : 0;
+}
+
+static void survey_row(IceFlow *flow, int y, bool is_whole) {
+    const int margin = STEPS_PER_SURVEY + 1;
+    const int32_t *ice = flow->grid.ice + index_of(flow, 0, y);
+    Row *row = &flow->rows[y];
+    int first = is_whole ? 0 : row->first, last = (is_whole ? flow->bed->width : row->end) - 1;
+    while (first <= last && !is_live(&flow->grid, index_of(flow, first, y)))
+        first++;
+    while (last > first && !is_live(&flow->grid, index_of(flow, last, y)))
+        last--;
+    flow->reached[y][0] = first <= last ? first - margin : INT32_MAX;
+    flow->reached[y][1] = first <= last ? last + margin : INT32_MIN;
+    row->icy = 0;
+    for (int x = first; x <= last; x += FLOW_LANES)
+        row->icy += ice[x] || ice[x + FLOW_LANES / 2] || ice[x + FLOW_LANES] ? FLOW_LANES : 0;
 }
 
 // Ice spreads by at most a cell in a step, so the spans hold it until the next survey. They never shrink, which keeps
@@ -118,14 +135,14 @@ static size_t row_work(const void *rows, int y) {
 static void survey_spans(Context *ctx, IceFlow *flow, bool whole_rows) {
     const int margin = STEPS_PER_SURVEY + 1, width = flow->bed->width, height = flow->bed->height,
               ring = !flow->setup.walled;
-    for (int y = flow->strip.first; y < flow->strip.end; y++) {
-        int first = whole_rows ? 0 : flow->rows[y].first, last = (whole_rows ? width : flow->rows[y].end) - 1;
-        while (first <= last && !is_live(&flow->grid, index_of(flow, first, y)))
-            first++;
-        while (last > first && !is_live(&flow->grid, index_of(flow, last, y)))
-            last--;
-        flow->reached[y][0] = first <= last ? first - margin : INT32_MAX;
-        flow->reached[y][1] = first <= last ? last + margin : INT32_MIN;
+    if (whole_rows || flow->bands.count <= 1) {
+        for (int y = flow->strip.first; y < flow->strip.end; y++)
+            survey_row(flow, y, whole_rows);
+    } else {
+        PARALLEL_WEIGHED (flow->bands, b)
+            for (int y = flow->bands.firsts[b]; y < flow->bands.firsts[b + 1]; y++)
+                if (y >= flow->strip.first && y < flow->strip.end)
+                    survey_row(flow, y, false);
     }
     if (flow->is_split && !cluster_join_strips(ctx, height, (Plane){flow->reached, sizeof *flow->reached}))
         return;

@@ -52,14 +52,16 @@ static void pin(Conduction *c, size_t i) {
 }
 
 // Ice that is being warmed at its melting point stays there. Returns whether any other face is at it and cooling.
-static bool pin_faces(Conduction *c) {
+static bool pin_faces(const Context *ctx, Conduction *c) {
+    const bool melts = c->s->setup.law.mode == STEFAN_MELTS;
     bool cools = false;
-    for (const IceFace *f = c->s->faces.items; f < c->s->faces.items + c->s->faces.count; f++) {
-        bool melts = c->s->setup.law.mode == STEFAN_MELTS;
+    PARALLEL_FOR_REDUCED(ctx, 1024, c->s->faces.count, || : cools)
+    for (size_t k = 0; k < c->s->faces.count; k++) {
+        const IceFace *f = &c->s->faces.items[k];
         if ((c->temperature[f->cell] == 0 && f->gain >= 0 && !is_liquid(c, f->cell)) ||
             (melts && is_liquid(c, f->cell)))
             pin(c, f->cell);
-        cools |= c->s->rows[f->cell] != PINNED;
+        cools = cools || c->s->rows[f->cell] != PINNED;
     }
     return cools;
 }
@@ -213,20 +215,25 @@ static bool pin_crossings(Conduction *c) {
     return any;
 }
 
-static bool note_advance(Context *ctx, Stefan *s, size_t i, double heat) {
-    Icework *ice = s->ice;
+// Returns how its solid share changes.
+static float give_heat(Icework *ice, size_t i, double heat) {
     float before = icework_solid(ice, i);
     ice->heat[i] += heat;
-    return ARRAY_PUSH(ctx, &s->front, (uint32_t)i) && ARRAY_PUSH(ctx, &s->advances, icework_solid(ice, i) - before);
+    return icework_solid(ice, i) - before;
+}
+
+static bool note_advance(Context *ctx, Stefan *s, size_t i, float advance) {
+    return ARRAY_PUSH(ctx, &s->front, (uint32_t)i) && ARRAY_PUSH(ctx, &s->advances, advance);
 }
 
 typedef struct Feed {
     size_t voxel;
     double heat;
+    float advance; // in its solid share
 } Feed;
 typedef ARRAY(Feed) Feeds;
 
-static Feeds find_feeds(Context *ctx, const Conduction *c, Stint part, float *flows) {
+static Feeds give_feeds(Context *ctx, const Conduction *c, Stint part, float *flows) {
     Feeds feeds = {0};
     double latent = icework_latent(c->ice);
     for (size_t i = part.first; i < part.end; i++) {
@@ -239,7 +246,7 @@ static Feeds find_feeds(Context *ctx, const Conduction *c, Stint part, float *fl
         }
         double heat = flow * c->unit * c->seconds + flows[i] * latent;
         flows[i] = 0;
-        if (heat != 0 && !ARRAY_PUSH(ctx, &feeds, (Feed){i, heat}))
+        if (heat != 0 && !ARRAY_PUSH(ctx, &feeds, (Feed){i, heat, give_heat(c->ice, i, heat)}))
             break;
     }
     return feeds;
@@ -250,14 +257,14 @@ static bool feed_front(Context *ctx, Conduction *c, float *flows) {
     Feeds parts[MOST_STINTS];
     PARALLEL_FOR(ctx, 1)
     for (int k = 0; k < MOST_STINTS; k++)
-        parts[k] = find_feeds(ctx, c, stint_part(voxels_count(&c->ice->grid), k), flows);
+        parts[k] = give_feeds(ctx, c, stint_part(voxels_count(&c->ice->grid), k), flows);
     double latent = icework_latent(c->ice), sum = 0, squares = 0;
     bool ok = context_running(ctx);
     for (Feeds *feeds = parts; feeds < parts + MOST_STINTS; feeds++) {
         for (size_t k = 0; ok && k < feeds->count; k++) {
             Feed feed = feeds->items[k];
             sum += fabs(feed.heat), squares += feed.heat * feed.heat;
-            ok = note_advance(ctx, c->s, feed.voxel, feed.heat);
+            ok = note_advance(ctx, c->s, feed.voxel, feed.advance);
         }
         ARRAY_FREE(feeds);
     }
@@ -279,7 +286,8 @@ static bool carry_front_on(Context *ctx, Stefan *s) {
         for (int side = 0; sum > 1e-3 && side < 6; side++)
             if (liquid[side] > 0) {
                 ice->heat[i] -= excess * liquid[side] / sum;
-                if (!note_advance(ctx, s, voxels_beside(&ice->grid, i, side), excess * liquid[side] / sum))
+                size_t other = voxels_beside(&ice->grid, i, side);
+                if (!note_advance(ctx, s, other, give_heat(ice, other, excess * liquid[side] / sum)))
                     return false;
             }
     }
@@ -318,7 +326,7 @@ bool conduction_step(Context *ctx, Stefan *s, double seconds, double *heat) {
         c.lead = clampf((float)(FRONT_STEP * seconds / ice->pace / 2), 1e-3f, 0.5f);
     s->front.count = s->advances.count = 0;
     bool varies = classify(ctx, &c), ok = true;
-    if (pin_faces(&c) || varies) {
+    if (pin_faces(ctx, &c) || varies) {
         if (s->sums.liquid > 0)
             pin_shores(ctx, &c);
         ok = solve(ctx, &c);

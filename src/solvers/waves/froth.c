@@ -75,8 +75,10 @@ static bool throw_falls(Context *ctx, Waves *w, float dt, Throws *throws) {
     const Lake *lake = w->lake;
     for (const Brink *brink = w->brinks.items; brink < w->brinks.items + w->brinks.count; brink++) {
         size_t c = brink->upper;
+        if (lake->pending[c] == 0 || !lake_owns(lake, c))
+            continue;
         float head = w->base[c] + w->depth[c] - brink->crest;
-        if (!lake_owns(lake, c) || lake->pending[c] == 0 || head <= 0 || !is_falling(w, brink))
+        if (head <= 0 || !is_falling(w, brink))
             continue;
         Vec2 way = unit2(sub2(lake_centre(lake, brink->lower), lake_centre(lake, c)));
         Vec2 velocity = vec2(lake->velocity[0][c], lake->velocity[1][c]);

@@ -81,6 +81,7 @@ struct Waves {
     float *spare; // for the slow processes
     void *own;    // the method's, from the pool
 
+    Indices spring_cells[2];
     Indices pulled; // the cells whose `pull` is set by bodies, springs and spray
     float *sponge;  // how fast the open sea takes over, 1/s; NULL without one
     float *phasors; // of the sea's waves: cosines and sines by column

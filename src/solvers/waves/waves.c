@@ -141,14 +141,20 @@ void waves_stagger(const Waves *w, float *east, float *north) {
     }
 }
 
+// Its cells are listed in its first step.
 static bool run_spring(Context *ctx, Waves *w, const Spring *spring, double seconds, WaveAccount *account) {
     const Lake *lake = w->lake;
-    double area = 0;
+    Indices *cells = &w->spring_cells[spring - w->setup.springs];
     uint32_t c;
-    FOR_DISC(lake, spring->centre, spring->radius, c)
-    area += lake->voids[c] ? 0 : square(lake->cell);
-    FOR_DISC(lake, spring->centre, spring->radius, c) {
-        double given = area > 0 ? waves_give(w, c, spring->flow * seconds / area) : 0;
+    if (!cells->count) {
+        FOR_DISC(lake, spring->centre, spring->radius, c)
+        if (!lake->voids[c] && !ARRAY_PUSH(ctx, cells, c))
+            return false;
+    }
+    const double area = (double)cells->count * square(lake->cell);
+    for (size_t k = 0; k < cells->count; k++) {
+        c = cells->items[k];
+        double given = waves_give(w, c, spring->flow * seconds / area);
         *(given > 0 ? &account->in : &account->out) += fabs(given) * lake->cell * lake->cell;
         if (given > 0 && !waves_pull(ctx, w, c, (float)(given / lake->depth[c]), spring->velocity))
             return false;
@@ -402,7 +408,7 @@ void waves_close(Waves *w) {
     waves_device_close(w);
     waves_strip_close(w);
     pool_free(&w->pool);
-    ARRAY_FREE(&w->pulled);
+    ARRAY_FREE(&w->pulled), ARRAY_FREE(&w->spring_cells[0]), ARRAY_FREE(&w->spring_cells[1]);
     ARRAY_FREE(&w->pegs);
     ARRAY_FREE(&w->brinks);
     ARRAY_FREE(&w->barriers);
