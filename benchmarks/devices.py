@@ -24,10 +24,10 @@ CASES = {
     "mpm": Case("snow-sim --spacing 1.5mm --duration 0.04s", "particles", "snow_volume_m3"),
     "dem": Case("sand builtin:hourglass --method dem --grain-size 1.1mm --duration 0.1s", "grains", "heap_height_m"),
     "bcre": Case("sand builtin:sandbox --method bcre --spacing 2mm --duration 1s", "grains", "heap_height_m"),
-    "sph": Case("liquid tank.obj --fill water.obj --method sph --spacing 1cm --duration 0.3s", "particles", "liquid_m3"),
+    "sph": Case("liquid tank.obj --fill water.obj --method sph --spacing 1cm --duration 0.2s", "particles", "liquid_m3"),
     "glacier": Case("glacier --spacing 15m --duration 100y", "cell_steps", "ice_volume_m3"),
     "waves": Case(
-        "waves builtin:basin --method shallow --spacing 4mm --spray=false --duration 1s", "cells", "deepest_m"
+        "waves builtin:basin --method shallow --spacing 4mm --spray=false --duration 0.5s", "cells", "deepest_m"
     ),
     "avalanche": Case("avalanche --spacing 1m --powder=false --duration 20s", "parcels", "runout_m"),
     "wind": Case("wind --spacing 0.2m", "air_cells", "greatest_speed_m_s"),

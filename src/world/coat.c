@@ -18,7 +18,7 @@ Matter coat_total_of_all(const Coat *coat) {
 }
 
 void coat_expect_memory(Context *ctx, const Coat *coat, const Scene *scene) {
-    const double per_leafy_site = 1200, per_surfel = 330; // peak use, measured, from reading to writing
+    const double per_leafy_site = 720, per_surfel = 330; // peak use, measured, from reading to writing
     double bytes = 0;
     for (const Site *site = coat->sites.list.items; site < coat->sites.list.items + coat->sites.list.count; site++)
         bytes += site->anchor.instance < scene->instances.count &&

@@ -151,9 +151,9 @@ static bool blow_spells(Drift *d, const Spells *spells, Outcome *outcome) {
     if (d->snow.depth < LEAST_SNOWFALL && !d->world->coat.loose &&
         world_snow(d->world).volume == 0) // bare ground needs sites
         d->snow.rehearsal = true, d->snow.depth = 0.1;
+    d->share = d->ctx->progress_share / (double)spells->count;
     if (!snowfall_expect_drifts(d->ctx, d->world, d->stage, &d->snow))
         return false;
-    d->share = d->ctx->progress_share / (double)spells->count;
     for (size_t s = 0; s < spells->count; s++) {
         d->start = start + d->share * (double)s;
         d->options->flow.cell = cell;

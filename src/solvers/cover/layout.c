@@ -103,7 +103,7 @@ static bool survey_at(Context *ctx, const Snowfall *snowfall, float spacing, Sit
     return sites_survey(ctx, sites, snowfall->scene, launch->flight.scene, survey);
 }
 
-bool fallen_snow_lay_sites(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall) {
+bool fallen_snow_lay_out(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall) {
     Launch *launch = &snowfall->launch;
     const Rays *rays = launch->flight.scene;
     Survey survey;
@@ -124,11 +124,16 @@ bool fallen_snow_lay_sites(Context *ctx, Snowfall *snowfall, Sites *sites, int *
     snowfall->hurried = survey.hurried;
     launch->patch = maxf(launch->patch, 1.5f * cell_size(sites, LEVEL_OUTLINE + survey.shortfall));
     return context_progress(ctx, "refining sites", 0.15) && split_planes(ctx, snowfall, sites) &&
-           sites_balance(ctx, sites, rays) &&
+           sites_balance(ctx, sites, rays);
+}
+
+bool fallen_snow_lay_sites(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall) {
+    const Rays *rays = snowfall->launch.flight.scene;
+    return fallen_snow_lay_out(ctx, snowfall, sites, shortfall) &&
            (!snowfall->are_laid_out || snowfall->are_laid_out(ctx, snowfall->user)) &&
            context_progress(ctx, "finding shelter", 0.2) && expose(ctx, snowfall, sites, true) &&
            context_progress(ctx, "bridging gaps", 0.45) && sites_balance(ctx, sites, rays) &&
-           sites_bridge(ctx, sites, rays, LEVEL_OUTLINE + survey.shortfall, snowfall->bridge) &&
+           sites_bridge(ctx, sites, rays, LEVEL_OUTLINE + *shortfall, snowfall->bridge) &&
            expose(ctx, snowfall, sites, false) && context_progress(ctx, "linking sites", 0.5) &&
            sites_link(ctx, sites, rays);
 }

@@ -425,18 +425,46 @@ bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather
     return ok;
 }
 
-bool snowfall_expect_drifts(Context *ctx, const World *world, const StageOptions *stage, const SnowOptions *options) {
+// Even ones on the ground and on what stands there, within the quality's budget.
+static double usual_drift_sites(const World *world, int quality, const SnowOptions *options) {
     const Scene *scene = &world->model.scene;
     Vec3 size = box_size(scene_bounds(scene)), c[3];
-    double area = 0; // of what stands on the ground
+    double area = size.x * size.y, spacing = 2 * choose_spacing(world, options, quality);
     for (uint32_t i = 0; i < scene->instances.count; i++)
         for (uint32_t t = 0; scene->instances.items[i].input != NO_INDEX && t < scene_mesh_of(scene, i)->triangle_count;
              t++)
-            scene_triangle(scene, i, t, c), area += length3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0]))) / 2;
-    double spacing = isnan(stage->spacing) ? choose_spacing(world, options, stage->quality) : stage->spacing;
-    double even = (size.x * size.y + 0.5 * area) / (4 * spacing * spacing),
-           most = (double)qualities[stage->quality].most_sites;
-    if (!world->coat.sites.list.count && (!world->fields.count || !box_is_empty(world_models_bounds(world))))
-        context_expect(ctx, FOR_SITES, SITE_BYTES * fmin(even, most));
+            scene_triangle(scene, i, t, c), area += length3(cross3(sub3(c[1], c[0]), sub3(c[2], c[0]))) / 4;
+    return fmin(area / (spacing * spacing), (double)qualities[quality].most_sites);
+}
+
+// A given spacing has no budget, so its sites are laid out once for nothing, on all objects.
+static bool count_given_sites(Context *ctx, World *world, StageOptions stage, SnowOptions options, double *count) {
+    const size_t instances = world->model.scene.instances.count;
+    bool *bears = NEW(ctx, bool, instances);
+    for (size_t i = 0; bears && i < instances; i++)
+        bears[i] = true;
+    for (size_t f = 0; bears && f < world->fields.count; f++)
+        bears[world->fields.items[f].terrain->instance] = false;
+    Sites sites = {.bears = bears};
+    Snowfall snowfall;
+    int shortfall;
+    resolve_defaults(world, &stage, &options);
+    context_begin_task(ctx, ctx->progress_start, 0);
+    bool ok = bears && plan_snowfall(ctx, world, &stage, &options, &(Inputs){0}, true, &snowfall) &&
+              fallen_snow_lay_out(ctx, &snowfall, &sites, &shortfall);
+    *count = (double)sites.list.count;
+    sites_free(&sites), free(bears);
+    return ok;
+}
+
+bool snowfall_expect_drifts(Context *ctx, World *world, const StageOptions *stage, const SnowOptions *options) {
+    double count = 0;
+    if (!world->coat.sites.list.count && (!world->fields.count || !box_is_empty(world_models_bounds(world)))) {
+        if (isnan(stage->spacing) || stage->only.count || stage->keep_clear.count)
+            count = usual_drift_sites(world, stage->quality, options);
+        else if (!count_given_sites(ctx, world, *stage, *options, &count))
+            return false;
+    }
+    context_expect(ctx, FOR_SITES, SITE_BYTES * count);
     return snow_check_fields(ctx, world);
 }
