@@ -133,7 +133,10 @@ static bool blow_spell(Drift *d, const Spell *spell, bool is_first, bool is_last
     world->weather.temperature = spell->temperature;
     Airflow flow;
     begin_part(d, 0, 0.28);
-    bool ok = airflow_open(d->ctx, world, d->stage, &d->options->flow, &flow);
+    StageOptions blowing = *d->stage;
+    if (!isnan(blowing.spacing) && !world->coat.sites.list.count) // only laying the sites will tell how many it makes
+        blowing.is_set_up = NULL;
+    bool ok = airflow_open(d->ctx, world, &blowing, &d->options->flow, &flow);
     begin_part(d, 0.28, 0.4);
     ok = ok && (!is_first || snowfall_lay(d->ctx, world, d->stage, &d->snow, outcome)) &&
          blow_over_bed(d, &flow, spell) && (!is_last || plaster_walls(d, spell));
@@ -152,7 +155,7 @@ static bool blow_spells(Drift *d, const Spells *spells, Outcome *outcome) {
         world_snow(d->world).volume == 0) // bare ground needs sites
         d->snow.rehearsal = true, d->snow.depth = 0.1;
     d->share = d->ctx->progress_share / (double)spells->count;
-    if (!snowfall_expect_drifts(d->ctx, d->world, d->stage, &d->snow))
+    if (isnan(d->stage->spacing) && !snowfall_expect_drifts(d->ctx, d->world, d->stage, &d->snow))
         return false;
     for (size_t s = 0; s < spells->count; s++) {
         d->start = start + d->share * (double)s;

@@ -53,7 +53,5 @@ typedef struct Reworking {
 // Gives such snow the edges, the stability and the cover of fallen snow. Free the result even when this fails.
 bool fallen_snow_rework(Context *ctx, Snowfall *snowfall, Sites *sites, const Reworking *work, FallenSnow *result);
 
-// Lays and refines the sites. Few are added after that.
-bool fallen_snow_lay_out(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall);
-// That, and then links them, leaving each with its first pass's tally.
+// Lays, refines and links the sites, leaving each with its first pass's tally.
 bool fallen_snow_lay_sites(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall);

@@ -103,7 +103,8 @@ static bool survey_at(Context *ctx, const Snowfall *snowfall, float spacing, Sit
     return sites_survey(ctx, sites, snowfall->scene, launch->flight.scene, survey);
 }
 
-bool fallen_snow_lay_out(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall) {
+// Few sites are added after this.
+static bool lay_out(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall) {
     Launch *launch = &snowfall->launch;
     const Rays *rays = launch->flight.scene;
     Survey survey;
@@ -129,7 +130,7 @@ bool fallen_snow_lay_out(Context *ctx, Snowfall *snowfall, Sites *sites, int *sh
 
 bool fallen_snow_lay_sites(Context *ctx, Snowfall *snowfall, Sites *sites, int *shortfall) {
     const Rays *rays = snowfall->launch.flight.scene;
-    return fallen_snow_lay_out(ctx, snowfall, sites, shortfall) &&
+    return lay_out(ctx, snowfall, sites, shortfall) &&
            (!snowfall->are_laid_out || snowfall->are_laid_out(ctx, snowfall->user)) &&
            context_progress(ctx, "finding shelter", 0.2) && expose(ctx, snowfall, sites, true) &&
            context_progress(ctx, "bridging gaps", 0.45) && sites_balance(ctx, sites, rays) &&

@@ -437,34 +437,8 @@ static double usual_drift_sites(const World *world, int quality, const SnowOptio
     return fmin(area / (spacing * spacing), (double)qualities[quality].most_sites);
 }
 
-// A given spacing has no budget, so its sites are laid out once for nothing, on all objects.
-static bool count_given_sites(Context *ctx, World *world, StageOptions stage, SnowOptions options, double *count) {
-    const size_t instances = world->model.scene.instances.count;
-    bool *bears = NEW(ctx, bool, instances);
-    for (size_t i = 0; bears && i < instances; i++)
-        bears[i] = true;
-    for (size_t f = 0; bears && f < world->fields.count; f++)
-        bears[world->fields.items[f].terrain->instance] = false;
-    Sites sites = {.bears = bears};
-    Snowfall snowfall;
-    int shortfall;
-    resolve_defaults(world, &stage, &options);
-    context_begin_task(ctx, ctx->progress_start, 0);
-    bool ok = bears && plan_snowfall(ctx, world, &stage, &options, &(Inputs){0}, true, &snowfall) &&
-              fallen_snow_lay_out(ctx, &snowfall, &sites, &shortfall);
-    *count = (double)sites.list.count;
-    sites_free(&sites), free(bears);
-    return ok;
-}
-
-bool snowfall_expect_drifts(Context *ctx, World *world, const StageOptions *stage, const SnowOptions *options) {
-    double count = 0;
-    if (!world->coat.sites.list.count && (!world->fields.count || !box_is_empty(world_models_bounds(world)))) {
-        if (isnan(stage->spacing) || stage->only.count || stage->keep_clear.count)
-            count = usual_drift_sites(world, stage->quality, options);
-        else if (!count_given_sites(ctx, world, *stage, *options, &count))
-            return false;
-    }
-    context_expect(ctx, FOR_SITES, SITE_BYTES * count);
+bool snowfall_expect_drifts(Context *ctx, const World *world, const StageOptions *stage, const SnowOptions *options) {
+    if (!world->coat.sites.list.count && (!world->fields.count || !box_is_empty(world_models_bounds(world))))
+        context_expect(ctx, FOR_SITES, SITE_BYTES * usual_drift_sites(world, stage->quality, options));
     return snow_check_fields(ctx, world);
 }

@@ -35,4 +35,4 @@ bool snowfall_lay_usual(Context *ctx, World *world, StageOptions *stage, Weather
 double snowfall_greatest_depth(const World *world); // m
 Box world_models_bounds(const World *world);        // of the inputs that stand on terrains; empty without either
 // Adds to the estimate what a snowfall that will drift takes, since the wind is solved before its sites are laid.
-bool snowfall_expect_drifts(Context *ctx, World *world, const StageOptions *stage, const SnowOptions *options);
+bool snowfall_expect_drifts(Context *ctx, const World *world, const StageOptions *stage, const SnowOptions *options);
