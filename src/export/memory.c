@@ -84,19 +84,25 @@ static double surfacing_bytes(Context *ctx, const World *world, const Showcase *
 
 bool showcase_expect_memory(Context *ctx, World *world, const Showcase *s) {
     const double per_drop_texel = 10, per_indexed_triangle = 50, kept = 15, baking = 6; // the last two for a texel
+    const double per_painted_texel = 13, texels = pow(isnan(s->texture_size) ? 2048 : s->texture_size, 2);
+    const double snow_voxels = 45e6; // of the usual size
+    const bool has_snow = gets_snow(s) || world_snow(world).volume > 0, is_painted = has_snow && s->as == AS_TEXTURE;
     double all = 0, most = 0;
     if (s->aged && !aged_count_texels(ctx, world, s->aged, &all, &most))
         return false;
     if (s->has_maps && droplets_exist(&world->droplets))
         context_expect(ctx, FOR_PICTURE,
-                       per_drop_texel * pow(isnan(s->texture_size) ? 2048 : s->texture_size, 2) +
+                       per_drop_texel * texels +
                            per_indexed_triangle * droplets_usual_triangles(world, s->stage->quality));
-    context_expect(ctx, FOR_PICTURE, kept * all + baking * most);
-    context_expect(ctx, FOR_TEXTURES, s->aged || s->has_pictures ? decoded_bytes(&world->model.scene) : 0);
+    context_expect(ctx, FOR_PICTURE, kept * all + baking * most + (is_painted ? per_painted_texel * texels : 0));
+    context_expect(ctx, FOR_TEXTURES,
+                   s->aged || s->has_pictures || is_painted ? decoded_bytes(&world->model.scene) : 0);
     context_expect(ctx, FOR_MESH, mesh_bytes(ctx, world, s));
     context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world, s));
     if (s->has_pictures || s->has_volumes)
         context_expect(ctx, FOR_CLOUD, avalanche_cloud_bytes(&world->slide, s->stage->quality));
+    if (s->has_volumes && has_snow)
+        context_expect(ctx, FOR_CLOUD, snow_voxels);
     if (s->as == AS_GEOMETRY)
         context_expect(ctx, FOR_TERRAIN, land_memory(ctx, world, s->stage, s->texture_size, gets_snow(s)));
     return context_running(ctx);

@@ -21,8 +21,9 @@ static bool expect_outputs(Context *ctx, Run *run) {
                          o->mesh.texture_size,
                          o->mesh.max_triangles,
                          run->retextures && !aged.at_vertices ? &aged : NULL};
-    if (any_output(run->job, is_geotiff))
-        context_expect(ctx, FOR_LIBRARIES, GDAL_RESIDENT_BYTES);
+    const double openvdb = 32e6; // bytes
+    context_expect(ctx, FOR_LIBRARIES,
+                   (any_output(run->job, is_geotiff) ? GDAL_RESIDENT_BYTES : 0) + (showcase.has_volumes ? openvdb : 0));
     return !(any_output(run->job, is_model) || showcase.has_pictures || showcase.has_maps) ||
            showcase_expect_memory(ctx, &run->world, &showcase);
 }
@@ -48,7 +49,7 @@ bool run_estimate_memory(Context *ctx, void *user) {
     ctx->expected[FOR_TEXTURES] = 0; // those of an earlier stage are in the scene now
     if (!expect_outputs(ctx, run))
         return false;
-    const double *parts = ctx->expected, limit = 1.15 * ctx->memory_limit;
+    const double *parts = ctx->expected, limit = 1.15 * ctx->memory_limit; // a part may be sized to fill it
     double bytes = input_bytes(ctx, &run->world);
     for (int use = 0; use < MEMORY_USES; use++)
         bytes += parts[use];

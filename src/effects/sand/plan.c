@@ -7,11 +7,11 @@
 #include "world/pouring.h"
 #include "world/scatter.h"
 
-static const double USUAL_GRAINS[] = {15000, 60000, 240000};   // by quality
-static const double FINEST_DRAWN = 3e-4, DRAWN_SHARE = 0.14;   // m; and of a simulated grain
-static const double FASTEST_STREAM = 100;                      // m/s
-static const double LONG_WORK = 3e10;                          // grains times diameters travelled at the top speed
-static const double MOST_GRAINS = 2e9, BYTES_OF_OUTPUTS = 100; // for each grain
+static const double USUAL_GRAINS[] = {15000, 60000, 240000}; // by quality
+static const double FINEST_DRAWN = 3e-4, DRAWN_SHARE = 0.14; // m; and of a simulated grain
+static const double FASTEST_STREAM = 100;                    // m/s
+static const double LONG_WORK = 3e10;                        // grains times diameters travelled at the top speed
+static const double MOST_GRAINS = 2e9, BYTES_OF_OUTPUTS = 100, BYTES_OF_FILLING = 210; // for each grain
 
 static bool states(const World *world, const char *name) {
     return climate_states(&world->climate, name);
@@ -195,14 +195,16 @@ typedef struct SandWork {
     double settling; // the share of the sand that has time to come to rest, and so need not all be awake at once
     bool divides;    // among ranks
     bool is_shown;
+    double filled; // the share of the sand that is packed into a mould
 } SandWork;
 
 static double bytes_needed(const Context *ctx, const SandMethod *method, const SandTraits *traits, SandWork work) {
     SandNeeds needs = method->solver->needs(traits);
     double awake = 1 - needs.asleep * work.settling, divided = work.divides ? needs.divided : 0;
     return count_of(method, traits, traits->volume) *
-           cluster_bytes(ctx, awake * (needs.bytes - divided) + (work.is_shown ? BYTES_OF_OUTPUTS : 0),
-                         awake * divided);
+           fmax(cluster_bytes(ctx, awake * (needs.bytes - divided) + (work.is_shown ? BYTES_OF_OUTPUTS : 0),
+                              awake * divided),
+                BYTES_OF_FILLING * work.filled);
 }
 
 // As a share of the limit.
@@ -310,7 +312,7 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
     expect_extremes(world, options, mould, &plan);
     expect_bodies(world, obstacles, traits);
     SandWork work = work_of(world, method, &plan, obstacles, mould ? mould->volume : 0, amount, duration);
-    work.is_shown = stage->is_shown;
+    work.is_shown = stage->is_shown, work.filled = mould ? mould->volume / traits->volume : 0;
     if (!check_work(ctx, method, traits, work))
         return false;
     plan.parcel = (float)sand_recipe(method, traits).diameter;

@@ -174,9 +174,9 @@ typedef struct Fastest {
 
 enum { TILE_SAMPLING = 61 }; // points. With about 500 in a tile, such a sample misses few tiles
 
-// As `records_permute`, but on all threads, by way of the room that points pass through to the device.
+// device.c. As `records_permute`, but on all threads, by way of the room that points pass through to the device.
 bool mpm_device_permute(Context *ctx, Mpm *mpm, MpmPoint *points, const uint32_t *order, size_t count);
-// device.c, in the order of a call of `mpm_advance`.
+// The rest are in the order of a call of `mpm_advance`.
 bool mpm_device_open(Context *ctx, Mpm *mpm);
 bool mpm_device_begin(Context *ctx, Mpm *mpm);
 bool mpm_device_lay_out(Context *ctx, Mpm *mpm);
