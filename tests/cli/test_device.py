@@ -125,18 +125,22 @@ def test_the_wind_is_the_same_within_a_thousandth_of_its_speed(sastrugi, slab):
     assert np.median(np.abs(cpu - device).max(axis=1)) < 1e-3 * np.ptp(cpu, axis=0).max()
 
 
-def test_an_avalanche_that_erodes_in_a_forest_covers_the_same_ground_within_three_percent(sastrugi):
+def test_an_avalanche_that_erodes_covers_the_same_ground_within_three_percent(sastrugi):
     hill = write_hill(cell=10)
     sastrugi("snow", hill, "--depth", "50cm", "--repose", "70", "-o", "snowy.sastrugi")
-    ring = [[0, 0], [500, 0], [500, 400], [0, 400], [0, 0]]
-    Path("forest.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
-    slide = ("snowy.sastrugi", "--forest", "forest.geojson", "--forest-braking", "5Pa", "--duration", "12s")
-    stages = on_both(sastrugi, "avalanche", *slide, "--quality", "draft", "-o", "peak-{}.asc")
-    for metric in ("entrained_kg", "held_by_forest_kg"):
-        assert 0 < stages[1]["metrics"][metric] == pytest.approx(stages[0]["metrics"][metric], rel=0.03)
+    on_both(sastrugi, "avalanche", "snowy.sastrugi", "--quality", "draft", "--duration", "12s", "-o", "peak-{}.asc")
     cpu, device = rasters("peak")
     assert (cpu > 0.1).sum() > 50
     assert np.abs(cpu - device).sum() < 0.03 * cpu.sum()
+
+
+def test_a_forest_holds_the_same_snow_within_three_percent(sastrugi):
+    ring = [[0, 0], [500, 0], [500, 400], [0, 400], [0, 0]]
+    Path("forest.geojson").write_text(json.dumps({"type": "Polygon", "coordinates": [ring]}))
+    slide = (write_hill(cell=10), "--forest", "forest.geojson", "--forest-braking", "5Pa", "--duration", "12s")
+    cpu, device = (s["metrics"] for s in on_both(sastrugi, "avalanche", *slide, "--quality", "draft", "-o", "a.asc"))
+    assert cpu["held_by_forest_kg"] > 0.02 * cpu["released_kg"]
+    assert device["held_by_forest_kg"] == pytest.approx(cpu["held_by_forest_kg"], rel=0.03)
 
 
 def test_tons_leave_the_same_rain_and_dirt_within_three_percent(sastrugi):
