@@ -102,19 +102,21 @@ TIMED(cl_int, clEnqueueWriteBuffer,
       (queue, memory, waits, first, size, from, count, events, event))
 TIMED(cl_int, clFinish, (cl_command_queue queue), (queue))
 
-cl_int clGetLayerInfo(cl_layer_info name, size_t room, void *value, size_t *size) {
+cl_int clGetLayerInfo(cl_layer_info param_name, size_t param_value_size, void *param_value,
+                      size_t *param_value_size_ret) {
     const cl_layer_api_version version = CL_LAYER_API_VERSION_100;
-    if (name != CL_LAYER_API_VERSION || (value && room < sizeof version))
+    if (param_name != CL_LAYER_API_VERSION || (param_value && param_value_size < sizeof version))
         return CL_INVALID_VALUE;
-    if (value)
-        memcpy(value, &version, sizeof version);
-    if (size)
-        *size = sizeof version;
+    if (param_value)
+        memcpy(param_value, &version, sizeof version);
+    if (param_value_size_ret)
+        *param_value_size_ret = sizeof version;
     return CL_SUCCESS;
 }
 
-cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_count, const cl_icd_dispatch **own) {
-    driver = below;
+cl_int clInitLayer(cl_uint num_entries, const cl_icd_dispatch *target_dispatch, cl_uint *num_entries_ret,
+                   const cl_icd_dispatch **layer_dispatch_ret) {
+    driver = target_dispatch;
     layer = (cl_icd_dispatch){.clCreateCommandQueue = make_queue,
                               .clEnqueueNDRangeKernel = launch,
                               .clGetPlatformIDs = timed_clGetPlatformIDs,
@@ -125,7 +127,7 @@ cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *below, cl_uint *own_cou
                               .clEnqueueWriteBuffer = timed_clEnqueueWriteBuffer,
                               .clFinish = timed_clFinish};
     const cl_uint all = sizeof layer / sizeof layer.clFinish;
-    *own = &layer, *own_count = count < all ? count : all;
+    *layer_dispatch_ret = &layer, *num_entries_ret = num_entries < all ? num_entries : all;
     return CL_SUCCESS;
 }
 

@@ -1,4 +1,4 @@
-"""The workload `device`: each solver that has kernels, on the default OpenCL device against all the processor's cores."""
+"""The workload `device`: each solver that has kernels, on the default OpenCL device against the processor."""
 
 import json
 import re
@@ -24,7 +24,9 @@ CASES = {
     "mpm": Case("snow-sim --spacing 1.5mm --duration 0.04s", "particles", "snow_volume_m3"),
     "dem": Case("sand builtin:hourglass --method dem --grain-size 1.1mm --duration 0.1s", "grains", "heap_height_m"),
     "bcre": Case("sand builtin:sandbox --method bcre --spacing 2mm --duration 1s", "grains", "heap_height_m"),
-    "sph": Case("liquid tank.obj --fill water.obj --method sph --spacing 1cm --duration 0.2s", "particles", "liquid_m3"),
+    "sph": Case(
+        "liquid tank.obj --fill water.obj --method sph --spacing 1cm --duration 0.2s", "particles", "liquid_m3"
+    ),
     "glacier": Case("glacier --spacing 15m --duration 100y", "cell_steps", "ice_volume_m3"),
     "waves": Case(
         "waves builtin:basin --method shallow --spacing 4mm --spray=false --duration 0.5s", "cells", "deepest_m"

@@ -1,4 +1,4 @@
-"""The workload `memory`: the estimate of each effect's peak, in runs on real models that its figures were not fitted to."""
+"""The workload `memory`: each effect's estimate, in runs on real models that it was not fitted to."""
 
 import os
 import re

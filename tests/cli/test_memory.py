@@ -100,7 +100,9 @@ def test_a_splash_too_wide_to_mesh_can_still_be_written_as_particles(sastrugi):
 
 def test_a_splash_that_will_pass_the_limit_in_all_is_warned_of_before_its_first_step(sastrugi):
     command = ("liquid", "builtin:statue", "--quality", "draft", "--duration", "0.3s", "--memory-limit", "60MB")
-    events = [json.loads(line) for line in sastrugi(*command, "-o", "out.glb", "--progress", "json").stderr.splitlines()]
+    events = [
+        json.loads(line) for line in sastrugi(*command, "-o", "out.glb", "--progress", "json").stderr.splitlines()
+    ]
     texts = [str(event) for event in events]
     (warned,) = (k for k, text in enumerate(texts) if "with the scene they may take" in text)
     assert warned < next(k for k, text in enumerate(texts) if "passing time" in text)

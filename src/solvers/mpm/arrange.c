@@ -24,8 +24,9 @@ static void corner_of(const Mpm *mpm, const MpmPoint *point, int32_t corner[3]) 
 static uint32_t find_counted(const Mpm *mpm, const Bricks *found, const MpmPoint *point, uint32_t last) {
     int32_t c[3];
     corner_of(mpm, point, c);
-    return last != NO_INDEX && memcmp(c, found->items[last].at, sizeof c) == 0 ? last
-                                                                               : bricks_find(found, c[0], c[1], c[2]);
+    return last < found->count && memcmp(c, found->items[last].at, sizeof c) == 0
+               ? last
+               : bricks_find(found, c[0], c[1], c[2]);
 }
 
 // The same, but it adds a tile that is new. NO_INDEX on failure.
@@ -52,8 +53,8 @@ static bool take_census(Context *ctx, const Mpm *mpm, const MpmPoint *points, si
     census->count = 0;
     for (size_t i = 0; ok && homes && i < count; i += TILE_SAMPLING)
         ok = (last = add_counted(ctx, mpm, &found, &points[i], last, census)) != NO_INDEX;
-    PARALLEL_STINTS (ctx, own, 4096, ok && homes ? count : 0)
-        for (size_t i = own.first; i < own.end; i++)
+    PARALLEL_STINTS (ctx, own, 4096, ok ? count : 0)
+        for (size_t i = own.first; homes && i < own.end; i++)
             homes[i] = find_counted(mpm, &found, &points[i], i > own.first ? homes[i - 1] : NO_INDEX);
     for (size_t i = 0; ok && i < count; i++) {
         last = homes && homes[i] != NO_INDEX ? homes[i] : add_counted(ctx, mpm, &found, &points[i], last, census);

@@ -117,8 +117,9 @@ static bool survey_part(Context *ctx, Waves *w, uint32_t part) {
         !obstacles_gather_part(ctx, w->obstacles, part, box_padded(bounds, lake->cell), &w->barriers))
         return context_running(ctx);
     chart.items = w->soundings.items;
-    const size_t width = (size_t)chart.size[0], work = count + 10 * w->barriers.count;
-    PARALLEL_STINTS (ctx, rows, 1 + 5000 * (size_t)chart.size[1] / work, (size_t)chart.size[1]) {
+    const size_t width = (size_t)chart.size[0];
+    PARALLEL_STINTS (ctx, rows, 1 + 5000 * (size_t)chart.size[1] / (count + 10 * w->barriers.count),
+                     (size_t)chart.size[1]) {
         for (size_t i = rows.first * width; i < rows.end * width; i++)
             chart.items[i] = (Sounding){INFINITY, -INFINITY, -INFINITY};
         for (size_t b = 0; b < w->barriers.count; b++)
