@@ -25,7 +25,7 @@ CASES = {
     "dem": Case("sand builtin:hourglass --method dem --grain-size 1.1mm --duration 0.1s", "grains", "heap_height_m"),
     "bcre": Case("sand builtin:sandbox --method bcre --spacing 2mm --duration 1s", "grains", "heap_height_m"),
     "sph": Case(
-        "liquid tank.obj --fill water.obj --method sph --spacing 1cm --duration 0.2s", "particles", "liquid_m3"
+        "liquid tank.obj --fill water.obj --method sph --spacing 1cm --duration 0.3s", "particles", "liquid_m3"
     ),
     "glacier": Case("glacier --spacing 15m --duration 100y", "cell_steps", "ice_volume_m3"),
     "waves": Case(
