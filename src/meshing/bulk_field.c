@@ -2,6 +2,8 @@
 //
 // A node beside a wall has more or less room than a whole cell. Matter and room are blurred alike and then divided, so
 // that a layer's thickness does not depend on where the wall happens to cross the lattice.
+#include <string.h>
+
 #include "compute/parallel.h"
 #include "meshing/bulk.h"
 
@@ -13,52 +15,77 @@ static Vec3 in_cells(const BulkField *field, Vec3 point) {
     return sub3(scale3(point, 1 / field->spacing), vec3(BULK_OFFSET, BULK_OFFSET, BULK_OFFSET));
 }
 
-// Particles that come in order mostly share a brick with the one before.
-static bool weigh_point(Context *ctx, BulkField *field, Vec3 point, float volume, uint32_t *last) {
-    Vec3 p = in_cells(field, point);
+// While bricks are weighed, each notes which of the 27 about it its matter reaches, a bit for each.
+typedef struct Weighing {
+    BulkField *field;
+    Indices reached;
+    uint32_t last; // particles that come in order mostly share a brick with the one before
+} Weighing;
+
+// Bits `step` apart, for the brick before, its own and the one after.
+static uint32_t reached_along(float place, float reach, int step) {
+    float within = place - (float)(cell_of(place) & ~7);
+    return (uint32_t)(within - reach < -1) | 1u << step | (uint32_t)(within + reach >= BRICK_SIDE) << 2 * step;
+}
+
+// `p` and `reach` are in cells.
+static bool weigh_point(Context *ctx, Weighing *w, Vec3 p, Vec3 reach, float volume) {
+    Bricks *bricks = &w->field->bricks;
     int32_t x = cell_of(p.x) >> 3, y = cell_of(p.y) >> 3, z = cell_of(p.z) >> 3;
-    Brick *brick = *last == NO_INDEX ? NULL : &field->bricks.items[*last];
-    if (!brick || brick->at[0] != x || brick->at[1] != y || brick->at[2] != z)
-        *last = bricks_find(&field->bricks, x, y, z);
-    if (*last == NO_INDEX)
-        return volume == 0 || bricks_add(ctx, &field->bricks, x, y, z, volume);
-    field->bricks.items[*last].weight += volume;
+    const int32_t *at = w->last == NO_INDEX ? NULL : bricks->items[w->last].at;
+    if (volume == 0)
+        return true;
+    if ((!at || at[0] != x || at[1] != y || at[2] != z) && (w->last = bricks_find(bricks, x, y, z)) == NO_INDEX) {
+        w->last = (uint32_t)bricks->count;
+        if (!bricks_add(ctx, bricks, x, y, z, 0) || !ARRAY_PUSH(ctx, &w->reached, 0))
+            return false;
+    }
+    bricks->items[w->last].weight += volume;
+    w->reached.items[w->last] |=
+        reached_along(p.x, reach.x, 1) * reached_along(p.y, reach.y, 3) * reached_along(p.z, reach.z, 9);
     return true;
 }
 
-static bool weigh_bricks(Context *ctx, const Bulk *bulk, BulkField *field) {
+// A particle reaches a node further in each round of blurring.
+static bool weigh_bricks(Context *ctx, const Bulk *bulk, Weighing *w) {
+    const BulkField *field = w->field;
+    const Vec3 one = {1, 1, 1},
+               blurred = field->is_liquid ? scale3(one, (float)bulk->liquid_rounds + 1) : vec3(4, 4, 3);
     bool ok = true;
-    uint32_t last = NO_INDEX;
     for (size_t i = 0; ok && i < bulk->particles.count; i++) {
         Vec4 particle = bulk->particles.items[i];
-        ok = weigh_point(ctx, field, vec3(particle.x, particle.y, particle.z), particle.w, &last);
+        ok = weigh_point(ctx, w, in_cells(field, vec3(particle.x, particle.y, particle.z)), blurred, particle.w);
     }
-    for (size_t i = 0; ok && i < bulk->blobs.count; i++)
-        ok = weigh_point(ctx, field, bulk->blobs.items[i].centre, bulk->blobs.items[i].volume, &last);
+    for (const Blob *blob = bulk->blobs.items; ok && blob < bulk->blobs.items + bulk->blobs.count; blob++)
+        ok = weigh_point(ctx, w, in_cells(field, blob->centre), along3(one, blob->reach, 1 / field->spacing),
+                         blob->volume);
     for (size_t s = 0; ok && s < bulk->slabs.count; s++) {
         const Slab *slab = &bulk->slabs.items[s];
         Vec3 size = box_size(slab->box), p = in_cells(field, at_height(plan(box_centre(slab->box)), slab->base));
         int32_t top = cell_of(in_cells(field, slab->box.high).z) >> 3;
         for (int32_t z = cell_of(p.z) >> 3; ok && z <= top; z++)
-            ok = bricks_add(ctx, &field->bricks, cell_of(p.x) >> 3, cell_of(p.y) >> 3, z, size.x * size.y * size.z);
+            ok = weigh_point(ctx, w, vec3(p.x, p.y, (float)z * BRICK_SIDE), scale3(one, 9), size.x * size.y * size.z);
     }
     return ok;
 }
 
-// Bricks with enough matter are kept, with their neighbours.
+// Bricks with enough matter are kept, with the neighbours that it reaches.
 static bool lay_bricks(Context *ctx, const Bulk *bulk, BulkField *field) {
-    bool ok = weigh_bricks(ctx, bulk, field);
+    Weighing w = {field, .last = NO_INDEX};
+    bool ok = weigh_bricks(ctx, bulk, &w);
     size_t kept = 0;
-    for (size_t b = 0; b < field->bricks.count; b++)
+    for (size_t b = 0; b < w.reached.count; b++)
         if (field->bricks.items[b].weight >= LEAST_IN_BRICK * field->spacing * square(field->spacing))
-            field->bricks.items[kept++] = field->bricks.items[b];
+            w.reached.items[kept] = w.reached.items[b], field->bricks.items[kept++] = field->bricks.items[b];
     field->bricks.count = kept;
     ok = ok && bricks_rehash(ctx, &field->bricks);
     for (size_t b = 0; b < kept; b++)
         for (int k = 0; ok && k < 27; k++) {
             const int32_t *at = field->bricks.items[b].at;
-            ok = bricks_add(ctx, &field->bricks, at[0] + k % 3 - 1, at[1] + k / 3 % 3 - 1, at[2] + k / 9 - 1, 0);
+            ok = !(w.reached.items[b] >> k & 1) ||
+                 bricks_add(ctx, &field->bricks, at[0] + k % 3 - 1, at[1] + k / 3 % 3 - 1, at[2] + k / 9 - 1, 0);
         }
+    ARRAY_FREE(&w.reached);
     return ok && bricks_link(ctx, &field->bricks);
 }
 
@@ -161,36 +188,42 @@ static void spread_slab(const BulkField *field, const Rays *walls, const float *
             }
 }
 
-static void blur_brick(const BulkField *field, size_t brick, int axis, float *const in[2], float *const out[2]) {
-    size_t stride = (size_t)1 << 3 * axis;
-    for (size_t node = brick * BRICK_NODES; node < (brick + 1) * BRICK_NODES; node++) {
-        size_t place = node >> 3 * axis & 7;
-        size_t before = place > 0 ? node - stride : bricks_along(&field->bricks, node, axis, -1);
-        size_t after = place < 7 ? node + stride : bricks_along(&field->bricks, node, axis, 1);
-        before = before == NO_INDEX || field->cuts[before].near[axis] ? node : before;
-        after = after == NO_INDEX || field->cuts[node].near[axis] ? node : after;
-        for (int k = 0; k < 2; k++)
-            out[k][node] = 0.5f * in[k][node] + 0.25f * (in[k][before] + in[k][after]);
-    }
+// The first and last layers of a brick along an axis, as they were before a pass of blurring.
+enum { LAYER_NODES = BRICK_SIDE * BRICK_SIDE };
+typedef float Ends[2][LAYER_NODES];
+
+// Nodes that are neighbours along the axis are `stride` apart. This is the first on the line through a layer's node.
+static size_t line_start(size_t stride, size_t n) {
+    return n + 7 * (n & ~(stride - 1));
 }
 
-// The same where no wall is near, a row at a time.
-static void blur_open_brick(const BulkField *field, size_t brick, int axis, const float *in, float *restrict out) {
-    const uint32_t *around = field->bricks.items[brick].around;
-    size_t stride = (size_t)1 << 3 * axis, step = axis == 2 ? 9 : axis == 1 ? 3 : 1;
-    const float *own = in + brick * BRICK_NODES;
-    const float *before =
-        around[13 - step] == NO_INDEX ? own : in + around[13 - step] * (size_t)BRICK_NODES + 7 * stride;
-    const float *after =
-        around[13 + step] == NO_INDEX ? own + 7 * stride : in + around[13 + step] * (size_t)BRICK_NODES;
-    out += brick * BRICK_NODES;
-    for (size_t n = stride; n < BRICK_NODES - stride; n++)
-        out[n] = 0.5f * own[n] + 0.25f * (own[n - stride] + own[n + stride]);
-    for (size_t row = 0; row < BRICK_NODES; row += 8 * stride)
-        for (size_t n = row, last = row + 7 * stride; n < row + stride; n++, last++) {
-            out[n] = 0.5f * own[n] + 0.25f * (before[n] + own[n + stride]);
-            out[last] = 0.5f * own[last] + 0.25f * (own[last - stride] + after[n]);
+static void keep_ends(const float *own, size_t stride, Ends ends) {
+    for (size_t n = 0; n < LAYER_NODES; n++)
+        ends[0][n] = own[line_start(stride, n)], ends[1][n] = own[line_start(stride, n) + 7 * stride];
+}
+
+// One plane of a brick, in place. Nothing passes a wall or the lattice's edge.
+static void blur_brick(const BulkField *field, size_t brick, int axis, bool is_walled, Ends *ends, float *plane) {
+    const size_t stride = (size_t)1 << 3 * axis, step = axis == 2 ? 9 : axis == 1 ? 3 : 1, first = brick * BRICK_NODES;
+    const uint32_t *around = field->bricks.items[brick].around, low = around[13 - step], high = around[13 + step];
+    const float *below = low == NO_INDEX ? ends[brick][0] : ends[low][1];
+    const float *above = high == NO_INDEX ? ends[brick][1] : ends[high][0];
+    float before[BRICK_NODES], after[BRICK_NODES], *own = plane + first;
+    memcpy(before + stride, own, (BRICK_NODES - stride) * sizeof *own);
+    memcpy(after, own + stride, (BRICK_NODES - stride) * sizeof *own);
+    for (size_t n = 0; n < LAYER_NODES; n++) {
+        size_t start = line_start(stride, n), end = start + 7 * stride;
+        bool is_cut = is_walled && low != NO_INDEX && field->cuts[low * (size_t)BRICK_NODES + end].near[axis];
+        before[start] = is_cut ? own[start] : below[n], after[end] = above[n];
+    }
+    for (size_t n = 0; is_walled && n < BRICK_NODES; n++)
+        if (field->cuts[first + n].near[axis]) {
+            after[n] = own[n];
+            if ((n >> 3 * axis & 7) < 7)
+                before[n + stride] = own[n + stride];
         }
+    for (size_t n = 0; n < BRICK_NODES; n++)
+        own[n] = 0.5f * own[n] + 0.25f * (before[n] + after[n]);
 }
 
 // A brick's first nodes end edges that belong to the bricks before it.
@@ -202,33 +235,38 @@ static bool meets_walls(const BulkField *field, const bool *is_cut, size_t brick
     return meets;
 }
 
-// `scratch` has three planes, of which the first is the room.
-static void blur(Context *ctx, const Bulk *bulk, const BulkField *field, const bool *is_cut, float *scratch) {
+static bool blur(Context *ctx, const Bulk *bulk, const BulkField *field, const bool *is_cut, float *room) {
     size_t bricks = field->bricks.count, nodes = bricks * BRICK_NODES;
     size_t passes = field->is_liquid ? 3 * (size_t)bulk->liquid_rounds : COUNT_OF(PASSES);
-    float *buffers[2][2] = {{field->fill, scratch}, {scratch + nodes, scratch + 2 * nodes}};
-    for (size_t pass = 0; pass < passes; pass++) {
-        int axis = field->is_liquid ? (int)(pass % 3) : PASSES[pass];
+    Ends *ends = NEW(ctx, Ends, bricks);
+    if (!ends)
+        return false;
+    for (size_t pass = 0; pass < 2 * passes; pass++) {
+        int axis = field->is_liquid ? (int)(pass % 3) : PASSES[pass % passes];
+        float *plane = pass < passes ? field->fill : room;
+        PARALLEL_FOR(ctx, 64)
+        for (size_t b = 0; b < bricks; b++)
+            keep_ends(plane + b * BRICK_NODES, (size_t)1 << 3 * axis, ends[b]);
         PARALLEL_FOR(ctx, 32)
         for (size_t b = 0; b < bricks; b++)
-            if (meets_walls(field, is_cut, b))
-                blur_brick(field, b, axis, buffers[pass % 2], buffers[1 - pass % 2]);
-            else
-                for (int k = 0; k < 2; k++)
-                    blur_open_brick(field, b, axis, buffers[pass % 2][k], buffers[1 - pass % 2][k]);
+            blur_brick(field, b, axis, meets_walls(field, is_cut, b), ends, plane);
     }
-    float *const *blurred = buffers[passes % 2];
     PARALLEL_FOR_MANY(ctx, 8192, nodes)
     for (size_t node = 0; node < nodes; node++)
-        field->fill[node] = blurred[0][node] / blurred[1][node];
+        field->fill[node] /= room[node];
+    free(ends);
+    return true;
 }
 
 // Nodes at the lattice's edge stay outside, so that the surface closes.
 static void clear_edge(const BulkField *field, size_t brick) {
-    for (size_t node = brick * BRICK_NODES; node < (brick + 1) * BRICK_NODES; node++)
-        for (int k = 0; k < 27 && field->fill[node] >= BULK_LEVEL; k++)
-            if (bricks_beside(&field->bricks, node, k % 3 - 1, k / 3 % 3 - 1, k / 9 - 1) == NO_INDEX)
-                field->fill[node] = 0;
+    static const int first[3] = {0, 0, 7}, last[3] = {0, 7, 7}; // of the nodes that face a neighbour
+    float *fill = field->fill + brick * BRICK_NODES;
+    for (int k = 0; k < 27; k++)
+        for (int z = first[k / 9]; field->bricks.items[brick].around[k] == NO_INDEX && z <= last[k / 9]; z++)
+            for (int y = first[k / 3 % 3]; y <= last[k / 3 % 3]; y++)
+                for (int n = first[k % 3] + 8 * y + 64 * z; n <= last[k % 3] + 8 * y + 64 * z; n++)
+                    fill[n] = fill[n] >= BULK_LEVEL ? 0 : fill[n];
 }
 
 static void spread_all(Context *ctx, const Bulk *bulk, const BulkField *field, bool *is_cut, float *room) {
@@ -246,32 +284,32 @@ static void spread_all(Context *ctx, const Bulk *bulk, const BulkField *field, b
         spread_particle(field, bulk->walls, room, bulk->particles.items[i]);
     for (size_t s = 0; s < bulk->slabs.count; s++)
         spread_slab(field, bulk->walls, room, &bulk->slabs.items[s]);
-    blur(ctx, bulk, field, is_cut, room);
+    if (!blur(ctx, bulk, field, is_cut, room))
+        return;
     for (size_t i = 0; i < bulk->blobs.count; i++)
         spread_blob(field, &bulk->blobs.items[i]);
     PARALLEL_FOR(ctx, 16)
     for (size_t b = 0; b < bricks; b++)
-        if (field->bricks.items[b].weight == 0)
-            clear_edge(field, b);
+        clear_edge(field, b);
 }
 
 bool bulk_field_build(Context *ctx, const Bulk *bulk, BulkField *field) {
     *field = (BulkField){bulk->spacing, .is_liquid = bulk->liquid_rounds > 0};
     if (!lay_bricks(ctx, bulk, field))
         return false;
-    double bytes = 14.0 * BRICK_NODES * (double)field->bricks.count;
+    double bytes = 12.0 * BRICK_NODES * (double)field->bricks.count;
     if (bytes > ctx->memory_limit)
         return bad_input(ctx,
                          "--memory-limit: meshing matter that is spread so widely needs over %.0f MB; raise the limit, "
                          "lower --quality, or write --particles or a state",
                          bytes / 1e6);
     size_t nodes = field->bricks.count * BRICK_NODES;
-    float *scratch = NEW(ctx, float, 3 * nodes);
+    float *room = NEW(ctx, float, nodes);
     bool *is_cut = NEW(ctx, bool, field->bricks.count);
     field->fill = NEW(ctx, float, nodes), field->cuts = NEW(ctx, Cuts, nodes);
-    if (scratch && is_cut && field->fill && field->cuts)
-        spread_all(ctx, bulk, field, is_cut, scratch);
-    free(scratch);
+    if (room && is_cut && field->fill && field->cuts)
+        spread_all(ctx, bulk, field, is_cut, room);
+    free(room);
     free(is_cut);
     return context_running(ctx);
 }

@@ -14,7 +14,7 @@ typedef struct Case {
 typedef struct Block {
     uint16_t inside[ROWS][ROWS]; // by z and y, a bit for each x; with the first nodes of the next bricks
     size_t vertex, triangle;     // its numbers of them, and then its first
-    uint32_t slot;               // among the bricks that have any
+    uint32_t slot, first;        // among the bricks that have any; its first vertex
 } Block;
 
 typedef struct March {
@@ -22,7 +22,8 @@ typedef struct March {
     const Rays *walls;
     Case cases[256];
     Block *blocks;
-    uint32_t (*vertices)[BRICK_NODES][3]; // by slot
+    // By slot and node: its first vertex within the brick, times 4, and a bit for having one along x and along y.
+    uint16_t (*vertices)[BRICK_NODES];
     BulkSurface *surface;
 } March;
 
@@ -119,12 +120,20 @@ static void place_vertex(const March *m, uint32_t node, int axis, size_t vertex)
 // This leaves the block's `vertex` at the first of those in the middles of loops.
 static void place_vertices(const March *m, size_t brick) {
     Block *block = &m->blocks[brick];
-    for (int n = 0; block->slot != NO_INDEX && n < BRICK_NODES; n++)
-        for (int axis = 0; axis < 3; axis++)
-            if (is_crossed(corners_inside(block, n), axis)) {
-                m->vertices[block->slot][n][axis] = (uint32_t)block->vertex;
+    for (int n = 0; block->slot != NO_INDEX && n < BRICK_NODES; n++) {
+        unsigned corners = corners_inside(block, n);
+        m->vertices[block->slot][n] = (uint16_t)(4 * (block->vertex - block->first) + is_crossed(corners, 0) +
+                                                 2 * (size_t)is_crossed(corners, 1));
+        for (int axis = 0; corners && axis < 3; axis++)
+            if (is_crossed(corners, axis))
                 place_vertex(m, (uint32_t)brick * BRICK_NODES + (uint32_t)n, axis, block->vertex++);
-            }
+    }
+}
+
+static uint32_t vertex_from(const March *m, uint32_t node, int axis) {
+    const Block *block = &m->blocks[node / BRICK_NODES];
+    uint32_t entry = m->vertices[block->slot][node % BRICK_NODES];
+    return block->first + (entry >> 2) + (axis > 0 && entry & 1) + (axis > 1 && entry & 2);
 }
 
 static void cover_loop(const March *m, Block *block, const uint32_t *loop, int length) {
@@ -154,7 +163,7 @@ static void join_vertices(const March *m, size_t brick) {
                 int k = *e / 3;
                 uint32_t node = bricks_node(&m->field->bricks, brick, (n & 7) + (k & 1), (n >> 3 & 7) + (k >> 1 & 1),
                                             (n >> 6) + (k >> 2));
-                loop[length++] = m->vertices[m->blocks[node / BRICK_NODES].slot][node % BRICK_NODES][*e % 3];
+                loop[length++] = vertex_from(m, node, *e % 3);
             }
             cover_loop(m, block, loop, length);
         }
@@ -164,7 +173,7 @@ static bool make_room(Context *ctx, March *m) {
     size_t vertices = 0, triangles = 0, slots = 0;
     for (Block *block = m->blocks; block < m->blocks + m->field->bricks.count; block++) {
         size_t own_vertices = block->vertex, own_triangles = block->triangle;
-        block->slot = own_triangles ? (uint32_t)slots++ : NO_INDEX;
+        block->slot = own_triangles ? (uint32_t)slots++ : NO_INDEX, block->first = (uint32_t)vertices;
         block->vertex = vertices, block->triangle = triangles, vertices += own_vertices, triangles += own_triangles;
     }
     if (3 * triangles >= NO_INDEX)

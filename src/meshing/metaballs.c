@@ -19,7 +19,7 @@ typedef struct Surfacer {
     const Metaballs *balls;
     Census census;
     Vec3 *points;    // in its order
-    Blob *blobs;     // likewise; without volume for most
+    Blob *blobs;     // likewise, until they are listed; without volume for most
     bool *is_thin;   // likewise
     CellMean *means; // by cell
     Bulk bulk;
@@ -100,6 +100,7 @@ static bool shape_kernels(Context *ctx, Surfacer *s) {
     for (size_t i = 0; i < count && context_running(ctx); i++)
         if (s->is_thin[i] && s->blobs[i].volume > 0)
             (void)ARRAY_PUSH(ctx, &s->bulk.blobs, s->blobs[i]);
+    free(s->blobs), s->blobs = NULL;
     return context_running(ctx);
 }
 
