@@ -28,6 +28,12 @@ def test_a_dam_break_keeps_its_meshed_volume_for_five_seconds(sastrugi):
     assert frames[-1].bounds[:, 0] == pytest.approx((0, 1), abs=1e-3)
 
 
+def test_a_long_fall_gets_fewer_particles(sastrugi):
+    floor = box("floor.obj", (10, 0.1, 10), (0, -0.05, 0))
+    stream = ("--amount", "1l", "--duration", "0.2s", "--quality", "draft")
+    assert 1000 < metrics(run(sastrugi, floor, "--pour", "0,2000,0", *stream))["particles"] < 15000
+
+
 def test_a_film_of_beads_keeps_its_meshed_volume(sastrugi):
     floor = box("floor.obj", (10, 0.1, 10), (0, -0.05, 0))
     arguments = ("--amount", "20l", "--pour", "0,1,0", "--spacing", "2cm", "--duration", "3s", "--quality", "draft")

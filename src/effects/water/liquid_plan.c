@@ -175,7 +175,8 @@ static bool make_plan(Context *ctx, World *world, const StageOptions *stage, Liq
     plan->is_packed = liquid_method(o->method)->packs_closely;
     water_plan_look(world, &o->look);
     plan->region = expected_region(world, mould, volume);
-    double thrown = maxf(length3(plan->tap.velocity), length3(model_vector_to_world(&world->model, o->velocity)));
+    Vec3 given = isnan(o->velocity[0]) ? vec3(0, 0, 0) : model_vector_to_world(&world->model, o->velocity);
+    double thrown = maxf(length3(plan->tap.velocity), length3(given));
     double fall = fmax(plan->region.high.z - world->subject.low.z, cbrt(volume));
     plan->fastest = (float)fmax(sqrt(thrown * thrown + 2 * GRAVITY * fall), 0.1);
     plan->deepest = (float)fmax(mould ? box_size(mould->bounds).z : 0, cbrt(volume));
@@ -183,7 +184,7 @@ static bool make_plan(Context *ctx, World *world, const StageOptions *stage, Liq
     if (!choose_spacing(ctx, stage, method, volume, plan->fastest * duration, &waters->liquid))
         return false;
     Vec3 from = plan->tap.flow > 0 ? plan->tap.position : box_centre(mould ? mould->bounds : plan->region);
-    const double flip_grid = 1200; // bytes for each loose particle
+    const double flip_grid = 900; // bytes for each loose particle
     Spill spill = {from,
                    volume,
                    waters->liquid.spacing,
@@ -191,7 +192,7 @@ static bool make_plan(Context *ctx, World *world, const StageOptions *stage, Liq
                    true,
                    method == &liquid_flip ? flip_grid : 0};
     Scatter scatter = world_expect_spill(ctx, world, &spill);
-    scatter.loose *= method == &liquid_flip ? 0.72 : 1; // its drops hold several particles
+    scatter.loose *= method == &liquid_flip ? 0.5 : 1; // its drops hold several particles
     context_expect(ctx, FOR_SURFACING, stage->is_shown ? scatter_surfacing_bytes(scatter, true) : 0);
     return true;
 }
