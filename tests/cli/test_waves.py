@@ -64,6 +64,11 @@ def load_sand(name):
 FALL = ("--pour", "0,4.1,0.5", "--velocity", "0,0,1.5", "--flow", "0.1", "--duration", "2s", "--spacing", "10cm")
 
 
+def test_a_fall_from_a_roofless_tower_starts_on_its_rim(sastrugi):
+    report = run(sastrugi, "waterfall", open_box("tower.obj", (2, 5, 2)), "--duration", "0.1s", "--quality", "draft")
+    assert report["stages"][0]["parameters"]["pour"][1] == pytest.approx(5)
+
+
 @pytest.mark.parametrize("method", ["particles", "strings"])
 def test_a_fall_follows_its_parabola_into_a_pool(sastrugi, method):
     scene = box("cliff.obj", (3, 4, 1), (0, 2, 0)), open_box("pool.obj", (6, 0.5, 8))

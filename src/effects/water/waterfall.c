@@ -41,9 +41,7 @@ static Vec2 way_down(const World *world, Vec3 from, float reach) {
 
 // Left to itself, it runs as a weir does with a head of a sixth of its width.
 static bool place_lip(Context *ctx, const World *world, WaterfallOptions *o, Lip *lip, float *drop) {
-    Vec3 top = at_height(world_summit(world), world->subject.high.z);
-    top.z = world_ground_under(world, raised(top, 8 * rays_margin(top)));
-    lip->position = isnan(o->pour[0]) ? top : model_point_to_world(&world->model, o->pour);
+    lip->position = isnan(o->pour[0]) ? world_peak(world) : model_point_to_world(&world->model, o->pour);
     *drop = maxf(lip->position.z - world->subject.low.z, 0.02f * largest3(box_size(world->subject)));
     if (lip->position.z < world->subject.low.z - *drop)
         return bad_input(ctx,
