@@ -23,7 +23,8 @@ static bool gather_triangles(Context *ctx, const Scene *scene, RayIndex *index) 
     while (fineness > 4 && holed * fineness * fineness > MOST_HOLE_SAMPLES)
         fineness /= 2;
     size_t words = (fineness * fineness + 31) / 32;
-    if (!ARRAY_RESERVE(ctx, &index->triangles, count) || !(index->holes.items = NEW(ctx, uint32_t, holed * words)))
+    if (!(index->triangles.items = NEW(ctx, TreeTriangle, count)) ||
+        !(index->holes.items = NEW(ctx, uint32_t, holed * words)))
         return false;
     for (uint32_t i = 0; i < scene->instances.count; i++) {
         const Mesh *mesh = scene_mesh_of(scene, i);
