@@ -1,6 +1,7 @@
 """The workload `memory`: each effect's estimate, in runs on real models that it was not fitted to."""
 
 import os
+import random
 import re
 import shlex
 import sys
@@ -21,47 +22,50 @@ SCENES = {
     "tree": "models/tree/scene.gltf --height 8m --ground",
     "bar": "models/corner_bar.stl --height 9m --ground",
     "hydrant": "models/hydrant/firehydrant.fbx --height 0.8m --ground",
+    "inn": "models/inn.glb --height 8m --ground",
     "peak": "terrain/hintereisferner_srtm.tif",
     "slope": "terrain/kot/avaKot.asc",
 }
-DRAFT = "--quality draft"
-RUNS = [
-    ("snow", "bar", "--depth 40cm"),
-    ("snow", "rocks", "--quality final"),
-    ("snow", "hydrant", "--depth 5cm"),
-    ("drift", "bar", "--wind 12m/s"),
-    ("drift", "tree", f"--wind 14m/s {DRAFT}"),
-    ("wind", "car", ""),
-    ("snowfall", "house", f"{DRAFT} --samples 1 -o out.png"),
-    ("tracks", "bicycle", "--path route.csv --preset mud"),
-    ("tracks", "man", "--path route.csv --preset powder --duration 3s"),
-    ("snow-sim", "bar", DRAFT),
-    ("snow-sim", "rocks", f"--path route.csv --duration 1s {DRAFT}"),
-    ("season", "arch", "--duration 1d"),
-    ("season", "slope", "--duration 5d"),
-    ("avalanche", "peak", DRAFT),
-    ("glacier", "slope", "--duration 100y"),
-    ("rain", "bar", ""),
-    ("icicles", "arch", ""),
-    ("icicles", "car", ""),
-    ("glaze", "ship", ""),
-    ("age", "house", ""),
-    ("age", "car", DRAFT),
-    ("frost", "hydrant", ""),
-    ("frost", "ship", ""),
-    ("freeze", "man", ""),
-    ("melt", "car", ""),
-    ("floes", "ship", "--duration 2s --quality final"),
-    ("waves", "slope", f"--preset flood {DRAFT}"),
-    ("waves", "bar", "--level 2m --duration 2s"),
-    ("waterfall", "arch", ""),
-    ("liquid", "arch", DRAFT),
-    ("liquid", "car", "--duration 1s"),
-    ("droplets", "rocks", ""),
-    ("droplets", "bar", DRAFT),
-    ("sand", "man", ""),
-    ("sand", "house", f"--method dem {DRAFT}"),
-]
+TERRAINS = ["peak", "slope"]
+MODELS = [scene for scene in SCENES if scene not in TERRAINS]
+DRAFT, FINAL = "--quality draft", "--quality final"
+PICTURE = "--samples 1 -o out.png"
+# Each effect's scenes, and its ways of being run.
+CHOICES = {
+    "snow": (MODELS + TERRAINS, ["", "--depth 5cm", FINAL, f"{DRAFT} {PICTURE}"]),
+    "drift": (MODELS, ["--wind 12m/s", f"--wind 14m/s {DRAFT}"]),
+    "wind": (MODELS, ["", DRAFT]),
+    "snowfall": (MODELS, [f"{DRAFT} {PICTURE}", PICTURE]),
+    "tracks": (["bicycle", "car", "man", "hydrant"], [f"--path route.csv --preset {p}" for p in ("mud", "powder")]),
+    "snow-sim": (["bar", "rocks", "hydrant", "car"], [f"--duration 0.5s {DRAFT}", "--duration 0.2s"]),
+    "season": (MODELS + TERRAINS, ["--duration 1d", f"--duration 5d {DRAFT}"]),
+    "avalanche": (TERRAINS, ["", DRAFT, FINAL, f"--preset powder {DRAFT}"]),
+    "glacier": (TERRAINS, ["--duration 100y", f"--duration 300y {DRAFT}"]),
+    "rain": (MODELS, ["", DRAFT]),
+    "icicles": (MODELS, ["", DRAFT]),
+    "glaze": (MODELS, ["", DRAFT]),
+    "age": (MODELS, ["", DRAFT]),
+    "frost": (MODELS, ["", DRAFT]),
+    "freeze": (MODELS, ["", DRAFT]),
+    "melt": (MODELS, ["", DRAFT]),
+    "floes": (["ship", "bar", "arch"], ["--duration 2s", f"--duration 1s {FINAL}"]),
+    "waves": (["bar", "arch", "rocks", "inn"], ["--level 2m --duration 2s", f"--level 1m {DRAFT}"]),
+    "waterfall": (MODELS, ["", DRAFT, "--method strings"]),
+    "liquid": (MODELS, [DRAFT, "--duration 0.5s", f"--method sph {DRAFT}"]),
+    "droplets": (MODELS, ["", DRAFT]),
+    "sand": (MODELS, ["", DRAFT, f"--method dem {DRAFT}"]),
+}
+SEED = 1  # change it after fitting the estimate to these runs
+
+
+def draw_runs(seed: int) -> list[tuple[str, str, str]]:
+    """Two scenes for each effect, each run in one of its ways."""
+    chance = random.Random(seed)
+    return [
+        (effect, scene, chance.choice(ways))
+        for effect, (scenes, ways) in CHOICES.items()
+        for scene in chance.sample(scenes, 2)
+    ]
 
 
 def measure_memory(command: Path, only: str, runs: int, folder: Path) -> Report:
@@ -69,11 +73,11 @@ def measure_memory(command: Path, only: str, runs: int, folder: Path) -> Report:
         sys.exit(f"{DATA}: not found; set SASTRUGI_TEST_DATA to the folder of real models")
     (folder / "route.csv").write_text("x,y,z\n0,0,0\n5,0,0\n", encoding="ascii")
     rows = {}
-    for effect, scene, more in RUNS:
+    for effect, scene, more in draw_runs(SEED):
         if re.fullmatch(only, effect):
             output = "" if " -o " in more else "-o out.glb"
             found = measure(command, f"{effect} {shlex.quote(str(DATA))}/{SCENES[scene]} {more} {output}", folder)
             rows[f"{effect} on the {scene}"] = round(found.estimate / found.peak, 2)
-            print(f"{effect} on the {scene}: {found.estimate / 1e6:.0f} MB for {found.peak / 1e6:.0f} MB", flush=True)
+            print(f"{effect} {scene} {more}: {found.estimate / 1e6:.0f} MB for {found.peak / 1e6:.0f} MB", flush=True)
     print(f"{sum(0.7 <= ratio <= 1.3 for ratio in rows.values())} of {len(rows)} are within 30%")
     return {"name": "memory", "estimates_over_peaks": rows}

@@ -22,5 +22,5 @@ typedef struct DropletMaps {
 
 bool droplets_bake(Context *ctx, const World *world, Quality quality, int side, NormalStyle style, DropletMaps *maps);
 
-enum { DROP_TRIANGLE_BYTES = 85 };
+enum { DROP_TRIANGLE_BYTES = 76 };
 double droplets_usual_triangles(const World *world, Quality quality);

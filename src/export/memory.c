@@ -42,7 +42,7 @@ static double mesh_bytes(Context *ctx, const World *world, const Showcase *s) {
                            : 0,
                    50},
                   {4.0 * (double)(sheets[FROST_FERNS].corners.count + sheets[FROST_HOAR].corners.count) / 3, 110}};
-    double bytes = 0;
+    double bytes = debris_usual_bytes(&world->slide, quality);
     for (size_t k = 0; k < COUNT_OF(meshes); k++)
         bytes += meshes[k].each * fmin(meshes[k].triangles, s->most_triangles);
     return bytes;
@@ -72,9 +72,9 @@ static double wet_cells(const Lake *lake) {
 }
 
 // These take the place of what solvers have freed. The surface of ice goes as the voxels in a section of its grid.
-static double surfacing_bytes(Context *ctx, const World *world, const Showcase *s) {
-    const double per_debris_node = 400, per_frost_texel = 23, per_wet_cell = 350, per_section = 5000;
-    return particle_bytes(ctx, world) + per_debris_node * debris_usual_nodes(&world->slide, s->stage->quality) +
+static double surfacing_bytes(Context *ctx, const World *world) {
+    const double per_frost_texel = 23, per_wet_cell = 350, per_section = 5000;
+    return particle_bytes(ctx, world) +
            per_frost_texel * (double)(sheet_texels(&world->frost.sheets[FROST_FERNS]) +
                                       sheet_texels(&world->frost.sheets[FROST_HOAR])) +
            per_wet_cell * wet_cells(&world->waters.lake) +
@@ -98,7 +98,7 @@ bool showcase_expect_memory(Context *ctx, World *world, const Showcase *s) {
     context_expect(ctx, FOR_TEXTURES,
                    s->aged || s->has_pictures || is_painted ? decoded_bytes(&world->model.scene) : 0);
     context_expect(ctx, FOR_MESH, mesh_bytes(ctx, world, s));
-    context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world, s));
+    context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world));
     if (s->has_pictures || s->has_volumes)
         context_expect(ctx, FOR_CLOUD, avalanche_cloud_bytes(&world->slide, s->stage->quality));
     if (s->has_volumes && has_snow)

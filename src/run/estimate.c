@@ -28,13 +28,15 @@ static bool expect_outputs(Context *ctx, Run *run) {
            showcase_expect_memory(ctx, &run->world, &showcase);
 }
 
-static double input_bytes(const Context *ctx, const World *world) {
-    // Bytes for each of a terrain's triangles that count with its cells, or are not needed without rays.
-    const double spared = !world->rays ? 135 : ctx->expected[FOR_TERRAIN] > 0 ? 85 : 30;
+static double input_bytes(const Context *ctx, const Run *run) {
+    const World *world = &run->world;
+    // Bytes for each triangle that only rays need, and for each of a terrain's that count with its cells.
+    const double unindexed = run->job->task.effect || outputs_have_picture(run->job) ? 0 : 115;
+    const double spared = !world->rays ? 135 - unindexed : ctx->expected[FOR_TERRAIN] > 0 ? 85 : 30;
     Scene given = world->model.scene; // without what has been added
     while (given.instances.count && given.instances.items[given.instances.count - 1].input == NO_INDEX)
         given.instances.count--;
-    double bytes = scene_memory(&given);
+    double bytes = scene_memory(&given) - unindexed * (double)scene_triangle_count(&given);
     for (const Field *field = world->fields.items; field < world->fields.items + world->fields.count; field++)
         if (field->terrain->instance < given.instances.count)
             bytes -= spared * (double)scene_mesh_of(&given, field->terrain->instance)->triangle_count;
@@ -50,7 +52,7 @@ bool run_estimate_memory(Context *ctx, void *user) {
     if (!expect_outputs(ctx, run))
         return false;
     const double *parts = ctx->expected, limit = 1.15 * ctx->memory_limit; // a part may be sized to fill it
-    double bytes = input_bytes(ctx, &run->world);
+    double bytes = input_bytes(ctx, run);
     for (int use = 0; use < MEMORY_USES; use++)
         bytes += parts[use];
     bytes -=

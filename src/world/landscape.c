@@ -47,7 +47,7 @@ bool landscape_raise(Context *ctx, World *world) {
 
 static bool check_size(Context *ctx, double cells, CellCost cost, double spacing) {
     double most = fmin(ctx->memory_limit / cost.bytes, MOST_GRID_CELLS);
-    context_expect(ctx, FOR_GRID, cells * cost.bytes);
+    context_expect(ctx, FOR_GRID, cells * (cost.bytes - cost.reached));
     if (cells <= most)
         return true;
     return isnan(spacing) ? bad_input(ctx, "--memory-limit: this landscape needs %.0f MB; allow that, or crop it%s",

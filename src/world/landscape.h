@@ -13,6 +13,7 @@ bool landscape_raise(Context *ctx, World *world);
 typedef struct CellCost {
     double bytes;
     const char *remedy; // ends the message when they do not fit
+    double reached;     // those of the bytes that are touched only where a flow comes, which its effect foresees
 } CellCost;
 
 // The scene's one terrain, with its cells cut finer if `spacing` asks for that. Without a terrain, the top of the

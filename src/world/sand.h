@@ -19,6 +19,11 @@ typedef struct SandPlan {
     double easing[2];  // by which friction is lowered now, and the lasting part of that, in degrees of repose
 } SandPlan;
 
+// Whether a particle is shown as one grain, and not as many finer ones.
+static inline bool sand_shows_particles(const SandPlan *plan) {
+    return !plan->is_continuum && plan->drawn_size > 0.7f * plan->parcel;
+}
+
 static inline bool sand_is_planned(const SandPlan *plan) {
     return plan->traits.grain_size > 0;
 }

@@ -18,7 +18,7 @@ Scatter scatter_count(Context *ctx, const Vec3 *positions, size_t stride, size_t
 }
 
 double scatter_surfacing_bytes(Scatter scatter, bool is_liquid) {
-    return (is_liquid ? 280 : 150) * scatter.count + 3300 * scatter.loose;
+    return is_liquid ? 280 * scatter.count + 1900 * scatter.loose : 150 * scatter.count + 3300 * scatter.loose;
 }
 
 // In plan, as seen from a point. `escapes` gets the share of the ways in which nothing stands within reach.
@@ -32,6 +32,20 @@ static double open_area(const World *world, Vec3 eye, float reach, double *escap
         area += PI / RAYS * square(meets ? hit.distance : reach), *escapes += meets ? 0 : 1.0 / RAYS;
     }
     return area;
+}
+
+// The share of a volume that the walls round a landing place hold, filled in layers up to where they are mostly open.
+// `area` gets what is open in the last layer.
+static double share_contained(const World *world, Vec3 landing, double volume, float reach, double *area) {
+    const float layer = (float)cbrt(volume) / 8;
+    double held = 0, escapes;
+    for (int k = 1; k <= 64 && held < volume; k++) {
+        *area = open_area(world, raised(landing, (float)k * layer), reach, &escapes);
+        if (escapes > 0.2)
+            return held / volume;
+        held += *area * layer;
+    }
+    return 1;
 }
 
 // Solvers keep copies of those that are near their matter.
@@ -48,18 +62,23 @@ static double triangles_near(const Scene *scene, Vec3 centre, float reach) {
     return count;
 }
 
-// A liquid runs out into a layer as far as walls let it. Anything that falls on from where it lands breaks up sooner.
+// A liquid that walls do not hold runs out into a layer. Anything that falls on from where it lands breaks up sooner.
 Scatter world_expect_spill(Context *ctx, const World *world, const Spill *spill) {
-    const double per_triangle = 350, most_per_particle = 2500, held = 0.04; // the last is of a layer: a vessel's floor
+    const double per_triangle = spill->is_liquid ? 350 : 100, most_per_particle = 2500;
     const double count = spill->volume / pow(spill->spacing, 3), layer = spill->volume / spill->spacing;
     const float size = (float)cbrt(spill->volume), landing = world_ground_under(world, spill->from);
     const float reach = minf(spill->travel + size, (float)sqrt(layer / PI));
     if (!(count > 0))
         return (Scatter){0};
-    double escapes, area = open_area(world, at_height(plan(spill->from), landing + size / 8), reach, &escapes);
-    double spread = fmax(area / layer - held, 0);
-    bool falls_on = landing > world->subject.low.z + size && escapes > 0.2;
-    Scatter scatter = {count, count * (falls_on ? fmin(2 * sqrt(spread), 1) : spill->is_liquid ? spread : 0)};
+    double area = 0,
+           spilt = 1 - share_contained(world, at_height(plan(spill->from), landing), spill->volume, reach, &area);
+    double spread = area / layer;
+    bool falls_on = landing > world->subject.low.z + size;
+    Scatter scatter = {count, spilt * count *
+                                  fmin(falls_on           ? 2 * sqrt(spread)
+                                       : spill->is_liquid ? sqrt(spread)
+                                                          : 0,
+                                       1)};
     double walls = per_triangle * triangles_near(&world->model.scene, spill->from, (float)sqrt(area / PI));
     context_expect(ctx, FOR_WALLS, fmin(walls, most_per_particle * count));
     context_expect(ctx, FOR_SCRATCH, spill->loose_bytes * scatter.loose);

@@ -22,5 +22,5 @@ typedef struct Spill {
     double loose_bytes; // that its solver takes for each loose particle
 } Spill;
 
-// Adds the solver's walls and grid to the estimate. The spill reaches the walls that can be seen from where it lands.
+// Adds the solver's walls and grid to the estimate. The spill fills what it lands in, and then overflows.
 Scatter world_expect_spill(Context *ctx, const World *world, const Spill *spill);

@@ -22,6 +22,17 @@ static bool foresee(Context *ctx, World *world, StageOptions *stage, void *optio
     return ok;
 }
 
+// The cloud's pressure is solved only near the flow, which spreads. The maps are touched in whole pages.
+static void expect_scratch(Context *ctx, const Snowslide *slide, double duration) {
+    const Relief *relief = &slide->flow.relief;
+    const int *cloud = slide->cloud.size;
+    double spread = fmin(2 * duration / fmax(slide->duration, 1e-3), 1);
+    double reached = slide->reach / relief_cell_area(relief);
+    context_expect(ctx, FOR_SCRATCH,
+                   90 * spread * cloud[0] * cloud[1] * cloud[2] +
+                       REACHED_CELL_BYTES * fmin(2 * reached + 400 * sqrt(reached), (double)relief_cells(relief)));
+}
+
 static bool open_avalanche(Context *ctx, World *world, StageOptions *stage, void *values, void **opened) {
     const AvalancheOptions *o = values;
     Snowslide *slide = &world->slide;
@@ -29,10 +40,7 @@ static bool open_avalanche(Context *ctx, World *world, StageOptions *stage, void
     if (!state)
         return false;
     state->finale = o->runs_out ? stage->span.steps - 1 : SIZE_MAX;
-    const int *cloud = slide->cloud.size; // its pressure is solved only near the flow, which spreads
-    context_expect(ctx, FOR_SCRATCH,
-                   90 * fmin(2 * stage->timing->duration / fmax(slide->duration, 1e-3), 1) * cloud[0] * cloud[1] *
-                       cloud[2]);
+    expect_scratch(ctx, slide, stage->timing->duration);
     bool collides =
         slide->method == SLIDE_MPM || (slide->method == SLIDE_PARTICLES && world->model.scene.instances.count > 1);
     Obstacles *obstacles = collides ? world_open_obstacles(ctx, world, stage) : NULL;

@@ -7,6 +7,8 @@
 
 enum { PRESET_DRY, PRESET_POWDER, PRESET_WET };
 
+#define REACHED_CELL_BYTES 96.0 // of a cell's, those of the maps that only the flow touches
+
 typedef struct AvalancheOptions {
     int preset, method;
     const char *release;

@@ -99,8 +99,8 @@ static bool survey(Context *ctx, World *world, StageOptions *stage) {
             floor(fmin(own / qualities[stage->quality].cell, sqrt(most / (double)grid_cells(&field->terrain->grid))));
         spacing = own / fmax(cuts, 1);
     }
-    return landscape_survey(ctx, world, spacing, qualities[stage->quality].side, (CellCost){BYTES_PER_CELL, ""},
-                            &flow->relief) &&
+    return landscape_survey(ctx, world, spacing, qualities[stage->quality].side,
+                            (CellCost){BYTES_PER_CELL, "", REACHED_CELL_BYTES}, &flow->relief) &&
            (world->fields.count || !glacier_exists(&world->glacier) ||
             add_ice(ctx, &world->glacier.ice, &flow->relief)) &&
            avalanche_open(ctx, flow);

@@ -136,15 +136,16 @@ bool arena_set_cell(Context *ctx, World *world, const StageOptions *stage, float
                      1e3 * churn->plots.cell);
 }
 
-// Limbs and turns take them about a fifth farther than their bounds at some moments tell.
+// Limbs and turns take them about a fifth farther than their places at some moments tell.
 void arena_expect_columns(Context *ctx, const World *world, const StageOptions *stage, const Arena *arena,
                           float margin) {
     const Plots *plots = &world->churn.plots;
     Vec3 ground = box_size(arena->scenery.bounds);
     double area = obstacles_swept_area(ctx, arena->obstacles, &world->model.scene, stage->timing->duration,
-                                       margin + 0.5f * PLOT_SIDE * plots->cell);
+                                       (float)world_cover_depth(world), margin + 0.5f * PLOT_SIDE * plots->cell);
     double posts =
         (double)plots->posts.count + fmin(1.2 * area, fmax((double)ground.x * ground.y, 0)) / square(plots->cell);
+    context_expect(ctx, FOR_SITES, stage->is_shown ? 9e6 : 0); // ground without any has a sheet and a grain too
     context_expect(ctx, FOR_GRID, POST_BYTES * posts);
     context_expect(ctx, FOR_SURFACING, stage->is_shown ? SHOWN_POST_BYTES * posts : 0);
 }

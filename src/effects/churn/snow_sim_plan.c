@@ -180,11 +180,12 @@ static bool check_work(Context *ctx, const World *world, const StageOptions *sta
 // The cover is sown some way round what moves. Given snow breaks up, and its mesh grows with that.
 static void expect_memory(Context *ctx, const World *world, const StageOptions *stage, const SnowSimOptions *o,
                           const Arena *arena, Vec3 from, double given) {
-    const float whole = 90, lying = 220, broken = 450, loose = 450; // bytes of mesh for a point
-    const float breaking = 0.2f, speed = 1;                         // s, and m/s
+    const float whole = 90, lying = 220, broken = 380, loose = 400; // bytes of mesh for a point
+    const float breaking = 0.2f, crumbling = 3, speed = 1;          // s, s and m/s
     const float spacing = world->churn.plots.cell, margin = 16 * spacing, seconds = (float)stage->timing->duration;
     const double each = pow(spacing, 3),
-                 swept = obstacles_swept_area(ctx, arena->obstacles, &world->model.scene, seconds, margin),
+                 swept = obstacles_swept_area(ctx, arena->obstacles, &world->model.scene, seconds,
+                                              (float)world_cover_depth(world), margin),
                  cover = fmin(world_cover_depth(world) * swept, world_snow(world).volume);
     if (cover > 0) {
         arena_expect_columns(ctx, world, stage, arena, margin);
@@ -194,7 +195,7 @@ static void expect_memory(Context *ctx, const World *world, const StageOptions *
     if (stage->is_shown)
         context_expect(ctx, FOR_MESH,
                        lying * cover / each + scatter.count * lerpf(whole, broken, saturate(seconds / breaking)) +
-                           loose * scatter.loose);
+                           loose * scatter.loose * saturate(seconds / crumbling));
 }
 
 bool snow_sim_plan(Context *ctx, World *world, const StageOptions *stage, const SnowSimOptions *o, const Arena *arena,

@@ -321,7 +321,9 @@ bool sand_plan(Context *ctx, World *world, const StageOptions *stage, const Sand
     Vec3 from = pours ? plan.nozzle.position : box_centre(plan.region);
     Scatter scatter = world_expect_spill(
         ctx, world, &(Spill){from, traits->volume, plan.parcel, (float)(traits->fastest * duration)});
-    scatter.loose *= method->is_continuum ? 0.4 : 0.85; // some gathers in heaps, and a continuum does not bounce
+    // Most gathers in heaps, whose surface counts. The thin edges of a bed get a lining.
+    bool is_lined = !plan.is_continuum && !sand_shows_particles(&plan) && method->solver != &sand_dem;
+    scatter.loose *= fmin((is_lined ? 19 : 11) / cbrt(fmax(scatter.count, 1)), 1);
     context_expect(ctx, FOR_SURFACING, stage->is_shown ? scatter_surfacing_bytes(scatter, false) : 0);
     return true;
 }

@@ -66,15 +66,16 @@ static StefanLaw law_of(const World *world, const StageOptions *stage, StefanOpt
                        state};
 }
 
-// A voxel that is off the melting point has an equation of conduction. In freezing, all come to be so in time.
-static void expect_equations(Context *ctx, const Icework *ice, const StageOptions *stage, bool melts) {
-    const double each = 170; // bytes, with the coarser levels
-    const double frozen = melts ? 0 : fmin(stage->span.step * (double)stage->span.steps / ice->duration, 1);
+// A voxel that is off the melting point has an equation of conduction. In freezing, all come to be so in time. In
+// melting, pieces fall in time, and are copied into a larger grid.
+static void expect_scratch(Context *ctx, const Icework *ice, const StageOptions *stage, bool melts) {
+    const double each = 170, per_copied = 13; // bytes; the first with the coarser levels
+    const double done = fmin(stage->span.step * (double)stage->span.steps / ice->duration, 1);
     double count = 0;
     for (size_t i = 0; i < voxels_count(&ice->grid); i++)
         if (level_fill(ice->level[i]) > 0)
-            count += melts ? ice->heat[i] < -1.001 * level_fill(ice->level[i]) * icework_latent(ice) : frozen;
-    context_expect(ctx, FOR_SCRATCH, each * count);
+            count += melts ? ice->heat[i] < -1.001 * level_fill(ice->level[i]) * icework_latent(ice) : done;
+    context_expect(ctx, FOR_SCRATCH, each * count + (melts ? done * per_copied * (double)voxels_count(&ice->grid) : 0));
 }
 
 static bool strike(Context *ctx, World *world, const StefanOptions *o) {
@@ -117,7 +118,7 @@ static bool open_process(Context *ctx, World *world, StageOptions *stage, void *
     *state = (State){world, o, .plan_mask = {&state->mask, world->subject}, .steps = stage->span.steps};
     if (!ice)
         return true;
-    expect_equations(ctx, ice, stage, o->melts);
+    expect_scratch(ctx, ice, stage, o->melts);
     o->impact_energy = isnan(o->impact_energy) ? 2000 * pow(ice->thickness, 3) : o->impact_energy;
     float top = fmaxf(ice->region.high.z, stefan_bath_level(world, o) + 0.1f * ice->thickness);
     if (!(state->icy = world_icy_instances(ctx, world)) ||

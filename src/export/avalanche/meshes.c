@@ -82,8 +82,12 @@ float debris_step(const Snowslide *slide, Quality quality, bool steady) {
     return (float)fmax(sqrt(area / NODES[quality]), fmax(finest, 0.03 * sqrt(cell_area)));
 }
 
-double debris_usual_nodes(const Snowslide *slide, Quality quality) {
-    return snowslide_exists(slide) ? slide->reach / square(debris_step(slide, quality, true)) : 0;
+double debris_usual_bytes(const Snowslide *slide, Quality quality) {
+    const double per_node = 22, per_reached_node = 150;
+    if (!snowslide_exists(slide))
+        return 0;
+    Vec3 box = box_size(slide->region);
+    return (per_node * box.x * box.y + per_reached_node * slide->reach) / square(debris_step(slide, quality, true));
 }
 
 static bool add_grained(Context *ctx, World *world, Mesh *mesh, float tile, Appearance *added) {

@@ -17,11 +17,6 @@ bool sand_shape_build(Context *ctx, const World *world, const Rays *walls, Quali
                       SandShape *shape);
 void sand_shape_free(SandShape *shape);
 
-// Whether a particle is shown as one grain, and not as many finer ones.
-static inline bool sand_shows_particles(const SandPlan *plan) {
-    return !plan->is_continuum && plan->drawn_size > 0.7f * plan->parcel;
-}
-
 // Its colour, which is darker when it is damp.
 Vec3 sand_shown_colour(const SandPlan *plan);
 uint32_t sand_add_textured_material(Context *ctx, Scene *scene, Vec3 colour);

@@ -47,9 +47,10 @@ size_t obstacles_part_count(const Obstacles *obstacles); // with the still one
 PartView obstacles_part(const Obstacles *obstacles, size_t part);
 Vec3 obstacles_support(const Obstacles *obstacles, size_t part); // the force that other parts last gave a free one, N
 bool obstacles_move(const Obstacles *obstacles, size_t instance);
-// About the area in plan that their bounds, with a margin, will pass over in that time. The scene is the one that they
-// were opened with.
-double obstacles_swept_area(Context *ctx, const Obstacles *obstacles, const Scene *scene, double seconds, float margin);
+// About the area in plan that their lowest `depth`, with a margin, will pass over in that time. The scene is the one
+// that they were opened with.
+double obstacles_swept_area(Context *ctx, const Obstacles *obstacles, const Scene *scene, double seconds, float depth,
+                            float margin);
 
 // What matter gave a part in one substep.
 typedef struct Shove {

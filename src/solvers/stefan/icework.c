@@ -1,4 +1,6 @@
 // Summing, moving and filling the store.
+#include <string.h>
+
 #include "solvers/stefan/parts.h"
 
 IceSums icework_layer_sums(const Icework *ice, int z) {
@@ -81,6 +83,23 @@ Vec3 lattice_offset(const Voxels *from, const Voxels *to) {
     return vec3(rintf(shift.x), rintf(shift.y), rintf(shift.z));
 }
 
+// One plane on the new grid, which frees the old. What the old grid lacks is `empty`.
+static void *regrid_plane(Context *ctx, const Voxels *from, const Voxels *grid, void *old, void *plane, size_t size,
+                          const void *empty) {
+    Vec3 shift = lattice_offset(grid, from);
+    size_t count = voxels_count(grid);
+    PARALLEL_FOR(ctx, 65536)
+    for (size_t i = 0; i < count; i++) {
+        Vec3 own = voxels_place(grid, i), place = add3(own, shift);
+        bool is_kept = old && voxels_hold(from, place, 0) && voxels_hold(grid, own, 1);
+        if (is_kept || empty)
+            memcpy((char *)plane + i * size, is_kept ? (char *)old + voxels_nearest(from, place) * size : empty, size);
+    }
+    free(old);
+    return plane;
+}
+
+// New memory counts only once it is written, so going plane by plane keeps the peak low.
 bool icework_regrid(Context *ctx, Icework *ice, Box box) {
     Voxels grid = icework_grid_for(box, ice->grid.spacing);
     size_t count = voxels_count(&grid);
@@ -90,18 +109,10 @@ bool icework_regrid(Context *ctx, Icework *ice, Box box) {
         free(level), free(cloud), free(heat);
         return false;
     }
-    Vec3 shift = lattice_offset(&grid, &ice->grid);
-    PARALLEL_FOR(ctx, 65536)
-    for (size_t i = 0; i < count; i++) {
-        Vec3 place = add3(voxels_place(&grid, i), shift);
-        level[i] = LEVEL_BAND;
-        if (ice->level && voxels_hold(&ice->grid, place, 0) && voxels_hold(&grid, voxels_place(&grid, i), 1)) {
-            size_t old = voxels_nearest(&ice->grid, place);
-            level[i] = ice->level[old], heat[i] = ice->heat[old], cloud[i] = ice->cloud[old];
-        }
-    }
-    free(ice->level), free(ice->heat), free(ice->cloud);
-    ice->grid = grid, ice->level = level, ice->heat = heat, ice->cloud = cloud;
+    ice->level = regrid_plane(ctx, &ice->grid, &grid, ice->level, level, sizeof *level, &(float){LEVEL_BAND});
+    ice->cloud = regrid_plane(ctx, &ice->grid, &grid, ice->cloud, cloud, sizeof *cloud, NULL);
+    ice->heat = regrid_plane(ctx, &ice->grid, &grid, ice->heat, heat, sizeof *heat, NULL);
+    ice->grid = grid;
     return true;
 }
 
