@@ -64,6 +64,14 @@ def load_sand(name):
 FALL = ("--pour", "0,4.1,0.5", "--velocity", "0,0,1.5", "--flow", "0.1", "--duration", "2s", "--spacing", "10cm")
 
 
+def test_a_fall_from_a_flat_top_starts_at_its_brink(sastrugi):
+    report = run(
+        sastrugi, "waterfall", box("block.obj", (8, 2, 8), (0, 1, 0)), "--duration", "0.1s", "--quality", "draft"
+    )
+    x, y, z = report["stages"][0]["parameters"]["pour"]
+    assert (max(abs(x), abs(z)), y) == pytest.approx((4, 2), abs=0.05)
+
+
 def test_a_fall_from_a_roofless_tower_starts_on_its_rim(sastrugi):
     report = run(sastrugi, "waterfall", open_box("tower.obj", (2, 5, 2)), "--duration", "0.1s", "--quality", "draft")
     assert report["stages"][0]["parameters"]["pour"][1] == pytest.approx(5)

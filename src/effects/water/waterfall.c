@@ -39,10 +39,37 @@ static Vec2 way_down(const World *world, Vec3 from, float reach) {
     return best;
 }
 
+static float drop_from(const World *world, Vec3 point) {
+    return maxf(point.z - world->subject.low.z, 0.02f * largest3(box_size(world->subject)));
+}
+
+// Spray would lie on a level top, so the lip moves on to where that falls away, if it does so high up.
+static Vec3 find_brink(const World *world, Vec3 summit, Vec2 way) {
+    const Vec3 size = box_size(world->subject), above = at_height(plan(summit), world->subject.high.z + 0.1f * size.z);
+    const float step = maxf(0.01f * size.z, 1e-3f * largest3(size)), steep = 0.7f;
+    for (int k = 0; (float)k * step < length3(size); k++) {
+        Vec3 here = along3(above, at_height(way, 0), (float)k * step), ahead = along3(here, at_height(way, 0), step);
+        here.z = k ? world_ground_under(world, here) : summit.z;
+        if (here.z < summit.z - 0.3f * size.z)
+            break;
+        bool falls = true;
+        for (int far = 1; far <= 16; far *= 2, ahead = along3(ahead, at_height(way, 0), (float)far / 2 * step))
+            falls &= world_ground_under(world, ahead) < here.z - steep * step * (float)far;
+        if (falls)
+            return here;
+    }
+    return summit;
+}
+
 // Left to itself, it runs as a weir does with a head of a sixth of its width.
 static bool place_lip(Context *ctx, const World *world, WaterfallOptions *o, Lip *lip, float *drop) {
     lip->position = isnan(o->pour[0]) ? world_peak(world) : model_point_to_world(&world->model, o->pour);
-    *drop = maxf(lip->position.z - world->subject.low.z, 0.02f * largest3(box_size(world->subject)));
+    Vec3 given = model_vector_to_world(&world->model, o->velocity);
+    Vec2 way =
+        isnan(o->velocity[0]) ? way_down(world, lip->position, 0.5f * drop_from(world, lip->position)) : plan(given);
+    if (isnan(o->pour[0]) && length2(way) > 0)
+        lip->position = find_brink(world, lip->position, scale2(way, 1 / length2(way)));
+    *drop = drop_from(world, lip->position);
     if (lip->position.z < world->subject.low.z - *drop)
         return bad_input(ctx,
                          "--pour: lies under the scene; give metres in the input's frame, as `sastrugi info` shows it");
@@ -54,9 +81,8 @@ static bool place_lip(Context *ctx, const World *world, WaterfallOptions *o, Lip
     lip->width = (float)o->stream_width, lip->flow = o->flow;
     // A deeper sheet holds together for longer, but the lower part of any fall is white.
     lip->sheet_height = minf(6 * cbrtf((float)(o->flow / o->stream_width)), 0.45f * *drop);
-    lip->velocity = isnan(o->velocity[0]) ? scale3(at_height(way_down(world, lip->position, 0.5f * *drop), 0),
-                                                   (float)cbrt(GRAVITY * o->flow / o->stream_width))
-                                          : model_vector_to_world(&world->model, o->velocity);
+    lip->velocity =
+        isnan(o->velocity[0]) ? scale3(at_height(way, 0), (float)cbrt(GRAVITY * o->flow / o->stream_width)) : given;
     lip->velocity = length3(lip->velocity) > 1e-3f ? lip->velocity : vec3(0, 0, -1e-3f);
     if (isnan(o->pour[0]))
         model_point_from_world(&world->model, lip->position, o->pour);
