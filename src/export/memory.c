@@ -71,14 +71,23 @@ static double wet_cells(const Lake *lake) {
     return fmax((double)wet, 0.2 * (double)lake_cells(lake));
 }
 
-// These take the place of what solvers have freed. The surface of ice goes as the voxels in a section of its grid.
-static double surfacing_bytes(Context *ctx, const World *world) {
-    const double per_frost_texel = 23, per_wet_cell = 350, per_section = 5000;
+// The surface of ice goes as the voxels in a section of its grid. Objects that do not melt keep their carved detail.
+static double ice_bytes(const Icework *ice, const Showcase *s) {
+    const double per_section = 5000, per_voxel = 16, per_carved_face = 2400, most_carved = 1.1e8;
+    const double voxels = (double)voxels_count(&ice->grid);
+    double faces = 0;
+    for (size_t i = 0; ice->moulds.count && !writes(s, "meltwater") && i < voxels_count(&ice->grid); i++)
+        faces += fabsf(ice->level[i]) < 0.5f;
+    return fmax(per_section * pow(voxels, 2.0 / 3), per_voxel * voxels + fmin(per_carved_face * faces, most_carved));
+}
+
+// These take the place of what solvers have freed.
+static double surfacing_bytes(Context *ctx, const World *world, const Showcase *s) {
+    const double per_frost_texel = 23, per_wet_cell = 350;
     return particle_bytes(ctx, world) +
            per_frost_texel * (double)(sheet_texels(&world->frost.sheets[FROST_FERNS]) +
                                       sheet_texels(&world->frost.sheets[FROST_HOAR])) +
-           per_wet_cell * wet_cells(&world->waters.lake) +
-           (world->icework ? per_section * pow((double)voxels_count(&world->icework->grid), 2.0 / 3) : 0) +
+           per_wet_cell * wet_cells(&world->waters.lake) + (world->icework ? ice_bytes(world->icework, s) : 0) +
            SHOWN_POST_BYTES * (double)world->churn.plots.posts.count;
 }
 
@@ -98,7 +107,7 @@ bool showcase_expect_memory(Context *ctx, World *world, const Showcase *s) {
     context_expect(ctx, FOR_TEXTURES,
                    s->aged || s->has_pictures || is_painted ? decoded_bytes(&world->model.scene) : 0);
     context_expect(ctx, FOR_MESH, mesh_bytes(ctx, world, s));
-    context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world));
+    context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world, s));
     if (s->has_pictures || s->has_volumes)
         context_expect(ctx, FOR_CLOUD, avalanche_cloud_bytes(&world->slide, s->stage->quality));
     if (s->has_volumes && has_snow)

@@ -75,7 +75,7 @@ def test_a_photograph_that_cannot_fit_is_refused(sastrugi):
         ("snowflake --count 6 --memory-limit 50MB", "these crystals need"),
         ("tracks builtin:plough --preset sand --memory-limit 20MB", "the disturbed ground outgrows it after"),
         ("snow-sim builtin:plough --memory-limit 48MB", "the disturbed ground outgrows it after"),
-        ("liquid builtin:statue --quality draft --memory-limit 45MB", "until their grid outgrows it"),
+        ("liquid builtin:statue --quality draft --memory-limit 30MB", "until their grid outgrows it"),
     ],
 )
 def test_what_outgrows_the_limit_stops(sastrugi, arguments, message):
@@ -91,7 +91,7 @@ def test_parts_that_fit_only_singly_are_warned_of(sastrugi):
 
 def test_a_splash_too_wide_to_mesh_can_still_be_written_as_particles(sastrugi):
     sastrugi("liquid", "builtin:statue", "--quality", "draft", "-o", "splash.sastrugi")
-    command = ("convert", "splash.sastrugi", "--memory-limit", "60MB")
+    command = ("convert", "splash.sastrugi", "--memory-limit", "20MB")
     assert "spread so widely" in sastrugi(*command, "-o", "out.glb", code=2).stderr
     sastrugi(*command, "--particles", "out.ply")
     assert "out.ply" in sastrugi.files()

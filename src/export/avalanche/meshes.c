@@ -83,7 +83,7 @@ float debris_step(const Snowslide *slide, Quality quality, bool steady) {
 }
 
 double debris_usual_bytes(const Snowslide *slide, Quality quality) {
-    const double per_node = 22, per_reached_node = 150;
+    const double per_node = 20, per_reached_node = 110;
     if (!snowslide_exists(slide))
         return 0;
     Vec3 box = box_size(slide->region);
