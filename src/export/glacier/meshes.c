@@ -110,15 +110,15 @@ static bool make_icescape(Context *ctx, World *world, const StageOptions *stage,
     if (!field)
         skip_walls(&ice->bed, p);
     PARALLEL_FOR(ctx, 1)
-    for (int job = 0; job < 4; job++)
+    for (int job = 0; job < 4; job++) // the longest first
         if (job == 0)
             trails_draw_moraines(ctx, &p->features, &p->canvas, p->debris);
         else if (job == 1)
-            trails_draw_bands(ctx, &p->features, &p->canvas, p->bands);
-        else if (job == 2)
-            trails_draw_outwash(ctx, &p->features, &p->canvas, p->wash);
-        else
             icescape_draw_crevasses(ctx, p);
+        else if (job == 2)
+            trails_draw_bands(ctx, &p->features, &p->canvas, p->bands);
+        else
+            trails_draw_outwash(ctx, &p->features, &p->canvas, p->wash);
     return context_progress(ctx, "meshing", 0.2) && icescape_paint(ctx, p);
 }
 

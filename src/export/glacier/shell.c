@@ -170,21 +170,31 @@ static float tolerance_for(const Builder *b, double points) {
     return tolerance;
 }
 
-// Numbers the points of the top or of the bottom, and places their vertices if the mesh has room for them.
-static size_t number_points(Builder *b, bool of_top, size_t count, Mesh *mesh) {
-    const Lattice *l = b->lattice;
+// Numbers the points of the top or of the bottom, from 0.
+static size_t number_points(const Builder *b, bool of_top) {
     const Corners *triangles = of_top ? b->top.items : b->bottom.items;
-    uint32_t *numbers = b->numbers + (of_top ? 0 : b->points);
-    memset(numbers, 0xff, b->points * sizeof *numbers);
-    for (size_t k = 0; k < 3 * (of_top ? b->top.count : b->bottom.count); k++) {
-        uint32_t i = triangles[k / 3].at[k % 3];
-        if (numbers[i] != NO_INDEX)
-            continue;
-        if (mesh->positions)
-            mesh->positions[count] = vec3(l->xs[i % l->side], l->ys[i / l->side], (of_top ? l->top : l->bottom)[i]);
-        numbers[i] = (uint32_t)count++;
-    }
+    uint32_t *numbers = b->numbers + (of_top ? 0 : b->points), count = 0;
+    parallel_fill(b->ctx, numbers, 0xff, b->points * sizeof *numbers);
+    for (const Corners *t = triangles; t < triangles + (of_top ? b->top.count : b->bottom.count); t++)
+        for (int k = 0; k < 3; k++)
+            if (numbers[t->at[k]] == NO_INDEX)
+                numbers[t->at[k]] = count++;
     return count;
+}
+
+// The bottom's follow the top's.
+static void place_vertices(const Builder *b, Shell *shell) {
+    const Lattice *l = b->lattice;
+    uint32_t *above = b->numbers, *below = b->numbers + b->points;
+    PARALLEL_FOR(b->ctx, 32)
+    for (int y = 0; y < l->side; y++)
+        for (size_t x = 0, i = (size_t)y * (size_t)l->side; x < (size_t)l->side; x++, i++) {
+            if (above[i] != NO_INDEX)
+                shell->mesh.positions[above[i]] = vec3(l->xs[x], l->ys[y], l->top[i]);
+            if (below[i] != NO_INDEX)
+                shell->mesh.positions[below[i] += (uint32_t)shell->top_vertices] =
+                    vec3(l->xs[x], l->ys[y], l->bottom[i]);
+        }
 }
 
 static void add_triangle(Mesh *mesh, uint32_t a, uint32_t b, uint32_t c) {
@@ -194,10 +204,10 @@ static void add_triangle(Mesh *mesh, uint32_t a, uint32_t b, uint32_t c) {
 
 static bool assemble(Builder *b, const char *name, size_t triangles, Shell *shell) {
     Mesh *mesh = &shell->mesh;
-    size_t vertices = number_points(b, false, number_points(b, true, 0, mesh), mesh);
-    if (!mesh_create(b->ctx, mesh, name, vertices, triangles, 0))
+    shell->top_vertices = number_points(b, true);
+    if (!mesh_create(b->ctx, mesh, name, shell->top_vertices + number_points(b, false), triangles, 0))
         return false;
-    number_points(b, false, shell->top_vertices = number_points(b, true, 0, mesh), mesh);
+    place_vertices(b, shell);
     const uint32_t *above = b->numbers, *below = b->numbers + b->points;
     mesh->triangle_count = 0;
     for (const Corners *t = b->top.items; t < b->top.items + b->top.count; t++) {
