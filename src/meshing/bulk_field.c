@@ -32,11 +32,12 @@ static uint32_t reached_along(float place, float reach, int step) {
 static bool weigh_point(Context *ctx, Weighing *w, Vec3 p, Vec3 reach, float volume) {
     Bricks *bricks = &w->field->bricks;
     int32_t x = cell_of(p.x) >> 3, y = cell_of(p.y) >> 3, z = cell_of(p.z) >> 3;
-    const int32_t *at = w->last == NO_INDEX ? NULL : bricks->items[w->last].at;
     if (volume == 0)
         return true;
-    if ((!at || at[0] != x || at[1] != y || at[2] != z) && (w->last = bricks_find(bricks, x, y, z)) == NO_INDEX) {
-        w->last = (uint32_t)bricks->count;
+    if (w->last >= w->reached.count || memcmp(bricks->items[w->last].at, (int32_t[]){x, y, z}, 3 * sizeof x) != 0)
+        w->last = bricks_find(bricks, x, y, z);
+    if (w->last >= w->reached.count) {
+        w->last = (uint32_t)w->reached.count;
         if (!bricks_add(ctx, bricks, x, y, z, 0) || !ARRAY_PUSH(ctx, &w->reached, 0))
             return false;
     }

@@ -51,7 +51,7 @@ void mantle_close(Mantle *m) {
 }
 
 #define FOR_LINKS_OF(m, cell, l) /* NOLINT(bugprone-macro-parentheses) */                                              \
-    for (uint32_t l = (m)->first ? (m)->first[cell] : NO_INDEX; (l) != NO_INDEX; (l) = (m)->links.items[l].next)
+    for (uint32_t l = (m)->first ? (m)->first[cell] : NO_INDEX; (l) < (m)->links.count; (l) = (m)->links.items[l].next)
 
 Matter mantle_at(const Mantle *m, uint32_t cell) {
     const Field *field = field_of(m);

@@ -19,8 +19,8 @@ static bool has_row(const Pen *pen, int32_t y) {
 static void cover_post(Pen *pen, int32_t x, int32_t y, Vec3 point) {
     Tracker *t = pen->tracker;
     const Plots *plots = t->ground.plots;
-    const int32_t *at = pen->last_plot < plots->list.count ? plots->list.items[pen->last_plot].at : NULL;
-    if (!at || at[0] != x >> 3 || at[1] != y >> 3)
+    if (pen->last_plot >= plots->list.count || plots->list.items[pen->last_plot].at[0] != x >> 3 ||
+        plots->list.items[pen->last_plot].at[1] != y >> 3)
         pen->last_plot = bricks_find(&plots->index, x >> 3, y >> 3, 0);
     uint32_t post = plots_post_from(plots, pen->last_plot, x, y, point.z, UNDERFOOT);
     if (post == NO_INDEX || point.z > plots->posts.items[post].top + 3 * plots->cell)
