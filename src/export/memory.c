@@ -7,7 +7,7 @@
 #include "export/glacier.h"
 #include "export/land.h"
 #include "formats/picture.h"
-#include "solvers/stefan/icework.h"
+#include "solvers/stefan/stefan.h"
 #include "world/scatter.h"
 
 static bool writes(const Showcase *s, const char *channel) {
@@ -71,14 +71,34 @@ static double wet_cells(const Lake *lake) {
     return fmax((double)wet, 0.2 * (double)lake_cells(lake));
 }
 
-// The surface of ice goes as the voxels in a section of its grid. Objects that do not melt keep their carved detail.
-static double ice_bytes(const Icework *ice, const Showcase *s) {
+// Of the objects that became ice, from a sample of their triangles.
+static double moulds_area(const Scene *scene, const Icework *ice) {
+    double area = 0;
+    for (size_t k = 0; k < ice->moulds.count; k++) {
+        const Mesh *mesh = &scene->meshes.items[ice->moulds.items[k]];
+        const Affine *place = &scene->instances.items[ice->consumed.items[k]].transform;
+        for (size_t t = 0, stride = mesh->triangle_count / 20000 + 1; t < mesh->triangle_count; t += stride) {
+            const Vec3 *p = mesh->positions, first = p[mesh->triangles[t][0]];
+            area += 0.5 * (double)stride *
+                    length3(cross3(affine_direction(place, sub3(p[mesh->triangles[t][1]], first)),
+                                   affine_direction(place, sub3(p[mesh->triangles[t][2]], first))));
+        }
+    }
+    return area;
+}
+
+// The surface of ice goes as the voxels in a section of its grid. Objects that do not melt are carved, as far
+// as they have detail that voxels lose, which shows in their area.
+static double ice_bytes(const World *world, const Showcase *s) {
     const double per_section = 5000, per_voxel = 16, per_carved_face = 2400, most_carved = 1.1e8;
-    const double voxels = (double)voxels_count(&ice->grid);
-    double faces = 0;
-    for (size_t i = 0; ice->moulds.count && !writes(s, "meltwater") && i < voxels_count(&ice->grid); i++)
-        faces += fabsf(ice->level[i]) < 0.5f;
-    return fmax(per_section * pow(voxels, 2.0 / 3), per_voxel * voxels + fmin(per_carved_face * faces, most_carved));
+    const Icework *ice = world->icework;
+    const double voxels = (double)voxels_count(&ice->grid), plain = per_section * pow(voxels, 2.0 / 3);
+    if (!ice->moulds.count || writes(s, "meltwater"))
+        return plain;
+    const double area = icework_area(ice),
+                 lost = fabs(log((moulds_area(&world->model.scene, ice) + 1e-30) / (area + 1e-30)));
+    const double faces = fmin(lost / 0.2, 1) * area / square(ice->grid.spacing);
+    return fmax(plain, per_voxel * voxels + fmin(per_carved_face * faces, most_carved));
 }
 
 // These take the place of what solvers have freed.
@@ -87,7 +107,7 @@ static double surfacing_bytes(Context *ctx, const World *world, const Showcase *
     return particle_bytes(ctx, world) +
            per_frost_texel * (double)(sheet_texels(&world->frost.sheets[FROST_FERNS]) +
                                       sheet_texels(&world->frost.sheets[FROST_HOAR])) +
-           per_wet_cell * wet_cells(&world->waters.lake) + (world->icework ? ice_bytes(world->icework, s) : 0) +
+           per_wet_cell * wet_cells(&world->waters.lake) + (world->icework ? ice_bytes(world, s) : 0) +
            SHOWN_POST_BYTES * (double)world->churn.plots.posts.count;
 }
 

@@ -48,6 +48,18 @@ static double share_contained(const World *world, Vec3 landing, double volume, f
     return 1;
 }
 
+// The share of a circle in plan that has anything under it.
+static double share_caught(const World *world, Vec3 centre, float radius) {
+    enum { RAYS = 16 };
+    double share = 0;
+    for (int k = 0; k < RAYS; k++) {
+        float turn = 2 * PI_F * ((float)k + 0.3f) / RAYS;
+        Vec3 from = along3(centre, vec3(cosf(turn), sinf(turn), 0), radius);
+        share += rays_blocked(world->rays, from, vec3(0, 0, -1), INFINITY) ? 1.0 / RAYS : 0;
+    }
+    return share;
+}
+
 // Solvers keep copies of those that are near their matter.
 static double triangles_near(const Scene *scene, Vec3 centre, float reach) {
     double count = 0;
@@ -73,6 +85,7 @@ Scatter world_expect_spill(Context *ctx, const World *world, const Spill *spill)
     double area = 0,
            spilt = 1 - share_contained(world, at_height(plan(spill->from), landing), spill->volume, reach, &area);
     double spread = area / layer;
+    spilt *= 0.4 + 0.6 * share_caught(world, spill->from, reach / 2); // the rest falls off the scene
     bool falls_on = landing > world->subject.low.z + size;
     Scatter scatter = {count, spilt * count *
                                   fmin(falls_on           ? 2 * sqrt(spread)

@@ -180,7 +180,7 @@ static bool check_work(Context *ctx, const World *world, const StageOptions *sta
 // The cover is sown some way round what moves. Given snow breaks up, and its mesh grows with that.
 static void expect_memory(Context *ctx, const World *world, const StageOptions *stage, const SnowSimOptions *o,
                           const Arena *arena, Vec3 from, double given) {
-    const float whole = 90, lying = 220, broken = 300, loose = 400; // bytes of mesh for a point
+    const float whole = 60, lying = 220, broken = 300, loose = 400; // bytes of mesh for a point
     const float breaking = 0.2f, crumbling = 3, speed = 1;          // s, s and m/s
     const float spacing = world->churn.plots.cell, margin = 16 * spacing, seconds = (float)stage->timing->duration;
     const double each = pow(spacing, 3),
