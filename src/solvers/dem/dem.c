@@ -141,7 +141,6 @@ static bool take_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touch
         if (!is_own_ball(dem, c * CHUNK))
             empty_chunk(dem->chunks.items + c);
         dem->chunks.items[c].start = (uint32_t)(c * CHUNK), dem->chunks.items[c].count = left < CHUNK ? left : CHUNK;
-        dem->chunks.items[c].stepped = 0;
     }
     dem->number = dem->travel = 0;
     return crush_begin(ctx, dem, grains) && pairs_begin(ctx, dem, grains, touches);
@@ -193,16 +192,25 @@ static void note_chunk(Dem *dem, const Granules *grains, const Chunk *chunk, boo
                            wall_id(chunk->planes.items[p].normal), springs_now(dem, &chunk->wall_pairs, p));
 }
 
+typedef struct GrainLists {
+    const Granules *grains;
+    Touch *touches;
+} GrainLists;
+
+static void note_free_balls(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, const void *user) {
+    (void)ctx, (void)ahead;
+    const GrainLists *lists = user;
+    note_chunk(dem, lists->grains, chunk, false, lists->touches);
+}
+
 // A fixed ball may touch those of several chunks.
 static void note_touches(Context *ctx, Dem *dem, const Granules *grains, Touch *touches) {
-    PARALLEL_FOR(ctx, 1)
-    for (size_t c = 0; c < dem->chunk_count; c++)
-        note_chunk(dem, grains, dem->chunks.items + c, false, touches);
+    chunks_each(ctx, dem, true, note_free_balls, &(GrainLists){grains, touches});
     for (size_t c = 0; c < dem->chunk_count && dem->free_count < dem->count; c++)
         note_chunk(dem, grains, dem->chunks.items + c, true, touches);
 }
 
-static void return_balls(const Dem *dem, Granules *grains, size_t start, size_t end) {
+static void return_balls(const Dem *dem, const Granules *grains, size_t start, size_t end) {
     for (size_t i = start; i < end; i++) {
         Granule *grain = grains->items + dem->grain_of.items[i];
         const Ball *ball = dem->now.items + i;
@@ -225,13 +233,14 @@ static bool return_touches(Context *ctx, Dem *dem, const Granules *grains, Touch
     return share_return_touches(ctx, dem, grains, touches);
 }
 
+static void return_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, const void *grains) {
+    (void)ahead;
+    return_balls(dem, grains, chunk->start, chunk->start + chunk->count);
+    list_overlaps(ctx, dem, chunk);
+}
+
 static bool return_grains(Context *ctx, Dem *dem, Granules *grains, Touches *touches) {
-    PARALLEL_FOR(ctx, 1)
-    for (size_t c = dem->share.first; c < dem->share.end; c++) {
-        Chunk *chunk = dem->chunks.items + c;
-        return_balls(dem, grains, chunk->start, chunk->start + chunk->count);
-        list_overlaps(ctx, dem, chunk);
-    }
+    chunks_each(ctx, dem, true, return_chunk, grains);
     return share_join_grains(ctx, dem, grains) && return_touches(ctx, dem, grains, touches, note_touches) &&
            crush_end(ctx, dem, grains);
 }
@@ -256,8 +265,8 @@ static Lookahead look_ahead(const Dem *dem, const Chunk *chunk, const Chunk *ahe
     return wanted;
 }
 
-// `ahead` is the chunk that this thread steps next, or NULL.
-static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, bool survey) {
+static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, const void *surveys) {
+    const bool survey = *(const bool *)surveys;
     Load loads[CHUNK + 1] = {0};
     Side side = {dem->now.items, loads, chunk->start, chunk->count};
     chunk->strays.count = 0;
@@ -281,27 +290,6 @@ static void step_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead,
     }
 }
 
-static bool claim(const Dem *dem, Chunk *chunk) {
-    uint32_t number = (uint32_t)dem->number;
-    return chunk->stepped != number && atomic_exchange(&chunk->stepped, number) != number;
-}
-
-// A thread starts with the same run of chunks at every step, so that they stay in its cache. Then it helps the others
-// from the ends of theirs.
-static void step_chunks(Context *ctx, Dem *dem, bool survey) {
-    Chunk *chunks = dem->chunks.items + dem->share.first;
-    size_t count = dem->share.end - dem->share.first;
-    PRAGMA(omp parallel num_threads(ctx->threads) if (count > 1)) {
-        Stint own = stint_of(count);
-        for (size_t c = own.first; c < own.end; c++)
-            if (claim(dem, chunks + c))
-                step_chunk(ctx, dem, chunks + c, c + 1 < own.end ? chunks + c + 1 : NULL, survey);
-        for (size_t c = own.first + count; c-- > own.end;)
-            if (claim(dem, chunks + c % count))
-                step_chunk(ctx, dem, chunks + c % count, NULL, survey);
-    }
-}
-
 // Returns the speed of the fastest.
 static float view_parts(Dem *dem) {
     float fastest = 0;
@@ -316,7 +304,7 @@ static bool step_all(Context *ctx, Dem *dem) {
     float moved = view_parts(dem) * dem->step;
     bool survey = dem->travel + moved > WALL_TRAVEL * dem->diameter;
     dem->travel = (survey ? 0 : dem->travel) + moved, dem->number++;
-    step_chunks(ctx, dem, survey);
+    chunks_each(ctx, dem, true, step_chunk, &survey);
     if (!context_running(ctx))
         return false;
     Ball *balls = dem->now.items;

@@ -212,6 +212,18 @@ static bool pair_chunk(Context *ctx, const Dem *dem, Chunk *chunk, const Granule
     return list_halo(ctx, chunk);
 }
 
+typedef struct Beginning {
+    const Granules *grains;
+    const Touches *touches;
+} Beginning;
+
+static void begin_chunk(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, const void *user) {
+    (void)ahead;
+    const Beginning *b = user;
+    if (pair_chunk(ctx, dem, chunk, b->grains, b->touches))
+        walls_begin(ctx, dem, chunk, b->grains, b->touches);
+}
+
 bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *touches) {
     if (!ARRAY_RESERVE(ctx, &dem->leashes, dem->count) || !ARRAY_RESERVE(ctx, &dem->first_leashes, dem->count) ||
         !ARRAY_RESERVE(ctx, &dem->last_added, dem->count))
@@ -228,10 +240,7 @@ bool pairs_begin(Context *ctx, Dem *dem, const Granules *grains, const Touches *
     dem->added.count = dem->first_pairs = dem->added_pairs = 0;
     if (!grid_fill(ctx, dem))
         return false;
-    PARALLEL_FOR(ctx, 1)
-    for (size_t c = dem->share.first; c < dem->share.end; c++)
-        if (pair_chunk(ctx, dem, dem->chunks.items + c, grains, touches))
-            walls_begin(ctx, dem, dem->chunks.items + c, grains, touches);
+    chunks_each(ctx, dem, true, begin_chunk, &(Beginning){grains, touches});
     for (size_t c = 0; c < dem->chunk_count; c++)
         dem->first_pairs += dem->chunks.items[c].pairs.ends.count;
     return context_running(ctx) && (!dem->share.is_split || share_begin(ctx, dem, grains));
@@ -245,7 +254,8 @@ static bool was_added(const Dem *dem, Pair pair) {
 }
 
 // Lists the pairs that a chunk's strays lack, with the lower ball first.
-static void find_fresh(Context *ctx, const Dem *dem, Chunk *chunk) {
+static void find_fresh(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, const void *user) {
+    (void)ahead, (void)user;
     DemSearch *search = PICK_KERNEL(dem_search, instruction_set());
     chunk->fresh.count = 0;
     for (size_t s = 0; s < chunk->strays.count; s++) {
@@ -284,9 +294,7 @@ bool pairs_follow_strays(Context *ctx, Dem *dem) {
         for (size_t s = 0; s < chunk->strays.count; s++, strays++)
             if (!pairs_file_leash(ctx, dem, chunk->strays.items[s]))
                 return false;
-    PRAGMA(omp parallel for schedule(dynamic, 1) num_threads(ctx->threads) if (strays > 100))
-    for (size_t c = dem->share.first; c < dem->share.end; c++)
-        find_fresh(ctx, dem, dem->chunks.items + c);
+    chunks_each(ctx, dem, strays > 100, find_fresh, NULL);
     if (dem->share.is_split && !share_borders(ctx, dem))
         return false;
     size_t added = 0;

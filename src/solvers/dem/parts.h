@@ -70,8 +70,8 @@ typedef struct Chunk {
     ARRAY(Shove) shoves; // for each part
     uint32_t hug_of[CHUNK];
     Pressing pressing;
-    bool pressed;             // hard, by such a part
-    _Atomic uint32_t stepped; // the last step for which a thread has taken it
+    bool pressed;           // hard, by such a part
+    _Atomic uint64_t round; // the last in which a thread has taken it
 } Chunk;
 
 // What a thread will want next. The contact law asks for it bit by bit, so that memory answers while it computes.
@@ -130,6 +130,7 @@ struct Dem {
     Indices last_added;                 // of the pairs added since, those whose lower ball is this one
     ARRAY(AddedPair) added;
     ARRAY(Chunk) chunks;
+    uint64_t round; // of jobs on them
     ARRAY(PartView) parts;
     LeashGrid grid;
     DemShare share;
@@ -197,6 +198,13 @@ DECLARE_KERNEL(DemMove, dem_move);
 // Lists the balls whose leashes overlap this one. False when memory runs out.
 typedef bool DemSearch(Context *ctx, const LeashGrid *grid, Quad leash, Indices *found);
 DECLARE_KERNEL(DemSearch, dem_search);
+
+// chunks.c
+
+// `ahead` is the chunk that this thread takes next, or NULL.
+typedef void ChunkJob(Context *ctx, Dem *dem, Chunk *chunk, const Chunk *ahead, const void *user);
+// For this rank's own chunks; on one thread unless it `is_heavy`.
+void chunks_each(Context *ctx, Dem *dem, bool is_heavy, ChunkJob *job, const void *user);
 
 // pairs.c
 
