@@ -228,6 +228,7 @@ static const struct {
              {"snow-sim",
               " air-temperature wall-temperature heat-speed ",
               {{"method", "sph"}, {"heat-speed", "1e4"}, {"air-temperature", "20"}}},
+             {"waterfall", " bounce friction scatter ", {{"pour", "-1,-1,3"}, {"velocity", "0.1,0,0"}}},
              {"glacier", " debris ", {{"ela", "2000"}}},
              {"tracks", " colour ", {{"preset", "mud"}}},
              {"freeze", " amount pour-time stream-width icicles ", {{"pour", "-1,-1,3"}}},
