@@ -64,12 +64,12 @@ def load_sand(name):
 FALL = ("--pour", "0,4.1,0.5", "--velocity", "0,0,1.5", "--flow", "0.1", "--duration", "2s", "--spacing", "10cm")
 
 
-def test_a_fall_from_a_flat_top_starts_at_its_brink(sastrugi):
-    report = run(
-        sastrugi, "waterfall", box("block.obj", (8, 2, 8), (0, 1, 0)), "--duration", "0.1s", "--quality", "draft"
-    )
+@pytest.mark.parametrize("way", [(), ("--velocity", "2,0,0"), ("--velocity", "0,0,-2")])
+def test_a_fall_from_a_flat_top_starts_at_its_brink(sastrugi, way):
+    cube = box("cube.obj", (6, 6, 6), (0, 3, 0))
+    report = run(sastrugi, "waterfall", cube, "--ground", *way, "--duration", "0.1s", "--quality", "draft")
     x, y, z = report["stages"][0]["parameters"]["pour"]
-    assert (max(abs(x), abs(z)), y) == pytest.approx((4, 2), abs=0.05)
+    assert (max(abs(x), abs(z)), y) == pytest.approx((3, 6), abs=0.07)
 
 
 def test_a_fall_from_a_roofless_tower_starts_on_its_rim(sastrugi):

@@ -43,18 +43,23 @@ static float drop_from(const World *world, Vec3 point) {
     return maxf(point.z - world->subject.low.z, 0.02f * largest3(box_size(world->subject)));
 }
 
+static Vec3 ground_along(const World *world, Vec3 from, Vec2 step, int steps) {
+    Vec3 point = along3(from, at_height(step, 0), (float)steps);
+    return at_height(plan(point), world_ground_under(world, point));
+}
+
 // Spray would lie on a level top, so the lip moves on to where that falls away, if it does so high up.
 static Vec3 find_brink(const World *world, Vec3 summit, Vec2 way) {
     const Vec3 size = box_size(world->subject), above = at_height(plan(summit), world->subject.high.z + 0.1f * size.z);
     const float step = maxf(0.01f * size.z, 1e-3f * largest3(size)), steep = 0.7f;
+    const Vec2 stride = scale2(way, step);
     for (int k = 0; (float)k * step < length3(size); k++) {
-        Vec3 here = along3(above, at_height(way, 0), (float)k * step), ahead = along3(here, at_height(way, 0), step);
-        here.z = k ? world_ground_under(world, here) : summit.z;
+        Vec3 here = k ? ground_along(world, above, stride, k) : summit;
         if (here.z < summit.z - 0.3f * size.z)
             break;
         bool falls = true;
-        for (int far = 1; far <= 16; far *= 2, ahead = along3(ahead, at_height(way, 0), (float)far / 2 * step))
-            falls &= world_ground_under(world, ahead) < here.z - steep * step * (float)far;
+        for (int far = 1; far <= 16; far *= 2)
+            falls &= ground_along(world, above, stride, k + far).z < here.z - steep * step * (float)far;
         if (falls)
             return here;
     }
