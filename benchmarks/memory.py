@@ -32,10 +32,10 @@ DRAFT, FINAL = "--quality draft", "--quality final"
 PICTURE = "--samples 1 -o out.png"
 # Each effect's scenes, and its ways of being run.
 CHOICES = {
-    "snow": (MODELS + TERRAINS, ["", "--depth 5cm", FINAL, f"{DRAFT} {PICTURE}"]),
+    "snow": (MODELS + TERRAINS, ["", "--depth 5cm", FINAL, DRAFT]),
     "drift": (MODELS, ["--wind 12m/s", f"--wind 14m/s {DRAFT}"]),
     "wind": (MODELS, ["", DRAFT]),
-    "snowfall": (MODELS, [f"{DRAFT} {PICTURE}", PICTURE]),
+    "snowfall": (MODELS, ["", DRAFT]),
     "tracks": (["bicycle", "car", "man", "hydrant"], [f"--path route.csv --preset {p}" for p in ("mud", "powder")]),
     "snow-sim": (["bar", "rocks", "hydrant", "car"], [f"--duration 0.5s {DRAFT}", "--duration 0.2s"]),
     "season": (MODELS + TERRAINS, ["--duration 1d", f"--duration 5d {DRAFT}"]),
@@ -55,14 +55,14 @@ CHOICES = {
     "droplets": (MODELS, ["", DRAFT]),
     "sand": (MODELS, ["", DRAFT, f"--method dem {DRAFT}"]),
 }
-SEED = 4  # change it after fitting the estimate to these runs
+SEED = 5  # change it after fitting the estimate to these runs
 
 
 def draw_runs(seed: int) -> list[tuple[str, str, str]]:
-    """Two scenes for each effect, each run in one of its ways."""
+    """Two scenes for each effect, each run in one of its ways. A third of the runs make pictures."""
     chance = random.Random(seed)
     return [
-        (effect, scene, chance.choice(ways))
+        (effect, scene, f"{chance.choice(ways)} {PICTURE if effect == 'snowfall' or chance.random() < 1 / 3 else ''}")
         for effect, (scenes, ways) in CHOICES.items()
         for scene in chance.sample(scenes, 2)
     ]

@@ -37,6 +37,7 @@ typedef enum MemoryUse {
     FOR_TERRAIN,
     FOR_CLOUD,
     FOR_PICTURE,
+    FOR_STAGING,  // its backdrop and caustics
     FOR_TEXTURES, // the scene's, once decoded
     FOR_LIBRARIES,
     MEMORY_USES,

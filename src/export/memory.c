@@ -111,6 +111,15 @@ static double surfacing_bytes(Context *ctx, const World *world, const Showcase *
            SHOWN_POST_BYTES * (double)world->churn.plots.posts.count;
 }
 
+// The sun sends three rays for each pixel through water and ice. Over a lake most leave photons, and shafts too.
+static double staging_bytes(const World *world, const Showcase *s) {
+    const double backdrop = 22e6, shafts = 30e6, rays = fmin(3 * s->pixels, 6e6);
+    const Waters *waters = &world->waters;
+    if (waters->lake.columns && !writes(s, "floes"))
+        return backdrop + shafts + 55 * rays;
+    return backdrop + (waters->plan.exists || world->icework || droplets_exist(&world->droplets) ? 35 * rays : 0);
+}
+
 bool showcase_expect_memory(Context *ctx, World *world, const Showcase *s) {
     const double per_drop_texel = 10, per_indexed_triangle = 50, kept = 15, baking = 6; // the last two for a texel
     const double per_painted_texel = 13, texels = pow(isnan(s->texture_size) ? 2048 : s->texture_size, 2);
@@ -128,6 +137,7 @@ bool showcase_expect_memory(Context *ctx, World *world, const Showcase *s) {
                    s->aged || s->has_pictures || is_painted ? decoded_bytes(&world->model.scene) : 0);
     context_expect(ctx, FOR_MESH, mesh_bytes(ctx, world, s));
     context_expect(ctx, FOR_SURFACING, surfacing_bytes(ctx, world, s));
+    context_expect(ctx, FOR_STAGING, s->has_pictures ? staging_bytes(world, s) : 0);
     if (s->has_pictures || s->has_volumes)
         context_expect(ctx, FOR_CLOUD, avalanche_cloud_bytes(&world->slide, s->stage->quality));
     if (s->has_volumes && has_snow)

@@ -13,6 +13,7 @@ typedef struct Showcase {
     Representation as;
     double texture_size, most_triangles; // NAN unless they were given
     const AgedOptions *aged;             // NULL unless surfaces are baked
+    double pixels;                       // of each picture
 } Showcase;
 
 // Adds to the context's estimates.

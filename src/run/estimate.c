@@ -20,7 +20,8 @@ static bool expect_outputs(Context *ctx, Run *run) {
                          o->mesh.as,
                          o->mesh.texture_size,
                          o->mesh.max_triangles,
-                         run->retextures && !aged.at_vertices ? &aged : NULL};
+                         run->retextures && !aged.at_vertices ? &aged : NULL,
+                         (double)o->render.image_size[0] * o->render.image_size[1]};
     const double openvdb = 32e6; // bytes
     context_expect(ctx, FOR_LIBRARIES,
                    (any_output(run->job, is_geotiff) ? GDAL_RESIDENT_BYTES : 0) + (showcase.has_volumes ? openvdb : 0));
@@ -55,8 +56,9 @@ bool run_estimate_memory(Context *ctx, void *user) {
     double bytes = input_bytes(ctx, run);
     for (int use = 0; use < MEMORY_USES; use++)
         bytes += parts[use];
-    bytes -=
-        fmin(parts[FOR_GRID] + parts[FOR_PARTICLES] + parts[FOR_SCRATCH], parts[FOR_LOADED] + parts[FOR_SURFACING]);
+    const double frame = outputs_have_picture(run->job) ? parts[FOR_PICTURE] : 0; // it too follows the solver
+    bytes -= fmin(parts[FOR_GRID] + parts[FOR_PARTICLES] + parts[FOR_SCRATCH],
+                  parts[FOR_LOADED] + parts[FOR_SURFACING] + frame);
     if (bytes > limit && run->estimate <= limit)
         context_warn(ctx,
                      "each part of this run fits --memory-limit, but with the scene they may take %.0f MB; lower "

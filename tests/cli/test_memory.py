@@ -34,6 +34,7 @@ def estimate_over_peak(sastrugi, arguments):
         "liquid builtin:statue --quality draft -o out.glb",
         "sand --grain-size 4mm --duration 0.2s -o out.glb",
         "floes --duration 1s -o out.glb",
+        "waterfall --quality draft --duration 5s --samples 1 -o out.png",
         "avalanche --duration 5s -o out.tif",
         "snow builtin:mountain -o out.glb",
         "droplets -o out.glb",
