@@ -55,7 +55,7 @@ CHOICES = {
     "droplets": (MODELS, ["", DRAFT]),
     "sand": (MODELS, ["", DRAFT, f"--method dem {DRAFT}"]),
 }
-SEED = 5  # change it after fitting the estimate to these runs
+SEED = 6  # change it after fitting the estimate to these runs
 
 
 def draw_runs(seed: int) -> list[tuple[str, str, str]]:

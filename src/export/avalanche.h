@@ -22,5 +22,5 @@ typedef struct Stance {
 Stance avalanche_stance(const Snowslide *slide, bool whole, Vec3 points[SLIDE_OUTLINE]);
 
 // By its rehearsal, once it has run out.
-double debris_usual_bytes(const Snowslide *slide, Quality quality);
+double debris_usual_bytes(const Snowslide *slide, Quality quality, bool is_drawn);
 double avalanche_cloud_bytes(const Snowslide *slide, Quality quality);

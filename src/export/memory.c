@@ -42,7 +42,7 @@ static double mesh_bytes(Context *ctx, const World *world, const Showcase *s) {
                            : 0,
                    50},
                   {4.0 * (double)(sheets[FROST_FERNS].corners.count + sheets[FROST_HOAR].corners.count) / 3, 110}};
-    double bytes = debris_usual_bytes(&world->slide, quality);
+    double bytes = debris_usual_bytes(&world->slide, quality, s->has_pictures);
     for (size_t k = 0; k < COUNT_OF(meshes); k++)
         bytes += meshes[k].each * fmin(meshes[k].triangles, s->most_triangles);
     return bytes;

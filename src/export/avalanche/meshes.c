@@ -82,8 +82,9 @@ float debris_step(const Snowslide *slide, Quality quality, bool steady) {
     return (float)fmax(sqrt(area / NODES[quality]), fmax(finest, 0.03 * sqrt(cell_area)));
 }
 
-double debris_usual_bytes(const Snowslide *slide, Quality quality) {
-    const double per_node = 20, per_reached_node = 110;
+// A picture has triangles all along the track, and their index.
+double debris_usual_bytes(const Snowslide *slide, Quality quality, bool is_drawn) {
+    const double per_node = 20, per_reached_node = is_drawn ? 1000 : 110;
     if (!snowslide_exists(slide))
         return 0;
     Vec3 box = box_size(slide->region);
